@@ -1,0 +1,76 @@
+"""Rank tuned model families with nested validation, and get the winner as scikit-learn code."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from harness import fidelity, sweeps
+    from harness.api import load, run, run_all
+    from harness.cluster.connect import local_cluster
+    from harness.errors import ClusterError, DataError, HarnessError, RunError, SettingsError
+    from harness.rank.across import compare
+    from harness.report.page import write_report
+    from harness.results.board import Leaderboard
+    from harness.results.model import Model
+    from harness.space.declarations import Family, Option, Stage
+    from harness.space.facts import Facts
+    from harness.space.nodes import SEED, Choice, Float, FromData, Int, Step, Sweep, When
+
+# Imported on first use, so that `harness --help` does not wait for scikit-learn.
+_HOMES = {
+    "api": "load run run_all",
+    "cluster.connect": "local_cluster",
+    "errors": "ClusterError DataError HarnessError RunError SettingsError",
+    "rank.across": "compare",
+    "report.page": "write_report",
+    "results.board": "Leaderboard",
+    "results.model": "Model",
+    "space.declarations": "Family Option Stage",
+    "space.facts": "Facts",
+    "space.nodes": "SEED Choice Float FromData Int Step Sweep When",
+}
+
+__all__ = [
+    "SEED",
+    "Choice",
+    "ClusterError",
+    "DataError",
+    "Facts",
+    "Family",
+    "Float",
+    "FromData",
+    "HarnessError",
+    "Int",
+    "Leaderboard",
+    "Model",
+    "Option",
+    "RunError",
+    "SettingsError",
+    "Stage",
+    "Step",
+    "Sweep",
+    "When",
+    "compare",
+    "fidelity",
+    "load",
+    "local_cluster",
+    "run",
+    "run_all",
+    "sweeps",
+    "write_report",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("fidelity", "sweeps"):
+        return import_module(f"harness.{name}")
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"harness.{home}"), name)
+    raise AttributeError(f"module 'harness' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Dask, and nothing else knows of it: clusters, and getting tasks through them."""

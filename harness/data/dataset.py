@@ -1,0 +1,233 @@
+"""A table, understood: its labels, its columns' roles and how its rows depend on each other."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from harness.data import limits, spelling
+from harness.data.copies import cell_codes, find_copies, repeats, row_codes
+from harness.data.guards import check_columns
+from harness.data.labels import settle_target
+from harness.data.read import Source, read_table
+from harness.data.roles import Role, distinct_cells, guess_role, table_decimal_mark
+from harness.data.schema import Schema, feature_inputs
+from harness.digest import digest
+from harness.errors import DataError, SettingsError, quoted, unknown
+from harness.portable.columns import as_levels, as_numbers, named, parse_dates
+from harness.portable.readers import without_filler
+from harness.settings import Settings
+
+Data = str | Path | pd.DataFrame
+FEWEST_ROWS = 10
+SPLITTING = ("fold_column", "split_column", "group", "time")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The labelled rows of a table. `table` is indexed by each row's position in the source."""
+
+    table: pd.DataFrame
+    schema: Schema
+    source: Source | None = None
+    groups: Any | None = None
+    times: Any | None = None
+    copies: Any | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def labels(self) -> pd.Series:
+        return self.schema.target.labels(self.table)
+
+    @cached_property
+    def y(self) -> Any:
+        """Each row's class, as its position among the sorted classes."""
+        return pd.Index(self.schema.target.classes).get_indexer(self.labels)
+
+    @cached_property
+    def prepared(self) -> pd.DataFrame:
+        return self.schema.prepare(self.table)
+
+    @cached_property
+    def hash(self) -> str:
+        """Covers what models see, so a CSV file and its Parquet twin agree."""
+        blocks = self.schema.blocks
+        numbers = self.prepared[blocks["numeric"]].to_numpy(dtype="<f8")
+        parts = [np.where(np.isnan(numbers), np.inf, numbers + 0.0).tobytes()]
+        for name in blocks["categorical"] + blocks["text"]:
+            codes, levels = pd.factorize(self.prepared[name])
+            parts += [codes.astype("<i8").tobytes(), levels.tolist()]
+        return digest(blocks, self.schema.target.names, self.y.astype("<i8").tobytes(), *parts)
+
+
+def open_table(data: Data, settings: Settings) -> tuple[pd.DataFrame, Source | None]:
+    if isinstance(data, pd.DataFrame):
+        limits.require_shape(*data.shape)
+        table, source = named(data), None
+    else:
+        verbatim = [settings.target, settings.group, *settings.categorical, *settings.text]
+        table, source = read_table(data, settings, [name for name in verbatim if name])
+    return tidied(table, source, settings), source
+
+
+def tidied(table: pd.DataFrame, source: Source | None, settings: Settings) -> pd.DataFrame:
+    """The rows of data, numbered from 0."""
+    table = table.reset_index(drop=True)
+    if source and source.format in ("csv", "excel"):
+        return without_filler(table)
+    return _with_plain_cells(table.replace(settings.missing, None) if settings.missing else table)
+
+
+def load_dataset(data: Data, settings: Settings) -> Dataset:
+    """Read and understand a table, refusing one that would give a misleading score."""
+    table, source = open_table(data, settings)
+    notes: list[str] = []
+    name = _target_name(table, source, settings)
+    _require_columns(table, settings, name)
+    is_typed = source is None or source.format not in ("csv", "excel", "folder")
+    target = settle_target(table[name], settings, is_typed, notes)
+    labelled = table.loc[target.labels(table).index]
+    if blank := len(table) - len(labelled):
+        notes.append(f"Left out {blank:,} {'row' if blank == 1 else 'rows'} with a blank label.")
+    if len(labelled) < FEWEST_ROWS:
+        raise DataError(f"{len(labelled)} labelled rows are too few: {FEWEST_ROWS} are needed.")
+    features = {
+        feature: spec.model_dump(mode="json", exclude_defaults=True)
+        for feature, spec in settings.features.items()
+    }
+    roles = _roles(labelled.drop(columns=name), source, settings)
+    schema = Schema(target, roles, settings.ordinal, features)
+    _require_features(schema)
+    return _with_dependence(Dataset(labelled, schema, source, notes=notes), settings)
+
+
+def _with_plain_cells(table: pd.DataFrame) -> pd.DataFrame:
+    for name in table.columns[table.dtypes == np.dtype(object)]:
+        if not table[name].map(pd.api.types.is_scalar).all():
+            table = table.assign(**{name: table[name].map(str, na_action="ignore")})
+    return table
+
+
+def _target_name(table: pd.DataFrame, source: Source | None, settings: Settings) -> str:
+    implied = {"folder": "label", "sklearn": "target", "newsgroups": "newsgroup"}
+    name = settings.target or implied.get(
+        source.format if source else "", table.attrs.get("target")
+    )
+    if name is None:
+        raise SettingsError(f"Name the column to predict with --target: {quoted(table.columns)}.")
+    if name not in table:
+        is_file = source is not None and source.format in ("csv", "excel") and settings.header
+        message = unknown("target column", name, table.columns)
+        if is_file and "Did you mean" not in message:
+            message += " If the file has no header, add --no-header."
+        raise SettingsError(message)
+    return str(name)
+
+
+def _require_columns(table: pd.DataFrame, settings: Settings, target: str) -> None:
+    typed = [*settings.text, *settings.categorical, *settings.numeric, *settings.ordinal]
+    splitting = [getattr(settings, option) for option in SPLITTING if getattr(settings, option)]
+    inputs = [
+        name for spec in settings.features.values() for name in feature_inputs(spec.model_dump())
+    ]
+    for name in (*settings.columns, *settings.drop, *settings.keep, *typed, *splitting, *inputs):
+        if name not in table:
+            raise SettingsError(unknown("column", name, table.columns))
+        if name == target:
+            raise SettingsError(f"{name!r} is the target, so no other option can use it.")
+        if typed.count(name) > 1 or (name in settings.drop and name in (*typed, *settings.keep)):
+            raise SettingsError(f"Column {name!r} is given two roles. Give it one.")
+    if taken := [name for name in settings.features if name in table]:
+        raise SettingsError(f"The constructed feature {quoted(taken)} needs a name of its own.")
+
+
+def _roles(table: pd.DataFrame, source: Source | None, settings: Settings) -> list[Role]:
+    reasons = {getattr(settings, option): f"--{option.replace('_', '-')}" for option in SPLITTING}
+    reasons = {name: flag for name, flag in reasons.items() if name not in settings.keep}
+    reasons |= dict.fromkeys(settings.drop, "--drop")
+    if settings.columns:
+        reasons = {name: "--columns" for name in table if name not in settings.columns} | reasons
+    decimal = settings.decimal or (source and source.options.get("decimal"))
+    decimal = decimal or table_decimal_mark(table)
+    distinct_rows = row_codes((cell_codes(table[name]) for name in table), len(table)).max() + 1
+    is_alone = sum(name not in reasons for name in table) == 1
+
+    def role(name: str) -> Role:
+        if source and source.format == "folder":
+            return Role(name, "text") if name == "text" else Role(name, "identifier", "a file name")
+        if name in reasons and reasons[name] != "--time":
+            return Role(name, "unused", reasons[name])
+        guess = guess_role(table[name], settings, decimal, distinct_rows, is_alone)
+        is_clock = name in reasons and guess.kind != "date"
+        return Role(name, "unused", "--time", guess.spelling) if is_clock else guess
+
+    return [role(name) for name in table]
+
+
+def _require_features(schema: Schema) -> None:
+    prepared = [name for names in schema.blocks.values() for name in names]
+    if not prepared:
+        why = "; ".join(f"{role.name!r}: {role.reason}" for role in schema.roles[:8])
+        raise DataError(
+            f"No column is usable as a feature ({why or 'there is only the target'}). "
+            "--keep or --text overrides a guess."
+        )
+    if len(set(prepared)) < len(prepared):
+        twice = [name for name in prepared if prepared.count(name) > 1][:1]
+        raise DataError(f"Column {quoted(twice)} has the name of a date's part. Rename or drop it.")
+    for name in (name for spec in schema.features.values() for name in feature_inputs(spec)):
+        if name in schema.names("categorical", "text", "date"):
+            raise SettingsError(f"A constructed feature needs numbers, but {name!r} holds none.")
+
+
+def _with_dependence(dataset: Dataset, settings: Settings) -> Dataset:
+    table, notes = dataset.table, dataset.notes
+    groups = None if settings.group is None else level_codes(table, settings.group)[0]
+    times = None if settings.time is None else _times(table[settings.time], settings)
+    copies, repeated = None, 0
+    if settings.copies != "split":
+        copies, repeated = find_copies(dataset.prepared, settings.copies == "together")
+    if ordinary := repeated - (0 if copies is None else repeats(copies)):
+        notes.append(
+            f"{ordinary:,} repeated rows are very common or as frequent as by chance, so they get "
+            "ordinary folds (--copies together overrides)."
+        )
+    notes += check_columns(dataset.prepared, dataset.y, dataset.schema, settings, copies)
+    understood = replace(dataset, groups=groups, times=times, copies=copies)
+    vars(understood).update(prepared=dataset.prepared, labels=dataset.labels, y=dataset.y)
+    return understood
+
+
+def level_codes(table: pd.DataFrame, name: str) -> tuple[Any, list[str]]:
+    """Number the values of a column that decides the folds, which may have no blanks."""
+    levels = as_levels(table[[name]])[name]
+    _refuse_blanks(name, levels == "")
+    codes, names = pd.factorize(levels, sort=True)
+    return codes, names.tolist()
+
+
+def _refuse_blanks(name: str, is_blank: pd.Series) -> None:
+    if is_blank.any():
+        raise DataError(
+            f"Column {name!r} decides the folds, but is blank or unreadable in {is_blank.sum():,} "
+            f"rows (first: row {is_blank.idxmax()}, counting from 0). Fill or remove those rows."
+        )
+
+
+def _times(column: pd.Series, settings: Settings) -> Any:
+    """Each row's rank in time; equal moments share one."""
+    name = str(column.name)
+    if pd.api.types.is_datetime64_any_dtype(column):
+        moments = column
+    elif pattern := spelling.settle_dates(name, distinct_cells(column), settings.date_order):
+        moments = parse_dates(column, pattern)
+    elif distinct_cells(column).str.fullmatch(r"\d{4}-\d\d").all():
+        moments = parse_dates(column, "%Y-%m")
+    else:
+        mark = spelling.settle_decimal(name, distinct_cells(column), settings.decimal)
+        moments = as_numbers(column.to_frame(), mark or ".")[name]
+    _refuse_blanks(name, moments.isna())
+    return pd.factorize(moments, sort=True)[0]

@@ -1,0 +1,128 @@
+"""Find the table in a delimited file or a sheet: its delimiter, header row and decimal mark."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from harness.data import limits, spelling
+from harness.errors import DataError, SettingsError
+from harness.settings import ReadOptions
+
+# Commas come last: they also turn up inside the cells of files split by the others.
+DELIMITERS = "\t;|,"
+SAMPLE_ROWS = 300
+SAMPLE_COLUMNS = 200
+
+Row = Sequence[str]
+
+
+def _reader(text: str, delimiter: str, **dialect: Any) -> Any:
+    csv.field_size_limit(2**31 - 1)
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, **dialect)
+
+
+def _sample(text: str, delimiter: str) -> list[Row]:
+    return list(islice(_reader(text, delimiter, skipinitialspace=True), SAMPLE_ROWS))
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _usual_width(rows: list[Row]) -> tuple[int, float]:
+    """The most common number of cells, and the share of rows that have it."""
+    widths = Counter(len(row) for row in rows if _filled(row))
+    width = max(widths, key=lambda each: (widths[each], each), default=0)
+    return width, widths[width] / max(widths.total(), 1)
+
+
+def _delimiter(text: str, given: str | None) -> str:
+    if given:
+        delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
+        if len(delimiter) != 1:
+            raise SettingsError(
+                f"--delimiter takes one character, 'tab' or 'space', not {given!r}."
+            )
+        return delimiter
+    if declared := re.match(r'"?sep=(.)"?\s*\n', text):
+        return declared[1]
+
+    def regularity(delimiter: str) -> float:
+        width, share = _usual_width(_sample(text, delimiter))
+        return share if width > 1 else 0
+
+    return max(DELIMITERS, key=regularity) if any(map(regularity, DELIMITERS)) else ","
+
+
+def header_position(rows: list[Row], options: ReadOptions) -> int:
+    """The number of rows above the table."""
+    if options.skip_rows is not None:
+        return options.skip_rows
+    width, _ = _usual_width(rows)
+    fullest = max((_filled(row) for row in rows if len(row) <= width), default=0)
+    for position, row in enumerate(rows):
+        is_comment = bool(row) and row[0].startswith(("# ", "sep=")) and _filled(row) < fullest
+        # A header may leave its index column unnamed, or lack the data's trailing delimiter.
+        if _filled(row) > fullest / 2 and len(row) >= fullest - 1 and not is_comment:
+            return position
+    return 0
+
+
+def _decimal_mark(rows: list[Row], delimiter: str) -> str | None:
+    table = pd.DataFrame([row[:SAMPLE_COLUMNS] for row in rows], dtype="str")
+    if not any("," in cell for row in rows for cell in row) and delimiter != ";":
+        return None
+    columns = [spelling.present(table[each].iloc[1:].dropna().str.strip()) for each in table]
+    if (mark := spelling.agreed_mark(columns)) or delimiter != ";":
+        return mark
+    for name, cells in zip(table.iloc[0], columns, strict=True):
+        dotted = cells[cells.str.contains(".", regex=False)]
+        if len(dotted) and len(spelling.decimal_marks(cells)) == 2:
+            raise spelling.ambiguous_number(name, dotted.iloc[0])
+    return None
+
+
+def csv_options(start: str, options: ReadOptions) -> dict[str, Any]:
+    """Arguments for `pandas.read_csv`, from the start of a file."""
+    delimiter = _delimiter(start, options.delimiter)
+    rows = _sample(start, delimiter)
+    limits.require_within("columns", max(map(len, rows), default=0))
+    longest = max((len(cell) for row in rows for cell in row), default=0)
+    limits.require_within("characters in a cell", longest)
+    above = header_position(rows, options)
+    found: dict[str, Any] = {"sep": delimiter, "index_col": False, "low_memory": False}
+    if above:
+        found["skiprows"] = above
+    if f'{delimiter} "' in start and delimiter != "\t":
+        found["skipinitialspace"] = True
+    if not options.header:
+        found["names"] = column_names(_usual_width(rows[above:])[0])
+    if _usual_width(rows)[0] == 1:  # there, a blank line is a missing value
+        found["skip_blank_lines"] = False
+    if (options.decimal or _decimal_mark(rows[above:], delimiter)) == ",":
+        found["decimal"] = ","
+    return found
+
+
+def column_names(count: int) -> list[str]:
+    return [f"column_{number}" for number in range(1, count + 1)]
+
+
+def stray_quote(text: str, delimiter: str, **dialect: Any) -> DataError | None:
+    """The fault, if a quotation mark opens a cell and never closes it properly."""
+    reader, line = _reader(text, delimiter, strict=True, **dialect), 0
+    try:
+        for _ in reader:
+            line = reader.line_num
+    except csv.Error:
+        return DataError(
+            f"Line {line + 1} has a quotation mark that is not closed, so rows would run together. "
+            'Close it, and write a mark inside a cell as "".'
+        )
+    return None

@@ -1,0 +1,164 @@
+"""Guess what each column is: numbers, categories, text, dates, or something to leave out."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from harness.data import limits, spelling
+from harness.errors import DataError, quoted
+from harness.portable.columns import TRUTHS, as_levels, as_numbers
+from harness.settings import Settings
+
+Kind = Literal["numeric", "categorical", "ordinal", "text", "date", "identifier", "unused"]
+
+# Thai, Lao, Myanmar, Khmer, kana and Han: scripts that put no spaces between words.
+UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
+IDENTIFIER_NAME = re.compile(
+    r"(?i:(^|[^a-z])(id|uid|uuid|guid|key|index|idx|row|no|nr|serial|number|unnamed: \d+)$)"
+    r"|[a-z](Id|ID|No|Number)$|(?i:^id[^a-z])|编号|序号"
+)
+SAMPLE = 2000
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a column is taken for; `spelling` is its decimal mark or date pattern."""
+
+    name: str
+    kind: Kind
+    reason: str = ""
+    spelling: str = ""
+
+    @property
+    def is_feature(self) -> bool:
+        return self.kind not in ("identifier", "unused")
+
+
+def distinct_cells(column: pd.Series) -> pd.Series:
+    """A column's different values as trimmed text, without the blank ones."""
+    values = pd.Series(pd.factorize(column)[1])
+    cells = (values if values.dtype == "str" else values.astype(object).map(str)).astype("str")
+    cells = cells.str.strip()
+    return cells[cells != ""].drop_duplicates()
+
+
+def table_decimal_mark(table: pd.DataFrame) -> str | None:
+    """The decimal mark that the columns agree on, for those that cannot tell by themselves."""
+    texts = table.head(SAMPLE).select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
+    mark = spelling.agreed_mark(spelling.present(distinct_cells(texts[name])) for name in texts)
+    has_fractions = (table.head(SAMPLE).select_dtypes("floating") % 1 > 0).any(axis=None)
+    return mark or ("." if has_fractions else None)
+
+
+def guess_role(
+    column: pd.Series, settings: Settings, decimal: str | None, distinct_rows: int, is_alone: bool
+) -> Role:
+    """`distinct_rows` counts copies once; `is_alone` says that there is no other feature."""
+    name = str(column.name)
+    if name in settings.ordinal:
+        return _ordinal_role(column, settings.ordinal[name])
+    if name in settings.categorical:
+        return Role(name, "categorical")
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return _unless_constant(Role(name, "date", spelling="ISO8601"), column)
+    if pd.api.types.is_numeric_dtype(column) and name not in settings.text:
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        return _numeric_role(Role(name, "numeric", spelling="."), values, settings, distinct_rows)
+    cells = distinct_cells(column)
+    limits.require_within("characters in a cell", cells.str.len().max() if len(cells) else 0)
+    if name in settings.text:
+        return Role(name, "text")
+    if mark := _decimal_mark(name, spelling.present(cells), settings, decimal):
+        values = as_numbers(column.to_frame(), mark).iloc[:, 0].to_numpy()
+        return _numeric_role(Role(name, "numeric", spelling=mark), values, settings, distinct_rows)
+    if pattern := spelling.settle_dates(name, spelling.present(cells), settings.date_order):
+        return _unless_constant(Role(name, "date", spelling=pattern), column)
+    return _unless_constant(_string_role(name, cells, settings, distinct_rows, is_alone), column)
+
+
+def _unless_constant(role: Role, column: pd.Series) -> Role:
+    if column.head(SAMPLE).nunique() > 1 or column.nunique(dropna=False) > 1:
+        return role
+    return Role(role.name, "unused", "constant" if column.notna().any() else "empty")
+
+
+def _ordinal_role(column: pd.Series, order: list[str]) -> Role:
+    levels = set(as_levels(column.to_frame()).iloc[:, 0]) - {""}
+    if unlisted := sorted(levels - set(order)):
+        raise DataError(f"The order declared for {column.name!r} lacks {quoted(unlisted)}.")
+    return Role(str(column.name), "ordinal")
+
+
+def _decimal_mark(
+    name: str, cells: pd.Series, settings: Settings, decimal: str | None
+) -> str | None:
+    """The decimal mark of a column of numbers or truth values stored as text."""
+    if cells.head(20).str.lower().isin(list(TRUTHS)).all() and len(cells) <= 20:
+        values = set(cells.str.lower())
+        if len(values) == len({TRUTHS[each] for each in values}) or min(map(len, values)) > 1:
+            return "."
+    if mark := spelling.settle_decimal(name, cells, decimal):
+        return mark
+    sample = cells.head(SAMPLE)
+    mark = max(decimal or ".", ".", ",", key=lambda each: spelling.fits_number(sample, each).sum())
+    if name in settings.numeric:
+        return mark
+    if len(cells) > 20 and spelling.fits_number(sample, mark).mean() >= 0.9:
+        stray = cells[~spelling.fits_number(cells, mark)]
+        raise DataError(
+            f"Column {name!r} holds numbers, but also {quoted(stray, 3)}. Use --missing to name "
+            f"a spelling of 'missing', --numeric to count all such cells as missing, "
+            "or --categorical or --drop."
+        )
+    return None
+
+
+def _numeric_role(role: Role, values: Any, settings: Settings, distinct_rows: int) -> Role:
+    known = values[np.isfinite(values)]
+    if known.size == 0:
+        return Role(role.name, "unused", "empty")
+    if known.size == values.size and known.min() == known.max():
+        return Role(role.name, "unused", "constant")
+    if role.name in (*settings.keep, *settings.numeric):
+        return role
+    reason = _why_identifier(role.name, known, distinct_rows)
+    return Role(role.name, "identifier", reason) if reason else role
+
+
+def _why_identifier(name: str, values: Any, distinct_rows: int) -> str:
+    if values.size < 10 or (values[:SAMPLE] % 1 != 0).any() or (values % 1 != 0).any():
+        return ""
+    distinct = pd.unique(values)
+    if np.mean(np.abs(np.diff(values)) == 1) > 0.9 and distinct.size > max(9, values.size / 20):
+        return "a row number"
+    if distinct.size < max(10, 0.95 * distinct_rows):
+        return ""
+    steps = np.diff(distinct)
+    if np.ptp(distinct) < 1.2 * distinct.size:
+        return "a row number"
+    if IDENTIFIER_NAME.search(name):
+        return "an identifier"
+    is_ordered = (steps > 0).all() or (steps < 0).all()
+    return "a serial number" if is_ordered and distinct.size >= 20 else ""
+
+
+def _string_role(
+    name: str, cells: pd.Series, settings: Settings, distinct_rows: int, is_alone: bool
+) -> Role:
+    sample = cells.head(SAMPLE)
+    # Two characters of an unspaced script make about one word.
+    words = (sample.str.count(r"\S+") + sample.str.count(UNSPACED) / 2).mean()
+    share = len(cells) / distinct_rows
+    is_varied = share > 0.5 or len(cells) > 100
+    if (
+        is_varied
+        and words >= (1.2 if is_alone else 3)
+        and (len(cells) > 20 or words > 5 or is_alone)
+    ):
+        return Role(name, "text")
+    if share > 0.95 and len(cells) >= 10 and name not in settings.keep:
+        return Role(name, "identifier", "an identifier")
+    return Role(name, "categorical")

@@ -1,0 +1,114 @@
+"""Work out how a column spells its numbers and dates."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from harness.errors import DataError
+from harness.portable.columns import MISSING
+
+NOT_A_NUMBER = [
+    *MISSING,
+    *("none", "nil", "missing", "-", "--", ".", "n.a.", "\u2013", "\u2014", "<na>", "nat"),
+    *("inf", "-inf", "+inf", "infinity", "-infinity", "#div/0!", "#value!", "#num!", "#ref!"),
+]
+DATE_SHAPE = (
+    r"(\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}日?"
+    r"|\d{1,2}[- ][A-Za-z]{3,9}[- ,]+\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4})([ T,].*)?"
+)
+CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S.%f")
+NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y")
+SAMPLE = 200
+
+
+def fits_number(cells: pd.Series, decimal: str) -> pd.Series:
+    """Which cells are numbers under this decimal mark."""
+    mark, grouping = ("\\.", ",") if decimal == "." else (",", "\\.")
+    grouped = rf"[1-9]\d{{0,2}}(([{grouping} {chr(0xA0)}{chr(0x202F)}'’]\d{{3}})+|(,\d\d)+,\d{{3}})"
+    number = rf"(({grouped}|\d+)({mark}\d*)?|{mark}\d+)([eE][-+]?\d+)?"
+    sign, unit, space = "[-+\u2212]?", "[$€£¥]", "[ \u00a0\u202f]?"
+    amount = rf"{sign}({unit}{space})?{sign}{number}({space}({unit}|%))?"
+    return cells.str.fullmatch(rf"{amount}|\({amount}\)")
+
+
+def present(cells: pd.Series) -> pd.Series:
+    """The cells that hold a value, were their column one of numbers or dates."""
+    return cells[~cells.str.lower().isin(NOT_A_NUMBER)]
+
+
+def decimal_marks(cells: pd.Series) -> list[str]:
+    """The marks under which every cell is a number."""
+    return [mark for mark in ".," if fits_number(cells, mark).all()]
+
+
+def agreed_mark(columns: Iterable[pd.Series]) -> str | None:
+    """The decimal mark of a table, if the columns that can tell all agree."""
+    told = {marks[0] for marks in map(decimal_marks, columns) if len(marks) == 1}
+    return told.pop() if len(told) == 1 else None
+
+
+def ambiguous_number(name: str, cell: str) -> DataError:
+    return DataError(
+        f"In column {name!r}, {cell!r} could have a decimal mark or a thousands separator. "
+        "Give the decimal mark: --decimal . or --decimal ,"
+    )
+
+
+def settle_decimal(name: str, cells: pd.Series, table_mark: str | None) -> str | None:
+    """The decimal mark of a column of text, or None if it is not all numbers."""
+    if not decimal_marks(cells.head(SAMPLE)) or not (marks := decimal_marks(cells)):
+        return None
+    marked = cells[cells.str.contains("[.,]")]
+    if len(marks) == 1 or marked.empty:
+        return marks[0]
+    if table_mark:
+        return table_mark
+    if marked.str.contains(",").any():
+        raise ambiguous_number(name, marked.iloc[0])
+    return "."
+
+
+def _date_patterns(order: str | None) -> list[str]:
+    orders = {"dmy": ["%d %m"], "mdy": ["%m %d"], None: ["%d %m", "%m %d"]}[order]
+    days = [
+        f"{day_month} {year}".replace(" ", separator)
+        for separator in "/.-"
+        for year in ("%Y", "%y")
+        for day_month in orders
+    ]
+    days += ["%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", *NAMED_MONTHS]
+    return [day + clock for clock in CLOCKS for day in days]
+
+
+def _dates(cells: pd.Series, pattern: str) -> pd.Series:
+    return pd.to_datetime(cells, format=pattern, errors="coerce", utc=True)
+
+
+def settle_dates(
+    name: str, cells: pd.Series, order: str | None, known: str | None = None
+) -> str | None:
+    """The pattern of a column of dates, or None if it is not one. `known` settles a tie."""
+    head = cells.head(SAMPLE)
+    if cells.empty or head.str.fullmatch(DATE_SHAPE).mean() < 0.9:
+        return None
+    if _dates(cells, "ISO8601").notna().all():
+        return "ISO8601"
+    shares = {p: _dates(head, p).notna().mean() for p in ["ISO8601", *_date_patterns(order)]}
+    readings = {p: _dates(cells, p) for p, share in shares.items() if share >= 0.5}
+    whole = [pattern for pattern, dates in readings.items() if dates.notna().all()]
+    if not readings:
+        return None
+    if not whole:
+        best = max(readings.values(), key=lambda dates: dates.count())
+        raise DataError(
+            f"Column {name!r} holds dates, but {cells[best.isna()].iloc[0]!r} is not written like "
+            "the others. Correct it, name it with --missing, or use --categorical or --drop."
+        )
+    if known in whole:
+        return known
+    if (differing := cells[readings[whole[0]] != readings[whole[-1]]]).size:
+        raise DataError(
+            f"In column {name!r}, {differing.iloc[0]!r} could be day-first or month-first. "
+            "Say which: --date-order dmy or --date-order mdy."
+        )
+    return whole[0]

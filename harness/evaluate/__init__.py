@@ -1,0 +1,1 @@
+"""Evaluations: pure functions of data, recipe and rows, as run on a worker."""

@@ -1,0 +1,22 @@
+"""Rougher, faster fits for comparing trials. Pass one as a family's `cheap`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+FASTEST_RATE = 0.25
+
+
+def fewer_trees(params: Mapping[str, Any]) -> dict[str, Any]:
+    """An eighth of a forest."""
+    trees = params["n_estimators"]
+    return {"n_estimators": max(trees // 8, min(trees, 16))}
+
+
+def longer_steps(params: Mapping[str, Any]) -> dict[str, Any]:
+    """The same distance in up to a third of the boosting rounds."""
+    name = "max_iter" if "max_iter" in params else "n_estimators"
+    factor = min(3, max(1, FASTEST_RATE / params["learning_rate"]))
+    return {
+        "learning_rate": params["learning_rate"] * factor,
+        name: max(1, round(params[name] / factor)),
+    }

@@ -1,0 +1,1 @@
+"""From scores to rankings, and which differences are real."""

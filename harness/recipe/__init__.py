@@ -1,0 +1,1 @@
+"""Recipes: pipelines as plain JSON, which become estimators and scripts."""

@@ -1,0 +1,84 @@
+"""A paragraph that says what was done, fit for a paper."""
+
+import json
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from harness.show.leaderboard import heading
+
+if TYPE_CHECKING:
+    from harness.results.board import Leaderboard
+
+
+def methods(board: "Leaderboard") -> str:
+    about, settings = board.metadata, board.metadata["settings"]
+    schema, table = about["schema"], board.table
+    left_out = [f"{r['name']} ({r['reason']})" for r in schema["roles"] if r["reason"]]
+    used = len(schema["roles"]) - len(left_out) + len(schema["features"])
+    failures = table[table["status"] != "ok"].itertuples()
+    sentences = [
+        f"We compared {len(board.ranked)} model families ({', '.join(board.ranked)}) at predicting "
+        f"{schema['target']['column']} ({len(board.classes)} classes) from {used} columns of "
+        f"{about['rows']:,} rows.",
+        f"Excluded columns: {', '.join(left_out[:20])}." if left_out else "",
+        *about["notes"],
+        f"Scores are {heading(board).removeprefix(f'{board.name}: ')} under nested validation with "
+        f"{about['splitting']} (seed {settings['seed']}), the same for every family.",
+        _search(board),
+        _threshold(board),
+        "Probabilities were calibrated on inner predictions." if settings["calibrate"] else "",
+        "The chosen pipeline was refitted on the outer training rows and scored once.",
+        "Intervals and comparisons with the leader use "
+        + (
+            "a paired bootstrap of the scored rows, kept together where they are grouped"
+            if table["resampled"].notna().any()
+            else "the corrected resampled t-test of Nadeau and Bengio (2003)"
+        )
+        + ", with Holm's correction, at the 5% level.",
+        *(f"{row.family} {row.status}: {row.reason}." for row in failures),
+        f"Software: {', '.join(f'{name} {version}' for name, version in about['versions'].items())}.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _search(board: "Leaderboard") -> str:
+    opening = "Within each outer training set, preprocessing and parameters were chosen jointly"
+    folds, trials = board.trials["inner_folds"].max(), board.table["trials"].max()
+    if board.metadata["settings"]["exhaustive"]:
+        return f"{opening} by a grid of up to {trials} points on {folds} inner folds."
+    return (
+        f"{opening} on up to {folds} inner folds, in up to {trials} trials a family: fixed opening "
+        "candidates, then Optuna's TPE sampler, over the spaces listed below. Trials that trailed "
+        "the best were stopped early, and ensembles were compared at reduced size."
+    )
+
+
+def _threshold(board: "Leaderboard") -> str:
+    settings = board.metadata["settings"]
+    if board.positive is None:
+        return "The most probable class was predicted."
+    if settings["threshold"] or (board.folds["threshold"] == 0.5).all():
+        return f"The decision threshold was {settings['threshold'] or 0.5:g}."
+    floor = f", subject to a recall of {settings['min_recall']}" if settings["min_recall"] else ""
+    return f"The decision threshold was tuned on inner out-of-fold predictions{floor}."
+
+
+def spaces(board: "Leaderboard") -> pd.DataFrame:
+    """The ranges that each family's trials drew from, as the run recorded them."""
+    rows = []
+    for family, trials in board.trials.groupby("family", sort=False):
+        ranges: dict[str, str] = {}
+        for text in trials["sweep"].dropna().unique():
+            points = pd.DataFrame([point["params"] for point in json.loads(text)], dtype=object)
+            ranges |= {name: ", ".join(dict.fromkeys(map(str, points[name]))) for name in points}
+        for text in trials["distributions"].unique():
+            for name, described in json.loads(text).items():
+                own = json.loads(described)["attributes"]
+                ranges[name] = (
+                    ", ".join(map(str, own["choices"]))
+                    if "choices" in own
+                    else f"{own['low']:g} to {own['high']:g}{', log' * own['log']}"
+                )
+        rows.append((family, "; ".join(f"{name}: {text}" for name, text in ranges.items())))
+    return pd.DataFrame(rows, columns=["Family", "Searched"])

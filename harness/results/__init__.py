@@ -1,0 +1,1 @@
+"""Stored runs, as users hold them: leaderboards and their models."""

@@ -1,0 +1,1 @@
+"""The nested search: Optuna chooses, and the engine has the choices evaluated."""

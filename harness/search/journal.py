@@ -1,0 +1,69 @@
+"""Stored trials as real Optuna studies."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import optuna
+import pandas as pd
+from optuna.distributions import CategoricalDistribution, json_to_distribution
+from optuna.storages.journal import JournalFileBackend, JournalStorage
+from optuna.trial import FrozenTrial, TrialState
+
+from harness.errors import RunError
+from harness.metrics import LOWER_IS_BETTER
+from harness.search.sampler import quiet_study
+
+STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
+
+
+def _frozen(row: Any, swept: dict[str, list[Any]]) -> FrozenTrial:
+    params = json.loads(row.params)
+    ranges = {
+        name: json_to_distribution(text) for name, text in json.loads(row.distributions).items()
+    }
+    ranges |= {name: CategoricalDistribution(values) for name, values in swept.items()}
+    # A stage that another ruled out was replaced by an option outside its range.
+    ranges = {
+        name: each
+        for name, each in ranges.items()
+        if name in params and params[name] in getattr(each, "choices", [params[name]])
+    }
+    return optuna.trial.create_trial(
+        state=STATES[row.state],
+        value=None if row.state == "failed" else row.value,
+        params={name: params[name] for name in ranges},
+        distributions=ranges,
+        user_attrs={"inner_folds": int(row.inner_folds)}
+        | ({"reason": row.reason} if row.state == "failed" else {}),
+    )
+
+
+def rebuild_study(
+    dataset: str, metric: str, trials: pd.DataFrame, storage: Any = None
+) -> optuna.Study:
+    if trials.empty:
+        raise RunError("There is no such study: reference rows have none, and folds count from 0.")
+    first = trials.iloc[0]
+    part = "final" if pd.isna(first["fold"]) else f"repeat {first['repeat']} fold {first['fold']}"
+    study = quiet_study(
+        study_name=f"{dataset} {first['family']} {part}",
+        direction="minimize" if metric in LOWER_IS_BETTER else "maximize",
+        storage=storage,
+    )
+    swept: dict[str, list[Any]] = {}
+    for point in (point for sweep in trials["sweep"].dropna() for point in json.loads(sweep)):
+        for name, value in point["params"].items():
+            if value not in swept.get(name, []) and not isinstance(value, dict):
+                swept.setdefault(name, []).append(value)
+    study.add_trials([_frozen(row, swept) for row in trials.itertuples()])
+    return study
+
+
+def write_journal(path: Path, dataset: str, metric: str, trials: pd.DataFrame) -> Path:
+    if path.exists():
+        raise RunError(f"{path} exists already, and a journal is only ever added to. Remove it.")
+    storage = JournalStorage(JournalFileBackend(str(path.resolve())))
+    for _, own in trials.groupby(["family", "repeat", "fold"], dropna=False, sort=False):
+        rebuild_study(dataset, metric, own, storage)
+    return path

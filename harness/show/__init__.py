@@ -1,0 +1,1 @@
+"""What people see in a terminal or paste elsewhere."""

@@ -1,0 +1,1 @@
+"""Declarations of families and stages, and how they turn into recipes."""

@@ -1,0 +1,70 @@
+"""What a declaration may ask about the data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.data.dataset import Dataset
+from harness.data.roles import UNSPACED
+from harness.splits.rows import Rows
+
+TEXT_SAMPLE = 500
+SKEW_SAMPLE = 5000
+ONE_HOT_LEVELS = 32
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Measured on one study's training rows alone, so what is offered cannot leak."""
+
+    rows: int
+    classes: int
+    minority_share: float  # the smallest class's share of an equal one: 1 when balanced
+    numeric: int  # numbers of columns
+    categorical: int
+    text: int
+    width: int  # about how many features the numbers and one-hot categories make
+    most_levels: int
+    has_gaps: bool  # among numbers
+    has_blank_levels: bool
+    is_skewed: bool
+    is_nonnegative: bool
+    is_unspaced: bool  # text in a script such as Chinese
+    text_length: float  # mean characters a row
+    has_dependent_rows: bool  # groups, copies or time order
+    device: str = "cpu"
+    takes_weights: bool = True  # of the family in hand
+    takes_sparse: bool = False
+
+
+def measure(dataset: Dataset, rows: Rows, device: str) -> Facts:
+    index, blocks = rows.index, dataset.schema.blocks
+    table = dataset.prepared.iloc[index]
+    numbers = table[blocks["numeric"]].to_numpy(dtype=float)
+    counts = np.bincount(dataset.y[index])
+    counts = counts[counts > 0]
+    levels = table[blocks["categorical"]].nunique()
+    texts = [table[name].iloc[:: 1 + len(table) // TEXT_SAMPLE] for name in blocks["text"]]
+    length = sum(text.str.len().mean() for text in texts)
+    unspaced = sum(text.str.count(UNSPACED).mean() for text in texts)
+    sample = table[blocks["numeric"]].iloc[:: 1 + len(table) // SKEW_SAMPLE]
+    return Facts(
+        rows=index.size,
+        classes=counts.size,
+        minority_share=float(counts.min() / counts.mean()),
+        numeric=numbers.shape[1],
+        categorical=len(levels),
+        text=len(texts),
+        width=numbers.shape[1] + int(np.minimum(levels, ONE_HOT_LEVELS).sum()),
+        most_levels=int(max(levels, default=0)),
+        has_gaps=bool(np.isnan(numbers).any()),
+        has_blank_levels=bool((table[blocks["categorical"]] == "").any(axis=None)),
+        is_skewed=bool((sample.skew().abs() > 1).any()),
+        is_nonnegative=not (numbers < 0).any(),
+        is_unspaced=bool(unspaced > 0.1 * length),
+        text_length=float(length),
+        has_dependent_rows=any(
+            each is not None for each in (dataset.groups, dataset.times, dataset.copies)
+        ),
+        device=device,
+    )

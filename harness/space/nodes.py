@@ -1,0 +1,173 @@
+"""What a declaration is written with: ranges and calls, where the values would be."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from harness.errors import SettingsError
+
+if TYPE_CHECKING:
+    from harness.space.facts import Facts
+
+Test = Callable[["Facts"], Any]
+LONGEST_GRID = 1000
+
+
+class Step:
+    """A constructor call, not yet made: `Step(SimpleImputer, strategy="median")`."""
+
+    def __init__(self, constructor: Callable[..., Any], /, **params: Any) -> None:
+        self.constructor, self.params = constructor, params
+
+    def __repr__(self) -> str:
+        return self.constructor.__name__
+
+
+class Choice:
+    """One of several values or steps. The first is tried first."""
+
+    def __init__(self, *values: Any) -> None:
+        if not values:
+            raise SettingsError(f"{type(self).__name__} needs at least one value.")
+        self.values = values
+
+    @property
+    def labels(self) -> list[Any]:
+        """How trials name the values: plain ones by themselves, others in words."""
+        labels = [label_of(value) for value in self.values]
+        if len(set(labels)) == len(labels):
+            return labels
+        return [f"{position}: {label}" for position, label in enumerate(labels)]
+
+    @property
+    def default(self) -> Any:
+        return self.labels[0]
+
+    def grid(self) -> Sequence[Any] | None:
+        return self.labels
+
+    def __contains__(self, label: object) -> bool:
+        return label in self.labels
+
+    def __repr__(self) -> str:
+        return ", ".join(map(str, self.labels))
+
+
+class Sweep(Choice):
+    """Values that every trial tries all of, because one fit can answer for them all.
+
+    `via` is a function of `harness.sweeps`, or one like them. With `patience`, a fold stops after
+    that many values in a row have brought it no improvement.
+    """
+
+    def __init__(
+        self, *values: Any, via: Callable[..., Iterator[Any]] | None = None, patience: int = 0
+    ) -> None:
+        super().__init__(*values)
+        self.via, self.patience = via, patience
+
+
+@dataclass(frozen=True, repr=False)
+class Float:
+    """A real number from `low` to `high`. The middle is tried first."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.low <= self.high or (self.log and self.low <= 0):
+            raise SettingsError(
+                f"A range needs low <= high, and low > 0 on a log scale, but got {self}."
+            )
+
+    @property
+    def default(self) -> float:
+        middle = math.sqrt(self.low * self.high) if self.log else (self.low + self.high) / 2
+        return min(max(float(f"{middle:.3g}"), self.low), self.high)
+
+    def grid(self) -> Sequence[Any] | None:
+        return None
+
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, int | float) and self.low <= value <= self.high
+
+    def __repr__(self) -> str:
+        return f"{self.low:g} to {self.high:g}" + (" (log)" if self.log else "")
+
+
+class Int(Float):
+    """A whole number from `low` to `high`, both included."""
+
+    @property
+    def default(self) -> int:
+        return round(super().default)
+
+    def grid(self) -> Sequence[Any] | None:
+        values = range(int(self.low), int(self.high) + 1)
+        return values if len(values) <= LONGEST_GRID else None
+
+
+@dataclass(frozen=True)
+class When:
+    """`value` where the training rows pass the test, else `otherwise`."""
+
+    test: Test
+    value: Any
+    otherwise: Any = None
+
+
+@dataclass(frozen=True)
+class FromData:
+    """A plain value computed from the training rows' facts."""
+
+    compute: Test
+
+    def __repr__(self) -> str:
+        return "from the data"
+
+
+class _Seed:
+    def __repr__(self) -> str:
+        return "SEED"
+
+
+SEED = _Seed()
+"""The family's seed, for a `random_state` that is not filled in by itself."""
+
+Range = Choice | Float
+
+
+def label_of(value: Any) -> Any:
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    return getattr(value, "__name__", None) or repr(value)
+
+
+def on_data(node: Any, facts: "Facts") -> Any:
+    """Settle the parts of a node that depend on the data."""
+    while isinstance(node, When):
+        node = node.value if node.test(facts) else node.otherwise
+    return node.compute(facts) if isinstance(node, FromData) else node
+
+
+def branches(node: Any, name: str) -> Iterator[tuple[str, Any]]:
+    """Every node that could be reached, on any data, with the name that trials know it by."""
+    yield name, node
+    if isinstance(node, Step):
+        for param, value in node.params.items():
+            yield from branches(value, child(name, param))
+    elif isinstance(node, When):
+        yield from branches(node.value, name)
+        yield from branches(node.otherwise, name)
+    elif isinstance(node, Choice):
+        for label, value in zip(node.labels, node.values, strict=True):
+            yield from branches(value, child(name, label))
+    elif isinstance(node, list):
+        for value in node:
+            yield from branches(value, name)
+
+
+def child(name: str, part: object) -> str:
+    return f"{name}.{part}" if name else str(part)

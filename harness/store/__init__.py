@@ -1,0 +1,1 @@
+"""What is kept on disk: evaluations, runs and fitted models."""

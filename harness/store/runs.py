@@ -1,0 +1,169 @@
+"""The files of a run. The Parquet layout is known here and nowhere else."""
+
+import json
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from harness.errors import RunError, unknown
+from harness.metrics import REPORTED
+
+FORMAT_VERSION = 1
+METADATA_KEY = b"harness"
+CACHE = ".cache"
+FRAME_FILE = "data.parquet"
+
+TEXT, WHOLE, REAL = pa.string(), pa.int64(), pa.float64()
+STUDY = {"family": TEXT, "repeat": WHOLE, "fold": WHOLE}
+MEASURES = dict.fromkeys(
+    [*REPORTED, "threshold", "untuned_score", "group_score", "fit_seconds", "predict_seconds"], REAL
+)
+COLUMNS: dict[str, dict[str, Any]] = {
+    "leaderboard": {
+        "dataset": TEXT,
+        "rank": WHOLE,
+        "family": TEXT,
+        "status": TEXT,
+        "reason": TEXT,
+        "metric": TEXT,
+        "score": REAL,
+        "score_std": REAL,
+        "score_se": REAL,
+        "trials": WHOLE,
+        "cpu_seconds": REAL,
+        "search_score": REAL,
+        **MEASURES,
+        "best_trial": WHOLE,
+        "recipe": TEXT,
+        "resampled": pa.list_(REAL),
+    },
+    "folds": {**STUDY, "score": REAL, **MEASURES, "groups": pa.list_(TEXT), "recipe": TEXT},
+    "trials": {
+        **STUDY,
+        "number": WHOLE,
+        "state": TEXT,
+        "value": REAL,
+        "params": TEXT,
+        "reason": TEXT,
+        "chosen": pa.bool_(),
+        "inner_folds": WHOLE,
+        "cpu_seconds": REAL,
+        **dict.fromkeys(["recipe", "sweep", "search", "distributions"], TEXT),
+    },
+    "splits": {"row": WHOLE, "repeat": WHOLE, "fold": WHOLE},
+    "predictions": {
+        "family": TEXT,
+        "row": WHOLE,
+        "repeat": WHOLE,
+        "fold": WHOLE,
+        "actual": TEXT,
+        "predicted": TEXT,
+        "proba": pa.list_(REAL),
+    },
+    "plan": {
+        "repeat": WHOLE,
+        "fold": WHOLE,
+        "inner": WHOLE,
+        "train": pa.binary(),
+        "score": pa.binary(),
+    },
+}
+
+
+def folder_name(name: str) -> str:
+    """A dataset's name as one harmless path component."""
+    return re.sub(r"[^\w\-. ]+", "_", name).strip(". ")[:80] or "data"
+
+
+def write_run(
+    out: Path, tables: Mapping[str, Any], metadata: dict[str, Any], frame: pd.DataFrame | None
+) -> Path:
+    """Write a new run folder, which appears whole or not at all."""
+    now, unique = datetime.now(UTC), uuid.uuid4().hex
+    metadata = {"format_version": FORMAT_VERSION, "created": now.isoformat(), **metadata}
+    draft = out / CACHE / f"draft-{unique}"
+    folder = out / folder_name(metadata["dataset"]) / f"{now:%Y%m%d-%H%M%S-%f}"
+    draft.mkdir(parents=True)
+    try:
+        for name, content in tables.items():
+            _write_table(draft / f"{name}.parquet", COLUMNS[name], content, metadata)
+        if frame is not None:
+            frame.to_parquet(draft / FRAME_FILE)
+        for path in draft.iterdir():
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+        folder.parent.mkdir(exist_ok=True)
+        return draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _write_table(
+    path: Path, columns: dict[str, Any], content: Any, metadata: dict[str, Any]
+) -> None:
+    schema = pa.schema(columns, metadata={METADATA_KEY: json.dumps(metadata)})
+    if isinstance(content, list):
+        content = pa.Table.from_pylist(content, schema)
+    batches: Iterable[Any] = [content] if isinstance(content, pa.Table) else content
+    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+        for batch in batches:
+            writer.write_table(batch.cast(schema))
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / "leaderboard.parquet").is_file()
+
+
+def find_run(run: str | Path | None, out: Path) -> Path:
+    """A run's folder, the latest run of a dataset, or the latest run of all."""
+    if run is not None and is_run(Path(run)):
+        return Path(run)
+    homes = list(out.glob("[!.]*")) if run is None else [out / folder_name(str(run)), Path(run)]
+    runs = [each for home in homes for each in home.glob("*") if is_run(each)]
+    if runs:
+        return max(runs, key=lambda folder: folder.name if folder.name[0].isdigit() else "")
+    names = sorted({path.parents[1].name for path in out.glob("[!.]*/*/leaderboard.parquet")})
+    if not names:
+        wanted = "" if run is None else f" {str(run)!r}"
+        raise RunError(f"There is no run{wanted} in {out}. Use `harness run`, or give --out.")
+    raise RunError(unknown("run", str(run), names))
+
+
+def _open(folder: Path, name: str) -> Any:
+    try:
+        return pq.ParquetFile(folder / f"{name}.parquet")
+    except (OSError, pa.ArrowException) as error:
+        raise RunError(f"{folder} is incomplete or damaged: {name}.parquet ({error}).") from error
+
+
+def read_metadata(folder: Path) -> dict[str, Any]:
+    found = _open(folder, "leaderboard").schema_arrow.metadata or {}
+    if METADATA_KEY not in found:
+        raise RunError(f"{folder} was not written by harness, or its metadata was removed.")
+    metadata: dict[str, Any] = json.loads(found[METADATA_KEY])
+    if metadata["format_version"] > FORMAT_VERSION:
+        raise RunError(
+            f"{folder} has format version {metadata['format_version']}, but this release reads up "
+            f"to version {FORMAT_VERSION}. Upgrade automl-harness."
+        )
+    return metadata
+
+
+def read_table(folder: Path, name: str, family: str | None = None) -> pd.DataFrame:
+    table = _open(folder, name).read()
+    if family is not None:
+        import pyarrow.compute as pc
+
+        table = table.filter(pc.field("family") == family)
+    frame = table.to_pandas()
+    nullable = [c for c, kind in COLUMNS[name].items() if kind == WHOLE and frame[c].hasnans]
+    return frame.astype(dict.fromkeys(nullable, "Int64"))

@@ -1,0 +1,26 @@
+"""Ways to answer many parameter values from one fit.
+
+A sweep is a generator `sweep(model, grid, data)`. `model` is an unfitted estimator, `grid` a list
+of parameter settings and `data` a `SweepData`. For each setting in order, it yields a list with the
+class probabilities of each matrix in `data.scored`. It may end early, if the remaining settings
+are impossible, and may be abandoned at any point. Sweeps only choose: no reported score comes
+from one.
+"""
+
+from harness.sweeps.bayes import smoothing, variance_smoothing
+from harness.sweeps.boosting import lightgbm_rounds, xgboost_rounds
+from harness.sweeps.data import SweepData, refit, warm_path
+from harness.sweeps.knn import neighbors
+from harness.sweeps.trees import pruning
+
+__all__ = [
+    "SweepData",
+    "lightgbm_rounds",
+    "neighbors",
+    "pruning",
+    "refit",
+    "smoothing",
+    "variance_smoothing",
+    "warm_path",
+    "xgboost_rounds",
+]

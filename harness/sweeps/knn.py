@@ -1,0 +1,35 @@
+"""Every number of neighbours, and both weightings, from one query."""
+
+from typing import Any
+
+import numpy as np
+
+from harness.sweeps.data import Answers, Grid, SweepData
+
+
+def neighbors(model: Any, grid: Grid, data: SweepData) -> Answers:
+    """`n_neighbors` and `weights`. Rows tied for last place may differ from a plain fit's."""
+    settings = [{"n_neighbors": model.n_neighbors, "weights": model.weights} | s for s in grid]
+    most = min(max(setting["n_neighbors"] for setting in settings), data.y.size)
+    data.fit(model)
+    tallies = [_Votes(*model.kneighbors(X, most), data) for X in data.scored]
+    for setting in settings:
+        if setting["n_neighbors"] > most:
+            return
+        yield [votes.among(setting["n_neighbors"], setting["weights"]) for votes in tallies]
+
+
+class _Votes:
+    def __init__(self, distances: Any, nearest: Any, data: SweepData) -> None:
+        is_exact = distances == 0
+        # As in scikit-learn, exact matches take the whole vote.
+        closeness = np.where(is_exact[:, :1], is_exact, 1 / np.where(is_exact, 1, distances))
+        self.weights = {"uniform": np.ones_like(distances), "distance": closeness}
+        self.classes = data.classes
+        self.cells = data.y[nearest] + self.classes * np.arange(len(nearest))[:, None]
+
+    def among(self, count: int, weighting: str) -> Any:
+        cells, weights = self.cells[:, :count].ravel(), self.weights[weighting][:, :count].ravel()
+        votes = np.bincount(cells, weights, len(self.cells) * self.classes)
+        by_class = votes.reshape(-1, self.classes)
+        return by_class / by_class.sum(axis=1, keepdims=True)

@@ -1,0 +1,26 @@
+"""Average many trees whose cuts are drawn at random."""
+
+from sklearn.ensemble import ExtraTreesClassifier
+
+from harness import Family, Float, Int, Sweep, When, fidelity, sweeps
+
+family = Family(
+    ExtraTreesClassifier,
+    params={
+        "n_estimators": 200,
+        "max_features": When(
+            lambda data: data.width > 300 or data.text, "sqrt", Float(0.1, 0.9, log=True)
+        ),
+        "min_samples_split": Sweep(2, 8, 20, 50, via=sweeps.pruning),
+        "min_samples_leaf": Int(1, 8, log=True),
+    },
+    stages=["impute", "encode", "select", "resample"],
+    options={"impute": ["median", "indicator"], "encode": ["onehot", "ordinal", "target"]},
+    first=[
+        {"max_features": 0.3, "min_samples_leaf": 1},
+        {"max_features": 0.7},
+        {"encode": "ordinal"},
+        {"min_samples_leaf": 3},
+    ],
+    cheap=fidelity.fewer_trees,
+)

@@ -1,0 +1,36 @@
+"""scikit-learn's gradient boosting: classic on small tables, with histograms on larger ones."""
+
+from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
+
+from harness import Family, Float, Int, Step, Sweep, When, fidelity, sweeps
+
+ROUNDS = Sweep(30, 60, 100, 160, 250, 400, via=sweeps.warm_path, patience=1)
+
+family = Family(
+    When(
+        lambda data: data.rows * (data.classes - 1) <= 2000,
+        Step(GradientBoostingClassifier, n_estimators=ROUNDS, subsample=0.8, max_features="sqrt"),
+        Step(
+            HistGradientBoostingClassifier,
+            max_iter=ROUNDS,
+            max_features=0.5,
+            max_bins=127,
+            early_stopping=False,  # its own validation split would ignore groups and time
+        ),
+    ),
+    params={
+        "learning_rate": Float(0.06, 0.15, log=True),
+        "max_leaf_nodes": Int(4, 48, log=True),
+        "max_depth": None,
+        "min_samples_leaf": Int(2, 50, log=True),
+    },
+    stages=["impute", "encode", "select", "resample"],
+    options={"impute": ["indicator"], "encode": ["onehot", "ordinal", "target"]},
+    first=[
+        {"learning_rate": 0.08, "max_leaf_nodes": 8, "min_samples_leaf": 10},
+        {"max_leaf_nodes": 28},
+        {"max_leaf_nodes": 4},
+        {"encode": "ordinal"},
+    ],
+    cheap=fidelity.longer_steps,
+)

@@ -1,0 +1,36 @@
+"""Vote among the nearest training rows."""
+
+from sklearn.neighbors import KNeighborsClassifier
+
+from harness import Choice, Family, Sweep, When, sweeps
+
+family = Family(
+    KNeighborsClassifier,
+    params={
+        "n_neighbors": Sweep(1, 3, 5, 8, 12, 18, 27, 40, 60, 90, via=sweeps.neighbors),
+        "weights": Sweep("distance", "uniform", via=sweeps.neighbors),
+        # Only Euclidean distance is fast on large tables, and it ranks unit-length text as
+        # cosine does.
+        "metric": When(
+            lambda data: data.text,
+            Choice("cosine", "euclidean"),
+            When(
+                lambda data: data.rows**2 * data.width < 2e10,
+                Choice("euclidean", "manhattan", "cosine"),
+                "euclidean",
+            ),
+        ),
+    },
+    stages=["impute", "encode", "scale", "select", "project", "resample"],
+    options={"scale": ["standard", "quantile", "minmax", "log"]},
+    first=[
+        {},
+        {"metric": "manhattan"},
+        {"scale": "quantile"},
+        {"scale": "minmax"},
+        {"encode": "target"},
+        {"scale": "log"},
+        {"metric": "cosine"},
+    ],
+    sparse=True,
+)

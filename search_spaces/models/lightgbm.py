@@ -1,0 +1,36 @@
+"""Gradient boosting that grows each tree leaf by leaf."""
+
+from lightgbm import LGBMClassifier
+
+from harness import Choice, Family, Float, Int, Sweep, fidelity, sweeps
+
+family = Family(
+    LGBMClassifier,
+    params={
+        "n_estimators": Sweep(
+            30, 50, 75, 110, 160, 230, 330, 480, 700, via=sweeps.lightgbm_rounds, patience=1
+        ),
+        "learning_rate": Float(0.04, 0.12, log=True),
+        "num_leaves": Int(4, 96, log=True),
+        "min_child_samples": Int(2, 60, log=True),
+        "colsample_bytree": Float(0.3, 1.0),
+        "reg_lambda": Float(0.01, 10, log=True),
+        "extra_trees": Choice(False, True),
+        "subsample": 0.8,
+        "subsample_freq": 1,
+        "max_bin": 127,
+        "force_col_wise": True,
+        "deterministic": True,
+        "n_jobs": 1,
+        "verbosity": -1,
+    },
+    stages=["impute", "encode", "select", "resample"],
+    options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
+    first=[
+        {"learning_rate": 0.05, "num_leaves": 8, "min_child_samples": 10, "colsample_bytree": 0.5},
+        {"num_leaves": 48, "min_child_samples": 8, "colsample_bytree": 0.8},
+        {"extra_trees": True, "num_leaves": 20, "min_child_samples": 5, "learning_rate": 0.07},
+        {"encode": "ordinal"},
+    ],
+    cheap=fidelity.longer_steps,
+)

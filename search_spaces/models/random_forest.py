@@ -1,0 +1,28 @@
+"""Average many trees, each grown on a bootstrap sample."""
+
+from sklearn.ensemble import RandomForestClassifier
+
+from harness import Family, Float, Int, Sweep, When, fidelity, sweeps
+
+family = Family(
+    RandomForestClassifier,
+    params={
+        "n_estimators": 200,
+        "criterion": "entropy",
+        "max_features": When(
+            lambda data: data.width > 300 or data.text, "sqrt", Float(0.08, 0.6, log=True)
+        ),
+        "min_samples_split": Sweep(2, 8, 20, 50, via=sweeps.pruning),
+        "min_samples_leaf": Int(1, 8, log=True),
+    },
+    stages=["impute", "encode", "select", "resample"],
+    options={"impute": ["native", "median"], "encode": ["onehot", "ordinal", "target"]},
+    first=[
+        {"max_features": 0.2, "min_samples_leaf": 1},
+        {"max_features": 0.45},
+        {"encode": "ordinal"},
+        {"min_samples_leaf": 3},
+        {"max_features": 0.1},
+    ],
+    cheap=fidelity.fewer_trees,
+)

@@ -1,0 +1,24 @@
+"""One decision tree."""
+
+from sklearn.tree import DecisionTreeClassifier
+
+from harness import Choice, Family, Int, Sweep, sweeps
+
+family = Family(
+    DecisionTreeClassifier,
+    params={
+        "max_depth": Sweep(2, 3, 4, 5, 7, 10, None, via=sweeps.pruning),
+        "min_samples_split": Sweep(100, 40, 15, 2, via=sweeps.pruning),
+        "min_samples_leaf": Int(1, 64, log=True),
+        "criterion": Choice("entropy", "gini"),
+    },
+    stages=["impute", "encode", "select", "resample"],
+    options={"impute": ["native", "median"], "encode": ["onehot", "ordinal", "target"]},
+    first=[
+        {"min_samples_leaf": 10},
+        {"min_samples_leaf": 25},
+        {"min_samples_leaf": 3},
+        {"criterion": "gini"},
+        {"encode": "ordinal"},
+    ],
+)

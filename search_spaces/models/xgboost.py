@@ -1,0 +1,34 @@
+"""Gradient boosting that grows each tree level by level."""
+
+from xgboost import XGBClassifier
+
+from harness import Family, Float, FromData, Int, Sweep, fidelity, sweeps
+
+family = Family(
+    XGBClassifier,
+    params={
+        "n_estimators": Sweep(
+            30, 50, 75, 110, 160, 230, 330, 480, 700, via=sweeps.xgboost_rounds, patience=1
+        ),
+        "learning_rate": Float(0.05, 0.15, log=True),
+        "max_depth": Int(2, 10),
+        "min_child_weight": Float(0.1, 10, log=True),
+        "colsample_bytree": Float(0.3, 1.0),
+        "reg_lambda": Float(0.1, 10, log=True),
+        "subsample": 0.8,
+        "max_bin": 128,
+        "tree_method": "hist",
+        "device": FromData(lambda data: data.device),
+        "n_jobs": 1,
+    },
+    stages=["impute", "encode", "select", "resample"],
+    options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
+    first=[
+        {"learning_rate": 0.07, "max_depth": 4, "min_child_weight": 1, "colsample_bytree": 0.5},
+        {"max_depth": 9, "min_child_weight": 0.3, "colsample_bytree": 0.8},
+        {"max_depth": 2, "learning_rate": 0.1},
+        {"encode": "ordinal"},
+    ],
+    cheap=fidelity.longer_steps,
+    integer_labels=True,
+)

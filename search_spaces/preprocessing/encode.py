@@ -1,0 +1,37 @@
+"""Turn categories into numbers. A level that training never saw is never an error."""
+
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
+
+from harness import SEED, Option, Stage, Step
+
+
+def one_hot(drop: str | None) -> Step:
+    return Step(
+        OneHotEncoder,
+        drop=drop,
+        max_categories=32,  # rarer levels share one column
+        handle_unknown="infrequent_if_exist",
+        sparse_output=False,
+    )
+
+
+stage = Stage(
+    on="categorical",
+    order=20,
+    options={
+        "onehot": one_hot(None),
+        "onehot_drop_first": one_hot("first"),
+        "ordinal": Option(
+            Step(OrdinalEncoder, handle_unknown="use_encoded_value", unknown_value=-1),
+            when=lambda data: data.most_levels > 2,
+        ),
+        "target": Option(
+            Step(TargetEncoder, cv=Step(KFold, n_splits=5, shuffle=True, random_state=SEED)),
+            when=lambda data: data.most_levels > 8 and data.classes <= 10,
+            # Its own folds would put a row's relatives on both sides.
+            needs=lambda data: not data.has_dependent_rows,
+        ),
+    },
+    default=["onehot", "target"],
+)

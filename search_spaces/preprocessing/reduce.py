@@ -1,0 +1,22 @@
+"""Narrow a text's terms, for families that cannot take a wide sparse matrix."""
+
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_selection import SelectKBest, chi2
+
+from harness import Facts, Option, Stage, Step
+
+
+def needs_dense(data: Facts) -> bool:
+    return not data.takes_sparse
+
+
+stage = Stage(
+    on="text",
+    order=30,
+    options={
+        "chi2": Option(Step(SelectKBest, score_func=chi2, k=300), when=needs_dense),
+        "svd": Option(Step(TruncatedSVD, n_components=50, n_iter=3), when=needs_dense),
+    },
+    families="all",
+    first=[{"reduce": "svd"}],
+)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 FASTEST_RATE = 0.25
+COARSE_BINS = 40
 
 
 def fewer_trees(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -13,10 +14,11 @@ def fewer_trees(params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def longer_steps(params: Mapping[str, Any]) -> dict[str, Any]:
-    """The same distance in up to a third of the boosting rounds."""
+    """The same distance in up to a third of the boosting rounds, on coarser bins."""
+    bins = {key: min(params[key], COARSE_BINS) for key in ("max_bin", "max_bins") if key in params}
     name = "max_iter" if "max_iter" in params else "n_estimators"
     factor = min(3, max(1, FASTEST_RATE / params["learning_rate"]))
-    return {
+    return bins | {
         "learning_rate": params["learning_rate"] * factor,
         name: max(1, round(params[name] / factor)),
     }

@@ -30,7 +30,7 @@ Metric = Literal[
     "precision",
     "specificity",
 ]
-DEFAULT_TRIALS = 10
+DEFAULT_TRIALS = 5
 DEFAULT_MARGIN = 0.01
 REFERENCE_ROWS = ("auto", "blend", "baseline")
 

@@ -22,9 +22,8 @@ from typing import Any
 import dask
 from dask.utils import parse_timedelta
 from distributed import KilledWorker, fire_and_forget
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
-from harness.cluster import worker as remote
 from harness.cluster.admission import check_worker, probe
 from harness.cluster.connect import Cluster
 from harness.errors import ClusterError
@@ -34,6 +33,19 @@ BATCH_SECONDS = 0.25  # long enough to hide Dask's few milliseconds a task
 POLL_SECONDS = 0.25
 DEATHS_TO_BLAME = 3  # one or two may be the machine's doing
 
+
+def _relay() -> Callable[..., Any]:
+    """A function that travels by value, so that the scheduler need not import harness."""
+
+    def call(name: str, *arguments: Any) -> Any:
+        from harness.cluster import worker
+
+        return getattr(worker, name)(*arguments)
+
+    return call
+
+
+RELAY = _relay()
 Finished = list[tuple[Task, list[Outcome]]]
 
 
@@ -118,7 +130,7 @@ class Pool:
         for worker in self.workers.values():
             with suppress(Exception):  # the cluster may be gone, and the data with it
                 self._cancel(worker)
-                fire_and_forget(self._submit(worker, remote.release, self.name))
+                fire_and_forget(self._submit(worker, RELAY, "release", self.name))
 
     def _poll_workers(self) -> None:
         now = time.monotonic()
@@ -150,7 +162,7 @@ class Pool:
     def _admit(self, worker: _Worker) -> None:
         def send_data(found: dict[str, Any]) -> None:
             check_worker(worker.address, found, self.versions)
-            self._call(worker, mark_ready, remote.install, self.name, self.payload)
+            self._call(worker, mark_ready, RELAY, "install", self.name, self.payload)
 
         def mark_ready(_: None) -> None:
             worker.is_ready = True
@@ -205,7 +217,7 @@ class Pool:
             def then(reply: bytes | None, batch: _Batch = batch) -> None:
                 self._receive(worker, batch, reply)
 
-            self._call(worker, then, remote.run_batch, self.name, tasks, self.timeout)
+            self._call(worker, then, RELAY, "run_batch", self.name, tasks, self.timeout)
 
     def _take(self) -> _Waiting:
         item = heapq.heappop(self.waiting)
@@ -215,7 +227,8 @@ class Pool:
 
     def _take_batch(self) -> list[_Waiting]:
         most = 1 + len(self.waiting) // (2 * len(self.workers))
-        items, seconds = [], 0.0
+        items: list[_Waiting] = []
+        seconds = 0.0
         while self.waiting and len(items) < most and seconds < BATCH_SECONDS:
             if self.waiting[0].is_suspect:
                 break

@@ -41,7 +41,7 @@ def _numbers(column: pd.Series, role: Role, decimal: str | None, is_lenient: boo
     cells = spelling.present(distinct_cells(column))
     cells = cells[~cells.str.lower().isin(list(TRUTHS))]
     mark = spelling.settle_decimal(role.name, cells, decimal or role.spelling)
-    if mark is None and not is_lenient:
+    if mark is None and len(cells) and not is_lenient:
         stray = cells[~spelling.fits_number(cells, decimal or role.spelling)]
         raise DataError(
             f"Column {role.name!r} held numbers in training, but has {quoted(stray, 3)}. "

@@ -21,7 +21,6 @@ from harness.portable.columns import as_levels, as_numbers, named, parse_dates
 from harness.portable.readers import without_filler
 from harness.settings import Settings
 
-Data = str | Path | pd.DataFrame
 FEWEST_ROWS = 10
 SPLITTING = ("fold_column", "split_column", "group", "time")
 
@@ -63,7 +62,7 @@ class Dataset:
         return digest(blocks, self.schema.target.names, self.y.astype("<i8").tobytes(), *parts)
 
 
-def open_table(data: Data, settings: Settings) -> tuple[pd.DataFrame, Source | None]:
+def open_table(data: str | Path | pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, Source | None]:
     if isinstance(data, pd.DataFrame):
         limits.require_shape(*data.shape)
         table, source = named(data), None
@@ -81,7 +80,7 @@ def tidied(table: pd.DataFrame, source: Source | None, settings: Settings) -> pd
     return _with_plain_cells(table.replace(settings.missing, None) if settings.missing else table)
 
 
-def load_dataset(data: Data, settings: Settings) -> Dataset:
+def load_dataset(data: str | Path | pd.DataFrame, settings: Settings) -> Dataset:
     """Read and understand a table, refusing one that would give a misleading score."""
     table, source = open_table(data, settings)
     notes: list[str] = []

@@ -9,7 +9,7 @@ import pandas as pd
 
 from harness.data import limits, spelling
 from harness.errors import DataError, quoted
-from harness.portable.columns import TRUTHS, as_levels, as_numbers
+from harness.portable.columns import MISSING, TRUTHS, as_levels, as_numbers
 from harness.settings import Settings
 
 Kind = Literal["numeric", "categorical", "ordinal", "text", "date", "identifier", "unused"]
@@ -71,6 +71,10 @@ def guess_role(
     limits.require_within("characters in a cell", cells.str.len().max() if len(cells) else 0)
     if name in settings.text:
         return Role(name, "text")
+    if cells.str.lower().head(50).isin(MISSING).all():
+        return Role(name, "unused", "empty")
+    if _are_truths(cells):
+        return Role(name, "numeric", spelling=".")
     if mark := _decimal_mark(name, spelling.present(cells), settings, decimal):
         values = as_numbers(column.to_frame(), mark).iloc[:, 0].to_numpy()
         return _numeric_role(Role(name, "numeric", spelling=mark), values, settings, distinct_rows)
@@ -92,14 +96,17 @@ def _ordinal_role(column: pd.Series, order: list[str]) -> Role:
     return Role(str(column.name), "ordinal")
 
 
+def _are_truths(cells: pd.Series) -> bool:
+    """Yes and no, but not letters that merely happen to be among y, n, t and f."""
+    words = set(cells.head(50).str.lower()) - set(MISSING)
+    is_boolean = words <= set(TRUTHS) and {TRUTHS[word] for word in words} == {0, 1}
+    return is_boolean and (words in ({"y", "n"}, {"t", "f"}) or min(map(len, words)) > 1)
+
+
 def _decimal_mark(
     name: str, cells: pd.Series, settings: Settings, decimal: str | None
 ) -> str | None:
-    """The decimal mark of a column of numbers or truth values stored as text."""
-    if cells.head(20).str.lower().isin(list(TRUTHS)).all() and len(cells) <= 20:
-        values = set(cells.str.lower())
-        if len(values) == len({TRUTHS[each] for each in values}) or min(map(len, values)) > 1:
-            return "."
+    """The decimal mark of a column of numbers stored as text."""
     if mark := spelling.settle_decimal(name, cells, decimal):
         return mark
     sample = cells.head(SAMPLE)
@@ -122,6 +129,8 @@ def _numeric_role(role: Role, values: Any, settings: Settings, distinct_rows: in
         return Role(role.name, "unused", "empty")
     if known.size == values.size and known.min() == known.max():
         return Role(role.name, "unused", "constant")
+    if known.min() == known.max() and role.name not in settings.numeric:
+        return Role(role.name, "categorical")  # a mark or a blank, which imputing would erase
     if role.name in (*settings.keep, *settings.numeric):
         return role
     reason = _why_identifier(role.name, known, distinct_rows)

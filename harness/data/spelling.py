@@ -56,7 +56,7 @@ def ambiguous_number(name: str, cell: str) -> DataError:
 
 def settle_decimal(name: str, cells: pd.Series, table_mark: str | None) -> str | None:
     """The decimal mark of a column of text, or None if it is not all numbers."""
-    if not decimal_marks(cells.head(SAMPLE)) or not (marks := decimal_marks(cells)):
+    if cells.empty or not decimal_marks(cells.head(SAMPLE)) or not (marks := decimal_marks(cells)):
         return None
     marked = cells[cells.str.contains("[.,]")]
     if len(marks) == 1 or marked.empty:

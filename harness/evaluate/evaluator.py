@@ -48,8 +48,8 @@ class Evaluator:
         except (Exception, SystemExit) as error:
             reason = f"{type(error).__name__}: {' '.join(str(error).split())}"[:LONGEST_REASON]
             outcomes = [Outcome(error=reason)] * len(task.parts)
-        cost = {"token": uuid.uuid4().hex, "cpu_seconds": time.thread_time() - start}
-        return [replace(outcome, **cost) for outcome in outcomes]  # type: ignore[arg-type]
+        token, seconds = uuid.uuid4().hex, time.thread_time() - start
+        return [replace(outcome, token=token, cpu_seconds=seconds) for outcome in outcomes]
 
     def _ordinary(self, task: Task) -> list[Outcome]:
         """The exported pipeline's own fit; families with equal preprocessing share its output."""
@@ -57,10 +57,11 @@ class Evaluator:
         steps, y = features_call(fit.recipe, context.schema), context.y[fit.train.index]
 
         def preprocess() -> tuple[Any, list[Any], float, float]:
-            features, start = self.registry.build(steps), time.thread_time()
-            X = features.fit_transform(context.table.iloc[fit.train.index], y)
+            features, train = self.registry.build(steps), self._prepared(fit.train)
+            parts, start = [self._prepared(rows) for rows in task.parts], time.thread_time()
+            X = features.fit_transform(train, y)
             middle = time.thread_time()
-            scored = [features.transform(context.table.iloc[rows.index]) for rows in task.parts]
+            scored = [features.transform(part) for part in parts]
             return X, scored, middle - start, time.thread_time() - middle
 
         key = digest(steps, fit.train.key, [rows.key for rows in task.parts])
@@ -69,16 +70,19 @@ class Evaluator:
         model = self.registry.build(model_call(fit.recipe, context.schema)).fit(X.copy(), y)
         middle = time.thread_time()
         answers = [model.predict_proba(each.copy()) for each in scored]
-        timing = {
-            "fit_seconds": fit_seconds + middle - start,
-            "predict_seconds": predict_seconds + time.thread_time() - middle,
-        }
+        fit_seconds += middle - start
+        predict_seconds += time.thread_time() - middle
         return [
             replace(
-                self._outcome(context.y[rows.index], [padded(proba, y, self.classes)]), **timing
-            )  # type: ignore[arg-type]
+                self._outcome(context.y[rows.index], [padded(proba, y, self.classes)]), fit_seconds=fit_seconds, predict_seconds=predict_seconds
+            )
             for rows, proba in zip(task.parts, answers, strict=True)
         ]
+
+    def _prepared(self, rows: Rows) -> Any:
+        """A pipeline's first step, which learns nothing and so is the same for every recipe."""
+        table, schema = self.context.table, self.context.schema
+        return self.cache.get(rows.key, lambda: schema.prepare(table.iloc[rows.index]))
 
     def _outcome(self, y: Any, candidates: list[Any]) -> Outcome:
         proba = np.array(candidates)

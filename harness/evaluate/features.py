@@ -26,6 +26,9 @@ def _size(value: Any) -> int:
         return sum(map(_size, value))
     if isinstance(value, np.ndarray):
         return int(value.nbytes)
+    if isinstance(value, pd.DataFrame):
+        texts = value.select_dtypes("str")
+        return int(8 * value.size + sum(texts[name].nbytes for name in texts))
     held = getattr(value, "__dict__", {}).values()  # a sparse matrix or a fitted step
     arrays = sum(each.nbytes for each in held if isinstance(each, np.ndarray))
     return int(OVERHEAD_BYTES + arrays + 150 * len(getattr(value, "vocabulary_", ())))

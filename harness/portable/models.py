@@ -46,7 +46,7 @@ class Rebalanced(Wrapper):
             return X, codes, {"sample_weight": compute_sample_weight("balanced", codes)}
         sampler = clone(self.sampler)
         if hasattr(sampler, "categorical_features"):  # SMOTENC keeps 0/1 columns at 0 or 1
-            sampler.categorical_features = np.flatnonzero(np.isin(X, (0, 1)).all(axis=0))
+            sampler.categorical_features = np.isin(X, (0, 1)).all(axis=0).tolist()
         if hasattr(sampler, "k_neighbors"):
             sampler.k_neighbors = int(min(sampler.k_neighbors, counts.min() - 1))
         if getattr(sampler, "k_neighbors", 1) > 0:  # a lone row has no neighbour to mix with

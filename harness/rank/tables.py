@@ -92,7 +92,7 @@ class Tables:
 
     def _leaderboard(self, folds: pd.DataFrame) -> list[Record]:
         common = {"dataset": self.name, "metric": self.objective.name}
-        scored = [
+        scored: list[Record] = [
             common | self._summary(family, folds[folds["family"] == family])
             for family in self.findings.results
         ]
@@ -216,7 +216,7 @@ class Tables:
             )
 
     def _plan(self) -> list[Record]:
-        records = []
+        records: list[Record] = []
         for fold in self.plan.studies:
             study = {"repeat": fold.repeat, "fold": fold.fold}
             if fold.score:

@@ -110,8 +110,8 @@ def _feature_steps(recipe: Recipe, schema: Schema) -> list[tuple[str, Call]]:
 
 
 def features_call(recipe: Recipe, schema: Schema) -> Call:
-    """The pipeline up to its model."""
-    steps = [("prepare", _prepare_call(schema)), *_feature_steps(recipe, schema)]
+    """The pipeline between `prepare` and its model."""
+    steps = _feature_steps(recipe, schema) or [("columns", call(FunctionTransformer))]
     return call(Pipeline, steps=_pairs(*steps))
 
 

@@ -37,7 +37,7 @@ def methods(board: "Leaderboard") -> str:
         )
         + ", with Holm's correction, at the 5% level.",
         *(f"{row.family} {row.status}: {row.reason}." for row in failures),
-        f"Software: {', '.join(f'{name} {version}' for name, version in about['versions'].items())}.",
+        f"Software: {', '.join(map(' '.join, about['versions'].items()))}.",
     ]
     return " ".join(filter(None, sentences))
 

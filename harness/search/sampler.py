@@ -18,6 +18,7 @@ from harness.space.nodes import Choice, Int, Range
 from harness.space.resolve import Candidate, ContinuousRange, Space
 
 STARTUP_TRIALS = 3
+OPENINGS_IN_A_ROW = 4
 REDRAWS = 5
 
 
@@ -65,7 +66,10 @@ class Sampler:
         """The next candidate, or None when the space is used up."""
         self.trial = None
         so_far = best.picks if best else {}
-        for change in self.changes:
+        # After the first few, TPE takes every other turn, so that small budgets reach it too.
+        is_turn = len(self.seen) < OPENINGS_IN_A_ROW or not self.is_opening
+        for change in self.changes if is_turn else ():
+            self.is_opening = True
             if self._is_new(candidate := self.space.at({**so_far, **change})):
                 return candidate
         self.is_opening = self.is_exhaustive

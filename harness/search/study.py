@@ -97,7 +97,7 @@ class Study:
         sampler = Sampler(self.space, seed, self.settings.exhaustive)
         trials: list[Trial] = []
         while len(trials) < budget and (
-            candidate := sampler.ask(self.best and self.best.candidate)
+            candidate := sampler.ask(self.best.candidate if self.best else None)
         ):
             trial = Trial(candidate, *self._search_form(candidate))
             trial.estimate = yield from self._race(trial, sampler.is_opening)
@@ -120,11 +120,11 @@ class Study:
         return search_form(candidate, self.family.cheap, self.sample)
 
     def _evaluations(
-        self, recipe: Recipe, shortcut: Shortcut | None, splits: Sequence[Split], **options: Any
+        self, recipe: Recipe, shortcut: Shortcut | None, splits: Sequence[Split], keep: int | None = None
     ) -> list[Evaluation]:
         return [
             Evaluation(
-                Fit(recipe, s.train, self.salt, shortcut), s.score, **{"twin": s.twin} | options
+                Fit(recipe, s.train, self.salt, shortcut), s.score, keep, s.twin
             )
             for s in splits
         ]
@@ -134,10 +134,10 @@ class Study:
         inner, best = self.fold.inner, self.best
         # Other studies try the same openings, and two folds each is what shares every fit.
         checks = [] if self.settings.exhaustive or not best else [2] if is_opening else [1, 2]
-        sharing = {} if is_opening else {"twin": None}
+        inner = inner if is_opening else tuple(replace(split, twin=None) for split in inner)
         for reached in (*(check for check in checks if check < len(inner)), len(inner)):
             splits = inner[len(trial.evidence) : reached]
-            outcomes = yield self._evaluations(trial.searched, trial.shortcut, splits, **sharing)
+            outcomes = yield self._evaluations(trial.searched, trial.shortcut, splits)
             trial.cpu_seconds += sum(outcome.cpu_seconds for outcome in outcomes)
             if failed := next((outcome for outcome in outcomes if outcome.error), None):
                 trial.state, trial.reason, trial.is_fatal = "failed", failed.error, failed.is_fatal
@@ -163,8 +163,8 @@ class Study:
             position = first_best(objective.values([outcome.evidence for outcome in outcomes]))
         recipe = best.candidate.at(position)
         searched, keep = best.searched, position
-        if objective.tunes_threshold or self.settings.calibrate:
-            searched, shortcut, keep = recipe, None, 0
+        if (objective.tunes_threshold or self.settings.calibrate) and self.family.cheap:
+            searched, shortcut, keep = recipe, shortcut and Shortcut([{}]), 0  # at full fidelity
         outcomes = _required((yield self._evaluations(searched, shortcut, splits, keep=keep)))
         rows = np.concatenate([split.score.index for split in splits])
         proba = np.concatenate([outcome.proba for outcome in outcomes]).astype(float)

@@ -73,6 +73,8 @@ def footnotes(board: "Leaderboard") -> list[str]:
     rows, settings = board.table, board.metadata["settings"]
     notes = ["* not shown to differ from the leader, which is not proof of being as good."]
     notes *= len(board.ranked) > 0
+    if settings["repeats"] == 1 and "stratified" in board.metadata["splitting"]:
+        notes += ["  More --repeats tell more families apart."] * (len(board.ranked) > 1)
     if meanings := [f"{n}: {what}" for n, what in MEANINGS.items() if n in set(rows["family"])]:
         notes.append("; ".join(meanings) + ".")
     if board.positive and not _is_cut(board):

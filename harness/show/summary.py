@@ -34,7 +34,7 @@ def _facts(protocol: "Protocol") -> list[tuple[str, str]]:
     for kind in ("numeric", "ordinal", "categorical", "date", "text"):
         facts += [(kind.capitalize(), _listed(names)) for names in [schema.names(kind)] if names]
     facts += [("Constructed", _listed(list(schema.features)))] if schema.features else []
-    left_out = defaultdict(list)
+    left_out: dict[str, list[str]] = defaultdict(list)
     for role in schema.roles:
         left_out[role.reason] += [] if role.is_feature else [role.name]
     if why := [f"{_listed(names)} ({reason})" for reason, names in left_out.items() if names]:

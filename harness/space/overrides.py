@@ -36,7 +36,7 @@ def parameter_names(catalog: Catalog, family: str) -> set[str]:
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, Mapping) and not {"low", "high"} & set(value):
             flat |= _flattened(value, child(prefix, key))

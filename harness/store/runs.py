@@ -55,7 +55,7 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "params": TEXT,
         "reason": TEXT,
         "chosen": pa.bool_(),
-        "inner_folds": WHOLE,
+        "inner_folds": WHOLE, "estimate": REAL,
         "cpu_seconds": REAL,
         **dict.fromkeys(["recipe", "sweep", "search", "distributions"], TEXT),
     },

@@ -12,7 +12,7 @@ def neighbors(model: Any, grid: Grid, data: SweepData) -> Answers:
     settings = [{"n_neighbors": model.n_neighbors, "weights": model.weights} | s for s in grid]
     most = min(max(setting["n_neighbors"] for setting in settings), data.y.size)
     data.fit(model)
-    tallies = [_Votes(*model.kneighbors(X, most), data) for X in data.scored]
+    tallies = [_Votes(data, *model.kneighbors(X, most)) for X in data.scored]
     for setting in settings:
         if setting["n_neighbors"] > most:
             return
@@ -20,7 +20,7 @@ def neighbors(model: Any, grid: Grid, data: SweepData) -> Answers:
 
 
 class _Votes:
-    def __init__(self, distances: Any, nearest: Any, data: SweepData) -> None:
+    def __init__(self, data: SweepData, distances: Any, nearest: Any) -> None:
         is_exact = distances == 0
         # As in scikit-learn, exact matches take the whole vote.
         closeness = np.where(is_exact[:, :1], is_exact, 1 / np.where(is_exact, 1, distances))

@@ -7,7 +7,7 @@ from harness import Family, Float, Int, Sweep, When, fidelity, sweeps
 family = Family(
     ExtraTreesClassifier,
     params={
-        "n_estimators": 200,
+        "n_estimators": When(lambda data: data.rows < 3000, 200, 150),
         "max_features": When(
             lambda data: data.width > 300 or data.text, "sqrt", Float(0.1, 0.9, log=True)
         ),
@@ -15,11 +15,11 @@ family = Family(
         "min_samples_leaf": Int(1, 8, log=True),
     },
     stages=["impute", "encode", "select", "resample"],
-    options={"impute": ["median", "indicator"], "encode": ["onehot", "ordinal", "target"]},
+    options={"impute": ["median", "indicator"], "encode": ["ordinal", "onehot", "target"]},
     first=[
         {"max_features": 0.3, "min_samples_leaf": 1},
         {"max_features": 0.7},
-        {"encode": "ordinal"},
+        {"encode": "onehot"},
         {"min_samples_leaf": 3},
     ],
     cheap=fidelity.fewer_trees,

@@ -25,12 +25,12 @@ family = Family(
         "min_samples_leaf": Int(2, 50, log=True),
     },
     stages=["impute", "encode", "select", "resample"],
-    options={"impute": ["indicator"], "encode": ["onehot", "ordinal", "target"]},
+    options={"impute": ["indicator", "median"], "encode": ["ordinal", "onehot", "target"]},
     first=[
         {"learning_rate": 0.08, "max_leaf_nodes": 8, "min_samples_leaf": 10},
         {"max_leaf_nodes": 28},
         {"max_leaf_nodes": 4},
-        {"encode": "ordinal"},
+        {"encode": "onehot"},
     ],
     cheap=fidelity.longer_steps,
 )

@@ -7,7 +7,7 @@ from harness import Family, Float, Int, Sweep, When, fidelity, sweeps
 family = Family(
     RandomForestClassifier,
     params={
-        "n_estimators": 200,
+        "n_estimators": When(lambda data: data.rows < 3000, 200, 150),
         "criterion": "entropy",
         "max_features": When(
             lambda data: data.width > 300 or data.text, "sqrt", Float(0.08, 0.6, log=True)
@@ -16,11 +16,11 @@ family = Family(
         "min_samples_leaf": Int(1, 8, log=True),
     },
     stages=["impute", "encode", "select", "resample"],
-    options={"impute": ["native", "median"], "encode": ["onehot", "ordinal", "target"]},
+    options={"impute": ["native", "median"], "encode": ["ordinal", "onehot", "target"]},
     first=[
         {"max_features": 0.2, "min_samples_leaf": 1},
         {"max_features": 0.45},
-        {"encode": "ordinal"},
+        {"encode": "onehot"},
         {"min_samples_leaf": 3},
         {"max_features": 0.1},
     ],

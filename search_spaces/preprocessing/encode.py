@@ -22,10 +22,7 @@ stage = Stage(
     options={
         "onehot": one_hot(None),
         "onehot_drop_first": one_hot("first"),
-        "ordinal": Option(
-            Step(OrdinalEncoder, handle_unknown="use_encoded_value", unknown_value=-1),
-            when=lambda data: data.most_levels > 2,
-        ),
+        "ordinal": Step(OrdinalEncoder, handle_unknown="use_encoded_value", unknown_value=-1),
         "target": Option(
             Step(TargetEncoder, cv=Step(KFold, n_splits=5, shuffle=True, random_state=SEED)),
             when=lambda data: data.most_levels > 8 and data.classes <= 10,

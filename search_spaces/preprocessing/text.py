@@ -47,6 +47,5 @@ stage = Stage(
         {"text": "drop"},
         {"text": "characters"},
         {"text.characters.ngram_range": "(1, 3)"},
-        {"text.words.stop_words": "english"},
     ],
 )

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 FASTEST_RATE = 0.25
-COARSE_BINS = 40
+COARSE_BINS = 63
+FURTHER = 1.3  # with short steps and all the rows, a model can go further before it overfits
 
 
 def fewer_trees(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -14,11 +15,11 @@ def fewer_trees(params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def longer_steps(params: Mapping[str, Any]) -> dict[str, Any]:
-    """The same distance in up to a third of the boosting rounds, on coarser bins."""
+    """Boosting in about a quarter of the rounds, on coarser bins."""
     bins = {key: min(params[key], COARSE_BINS) for key in ("max_bin", "max_bins") if key in params}
     name = "max_iter" if "max_iter" in params else "n_estimators"
     factor = min(3, max(1, FASTEST_RATE / params["learning_rate"]))
     return bins | {
         "learning_rate": params["learning_rate"] * factor,
-        name: max(1, round(params[name] / factor)),
+        name: max(1, round(params[name] / factor / FURTHER)),
     }

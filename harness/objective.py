@@ -60,7 +60,11 @@ class Objective:
         return self.sign * self.metrics.score(self.name, y, proba, self.threshold)
 
     def values(self, evidence: Sequence[Any]) -> Any:
-        """Each candidate's mean value over some folds, higher being better.
+        """Each candidate's mean value over some folds, higher being better."""
+        return self.by_fold(evidence).mean(axis=0)
+
+    def by_fold(self, evidence: Sequence[Any]) -> Any:
+        """A row of values a fold.
 
         Each fold is scored at the threshold that is best on the others, since its own best
         threshold would flatter it.
@@ -68,11 +72,11 @@ class Objective:
         shortest = min(map(len, evidence))  # a fold may be too small for the last candidates
         folds = np.array([each[:shortest] for each in evidence])
         if not self.searches_threshold:
-            return folds.mean(axis=0)
+            return folds
         others = folds.sum(axis=0) - folds if len(folds) > 1 else folds
         best = self._best_position(others, SEARCH_THRESHOLDS)
         matrices = np.take_along_axis(folds, best[..., None, None, None], axis=2)[:, :, 0]
-        return self.sign * self.metrics.of_confusion(self.name, matrices).mean(axis=0)
+        return self.sign * self.metrics.of_confusion(self.name, matrices)
 
     def _best_position(self, matrices: Any, thresholds: Any) -> Any:
         name = self.name if self.searches_threshold else "specificity"

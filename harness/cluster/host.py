@@ -22,7 +22,11 @@ from typing import Any
 import psutil
 
 PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-LOOPBACK: dict[str, Any] = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+LOOPBACK: dict[str, Any] = {
+    "host": "127.0.0.1",
+    "dashboard": False,
+    "dashboard_address": "127.0.0.1:0",
+}
 MEMORY_SHARE = 0.9
 WATCH_SECONDS = 0.1
 CONFIG = {

@@ -62,7 +62,9 @@ class Dataset:
         return digest(blocks, self.schema.target.names, self.y.astype("<i8").tobytes(), *parts)
 
 
-def open_table(data: str | Path | pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, Source | None]:
+def open_table(
+    data: str | Path | pd.DataFrame, settings: Settings
+) -> tuple[pd.DataFrame, Source | None]:
     if isinstance(data, pd.DataFrame):
         limits.require_shape(*data.shape)
         table, source = named(data), None

@@ -74,7 +74,9 @@ class Evaluator:
         predict_seconds += time.thread_time() - middle
         return [
             replace(
-                self._outcome(context.y[rows.index], [padded(proba, y, self.classes)]), fit_seconds=fit_seconds, predict_seconds=predict_seconds
+                self._outcome(context.y[rows.index], [padded(proba, y, self.classes)]),
+                fit_seconds=fit_seconds,
+                predict_seconds=predict_seconds,
             )
             for rows, proba in zip(task.parts, answers, strict=True)
         ]

@@ -179,7 +179,7 @@ class Tables:
         }
         curve = zip(candidate.grid, (sign * trial.curve).tolist(), strict=False)
         return record | {
-            "value": sign * trial.value,
+            "value" if trial.state == "complete" else "partial_value": sign * trial.value,
             "estimate": trial.estimate and sign * trial.estimate,
             "params": json.dumps(recipe.params),
             "recipe": (result.recipe if trial is result.best else recipe).dumps(),

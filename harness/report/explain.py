@@ -207,7 +207,10 @@ class Explanation:
         called = model.predict(pd.DataFrame(np.column_stack([x.ravel(), y.ravel()]), columns=pair))
         classes = self.schema.target.classes
         figure, plot = axes(
-            "Decision boundary, refitted on two columns", short(pair[0]), short(pair[1]), size=(5.6, 3.8)
+            "Decision boundary, refitted on two columns",
+            short(pair[0]),
+            short(pair[1]),
+            size=(5.6, 3.8),
         )
         regions = pd.Index(classes).get_indexer(called).reshape(x.shape)
         palette = ListedColormap(class_colors(len(classes)))

@@ -58,10 +58,11 @@ def history(trials: pd.DataFrame, metric: str) -> Figure | None:
     figure, plot = axes("Search history", "trial", f"search {metric}")
     for state, style in (("complete", {"color": BLUE}), ("pruned", {"color": GREY, "marker": "x"})):
         own = trials[trials["state"] == state]
-        label = "on all inner folds" if state == "complete" else "dropped early (estimated)"
+        label = "took the lead" if state == "complete" else "dropped (estimated)"
         plot.scatter(own["number"], own["estimate"], label=label, **style)
-    complete = trials["value"].where(trials["state"] == "complete")
-    plot.step(trials["number"], _best(complete.expanding(), metric), where="post", color=BLUE, lw=1)
+    plot.step(
+        trials["number"], _best(trials["value"].expanding(), metric), where="post", color=BLUE, lw=1
+    )
     plot.xaxis.set_major_locator(MaxNLocator(integer=True))
     plot.legend()
     return figure

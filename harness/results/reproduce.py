@@ -129,9 +129,10 @@ def _trial_checks(model: Model) -> Iterator[Check]:
             evaluator.run(Task(Fit(recipe, split.train, shortcut=shortcut), [split.score]))[0]
             for split in origin.final_splits[: trial.inner_folds]
         ]
+        stored = trial.value if trial.state == "complete" else trial.partial_value
         value, gap = np.nan, np.inf
         if not any(outcome.error for outcome in outcomes):
             curve = objective.values([outcome.evidence for outcome in outcomes])
             value = objective.sign * float(curve[search["position"]])
-            gap = abs(value - trial.value) if trial.recipe == model.recipe_json else np.inf
-        yield Check(f"trial {trial.number} (search value)", trial.value, value, gap)
+            gap = abs(value - stored) if trial.recipe == model.recipe_json else np.inf
+        yield Check(f"trial {trial.number} (search value)", stored, value, gap)

@@ -31,7 +31,7 @@ def _frozen(row: Any, swept: dict[str, list[Any]]) -> FrozenTrial:
     }
     return optuna.trial.create_trial(
         state=STATES[row.state],
-        value=None if row.state == "failed" else row.value,
+        value={"complete": row.value, "pruned": row.partial_value}.get(row.state),
         params={name: params[name] for name in ranges},
         distributions=ranges,
         user_attrs={"inner_folds": int(row.inner_folds)}

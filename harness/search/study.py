@@ -120,17 +120,23 @@ class Study:
         return search_form(candidate, self.family.cheap, self.sample)
 
     def _evaluations(
-        self, recipe: Recipe, shortcut: Shortcut | None, splits: Sequence[Split], keep: int | None = None
+        self,
+        recipe: Recipe,
+        shortcut: Shortcut | None,
+        splits: Sequence[Split],
+        keep: int | None = None,
     ) -> list[Evaluation]:
         return [
-            Evaluation(
-                Fit(recipe, s.train, self.salt, shortcut), s.score, keep, s.twin
-            )
+            Evaluation(Fit(recipe, s.train, self.salt, shortcut), s.score, keep, s.twin)
             for s in splits
         ]
 
     def _race(self, trial: Trial, is_opening: bool) -> Job[float | None]:
-        """Score a trial fold by fold, dropping it once it trails the best on those same folds."""
+        """Score a trial fold by fold, dropping it once it trails the best on those same folds.
+
+        At the end it must lead by more than its standard error: on small data, the highest of a
+        few noisy values is worse on average than a sound first candidate.
+        """
         inner, best = self.fold.inner, self.best
         # Other studies try the same openings, and two folds each is what shares every fit.
         checks = [] if self.settings.exhaustive or not best else [2] if is_opening else [1, 2]
@@ -144,12 +150,16 @@ class Study:
                 return None
             trial.evidence += [outcome.evidence for outcome in outcomes]
             trial.curve = self.objective.values(trial.evidence)
-            if best and reached < len(inner):
-                lead = trial.value - self.objective.values(best.evidence[:reached])[best.position]
-                if lead <= 0:
+            if best and not self.settings.exhaustive:
+                leads = self._by_fold(trial, reached) - self._by_fold(best, reached)
+                doubt = leads.std(ddof=1) / reached**0.5 if reached == len(inner) > 1 else 0
+                if leads.mean() <= doubt + TIE:
                     trial.state = "pruned"
-                    return float(best.value + lead)
+                    return float(best.value + leads.mean())
         return trial.value
+
+    def _by_fold(self, trial: Trial, reached: int) -> Any:
+        return self.objective.by_fold(trial.evidence[:reached])[:, trial.position]
 
     def _settle(self) -> Job[Result]:
         """Fix what the search left rough: swept values at full size, calibration, the threshold."""

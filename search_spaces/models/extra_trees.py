@@ -15,11 +15,16 @@ family = Family(
         "min_samples_leaf": Int(1, 8, log=True),
     },
     stages=["impute", "encode", "select", "resample"],
-    options={"impute": ["median", "indicator"], "encode": ["ordinal", "onehot", "target"]},
+    options={
+        "impute": ["median", "indicator"],
+        "encode": When(
+            lambda data: data.rows < 10_000, ["onehot", "ordinal", "target"], ["ordinal", "target"]
+        ),
+    },
     first=[
         {"max_features": 0.3, "min_samples_leaf": 1},
         {"max_features": 0.7},
-        {"encode": "onehot"},
+        {"encode": "ordinal"},
         {"min_samples_leaf": 3},
     ],
     cheap=fidelity.fewer_trees,

@@ -25,12 +25,12 @@ family = Family(
         "verbosity": -1,
     },
     stages=["impute", "encode", "select", "resample"],
-    options={"impute": ["native"], "encode": ["ordinal", "onehot", "target"]},
+    options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
     first=[
         {"learning_rate": 0.05, "num_leaves": 8, "min_child_samples": 10, "colsample_bytree": 0.5},
         {"num_leaves": 48, "min_child_samples": 8, "colsample_bytree": 0.8},
         {"extra_trees": True, "num_leaves": 20, "min_child_samples": 5, "learning_rate": 0.07},
-        {"encode": "onehot"},
+        {"encode": "ordinal"},
     ],
     cheap=fidelity.longer_steps,
 )

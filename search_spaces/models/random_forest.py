@@ -16,11 +16,16 @@ family = Family(
         "min_samples_leaf": Int(1, 8, log=True),
     },
     stages=["impute", "encode", "select", "resample"],
-    options={"impute": ["native", "median"], "encode": ["ordinal", "onehot", "target"]},
+    options={
+        "impute": ["native", "median"],
+        "encode": When(
+            lambda data: data.rows < 10_000, ["onehot", "ordinal", "target"], ["ordinal", "target"]
+        ),
+    },
     first=[
         {"max_features": 0.2, "min_samples_leaf": 1},
         {"max_features": 0.45},
-        {"encode": "onehot"},
+        {"encode": "ordinal"},
         {"min_samples_leaf": 3},
         {"max_features": 0.1},
     ],

@@ -13,12 +13,12 @@ family = Family(
         "criterion": Choice("entropy", "gini"),
     },
     stages=["impute", "encode", "select", "resample"],
-    options={"impute": ["native", "median"], "encode": ["ordinal", "onehot", "target"]},
+    options={"impute": ["native", "median"], "encode": ["onehot", "ordinal", "target"]},
     first=[
         {"min_samples_leaf": 10},
         {"min_samples_leaf": 25},
         {"min_samples_leaf": 3},
         {"criterion": "gini"},
-        {"encode": "onehot"},
+        {"encode": "ordinal"},
     ],
 )

@@ -30,7 +30,7 @@ SHUFFLES = 3
 WORDS_TRIED = 80
 TEXTS_A_WORD = 15
 # Two characters of an unspaced script stand in for a word.
-TERMS = rf"(?u){UNSPACED}{{2}}|[^\W\d_]{{2,}}"
+TERMS = rf"(?u){UNSPACED}{{2}}|[^\W\d_]\w+"
 
 
 def _some(rows: Any, most: int = MOST_ROWS) -> Any:

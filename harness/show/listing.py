@@ -6,7 +6,7 @@ from typing import get_args
 from harness.settings import Metric
 from harness.show.console import console, plain, table
 from harness.space.catalog import Catalog
-from harness.space.nodes import Choice, Float, Sweep, When
+from harness.space.nodes import Choice, Float, Sweep, branches
 from harness.studies import declared_datasets, read_toml
 
 
@@ -24,7 +24,8 @@ def default_options(catalog: Catalog, family: str) -> dict[str, str]:
     found = {}
     for name, stage in catalog.stages_of(family).items():
         names = catalog.families[family].options.get(name) or stage.default or stage.options
-        found[name] = "depends on the data" if isinstance(names, When) else ", ".join(names)
+        lists = [each for _, each in branches(names, "") if isinstance(each, list | tuple | dict)]
+        found[name] = ", ".join(dict.fromkeys(option for each in lists for option in each))
     return found
 
 

@@ -1,0 +1,126 @@
+"""Scripts, pipelines and `predict` give the numbers that were reported."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import FAMILIES, mixed_table, proba_of
+
+import harness
+
+ROWS = [*FAMILIES, "auto", "blend", "baseline"]
+WITHOUT_HARNESS = """
+import json, runpy, sys, warnings
+import numpy as np
+sys.modules["harness"] = None
+warnings.simplefilter("ignore")
+for family in sys.argv[1:]:
+    sys.argv = ["", "new.csv", "-o", f"{family}.csv"]
+    runpy.run_path(f"{family}_final.py", run_name="__main__")
+    script = runpy.run_path(f"{family}_fold.py")
+    X, y = script["load_data"]()
+    scored = X.index.isin(json.load(open("rows.json")))
+    np.save(family, script["build_pipeline"]().fit(X[~scored], y[~scored]).predict_proba(X[scored]))
+"""
+
+
+def new_rows():
+    table = mixed_table(30, seed=5, awkward=True).drop(columns="y")
+    table.loc[0, ["level", "b"]] = ["never seen", np.nan]
+    return table[table.columns[::-1]].assign(extra=1)
+
+
+def test_scripts_predict_what_harness_does_where_it_cannot_be_imported(binary):
+    new_rows().to_csv("new.csv", index=False)
+    Path("rows.json").write_text(json.dumps(proba_of(binary, "knn", 2)[0].tolist()))
+    for family in ROWS:
+        binary[family].export(f"{family}_final.py")
+        binary[family].fold(2).export(f"{family}_fold.py")
+    subprocess.run(
+        [sys.executable, "-c", WITHOUT_HARNESS, *ROWS],
+        check=True,
+        env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+    )
+    for family in ROWS:
+        ours = binary[family].predict("new.csv")
+        assert list(ours) == ["id", "predicted", "proba_no", "proba_yes"]
+        pd.testing.assert_frame_equal(pd.read_csv(f"{family}.csv"), ours, atol=1e-6)
+        assert np.abs(np.load(f"{family}.npy") - proba_of(binary, family, 2)[1]).max() < 1e-6, (
+            family
+        )
+
+
+@pytest.mark.parametrize("family", ROWS)
+def test_reproduce_with_a_class_absent_from_training(multiclass, family):
+    reproduction = multiclass[family].reproduce()
+    assert reproduction, reproduction.checks
+    assert set(multiclass[family].predict(new_rows())["predicted"]) <= {1, 2, 3, 4}
+
+
+def test_every_trial_can_be_reproduced_and_exported(binary):
+    for number in binary["lightgbm"].trials()["number"]:
+        trial = binary["lightgbm"].trial(number)
+        assert trial.reproduce().checks[-1].what.startswith(f"trial {number}")
+        assert trial.reproduce()
+        assert f"num_leaves={trial.params['num_leaves']}" in trial.script()
+    with pytest.raises(harness.RunError, match="trials 0 to 2"):
+        binary["lightgbm"].trial(3)
+
+
+def test_a_pipeline_takes_the_users_own_frame(binary):
+    table = pd.read_csv(binary.metadata["source"]["location"])
+    rows, stored = proba_of(binary, "xgboost", 0)
+    pipeline = binary["xgboost"].fold(0).pipeline().fit(table.drop(rows), table["y"].drop(rows))
+    assert np.array_equal(pipeline.predict_proba(table.loc[rows]), stored)
+    decided = binary.predictions.query("family == 'xgboost' and fold == 0")["predicted"]
+    assert list(pipeline.predict(table.loc[rows])) == list(decided)
+
+
+@pytest.mark.parametrize("family", ROWS)
+def test_the_final_model_is_fitted_once_and_kept(binary, family, monkeypatch):
+    first = binary[family].predict(new_rows())
+    monkeypatch.setattr(harness.Model, "fit", lambda _: pytest.fail("fitted again"))
+    pd.testing.assert_frame_equal(harness.load(binary.folder)[family].predict(new_rows()), first)
+
+
+def test_predict_names_what_is_wrong(binary):
+    with pytest.raises(harness.DataError, match=r"lacks 'level'.*Did you mean 'Level'"):
+        binary["knn"].predict(new_rows().rename(columns={"level": "Level"}))
+    with pytest.raises(harness.DataError, match="'b' held numbers in training, but has 'tall'"):
+        binary["knn"].predict(new_rows().assign(b="tall"))
+
+
+def test_predict_reads_a_file_saved_another_way(binary):
+    table = new_rows().assign(spent=np.linspace(1.5, 9.5, 30))
+    table.to_csv(
+        "new.csv",
+        sep=";",
+        decimal=",",
+        encoding="utf-16",
+        index=False,
+        date_format="%d.%m.%Y %H:%M",
+    )
+    pd.testing.assert_frame_equal(
+        binary["logistic"].predict("new.csv"), binary["logistic"].predict(table)
+    )
+
+
+@pytest.mark.parametrize("classes", [(False, True), (-1, 1), ("10", "9"), (9, 10)])
+def test_labels_come_back_as_they_were(run, classes):
+    table = mixed_table(classes=classes, text=False).set_axis([0, 1, 1, 2, "y"], axis=1)
+    board = run(table, target="y", families="xgboost", trials=1, metric="mcc")
+    assert board.classes == [str(label) for label in sorted(classes)]
+    assert set(board.best.predict(table)["predicted"]) == set(classes)
+    assert board.best.reproduce()
+
+
+def test_users_text_stays_text_in_a_script(run):
+    trap = '"""\'\\\nraise SystemExit(7) #'
+    table = mixed_table(classes=("ok", trap), text=False).rename(columns={"a": trap + "{x}"})
+    run(table, target="y", families="tree", trials=1, metric="f1", name=trap).best.export("best.py")
+    assert subprocess.run([sys.executable, "best.py"]).returncode == 0
+    assert Path("best.pkl").exists()

@@ -1,0 +1,171 @@
+"""No finished work is lost, and no fault changes a number."""
+
+import errno
+import signal
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import (
+    HARNESS,
+    assert_same_results,
+    cli,
+    declare_counting_family,
+    declare_family,
+    noise_table,
+    wait_until,
+)
+
+import harness
+from harness.store import evaluations
+
+TABLE = noise_table(80, 3)
+OPTIONS = {"target": "y", "families": "counted", "trials": 4, "out": "out"}
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_only_new_work_is_done(run):
+    fits = declare_counting_family()
+    first = run(TABLE, **OPTIONS)
+    once = fits()
+    assert_same_results(first, run(TABLE, **OPTIONS))
+    run(TABLE, **OPTIONS | {"families": "counted,tree"})
+    assert fits() == once
+    longer = run(TABLE, **OPTIONS | {"trials": 7})
+    extra = fits() - once
+    assert_same_results(longer, run(TABLE, **OPTIONS | {"trials": 7, "out": "cold"}))
+    assert 0 < extra < fits() - once - extra
+    assert len(list(Path("out/data").iterdir())) == 4  # nothing was overwritten
+
+
+def test_changes_never_reuse_stale_results(run, monkeypatch):
+    fits = declare_counting_family()
+    options = OPTIONS | {"trials": 1}
+    run(TABLE, **options)
+    once = fits()
+    run(TABLE.assign(x0=TABLE["x0"].mask(TABLE.index == 5, 9)), **options)
+    assert fits() == 2 * once
+    declare_counting_family(pause=1e-9)
+    run(TABLE, **options)
+    assert fits() == 3 * once
+    monkeypatch.setattr("harness.search.protocol.Protocol.versions", {})  # lets the workers in
+    monkeypatch.setattr("sklearn.__version__", "9.9")
+    run(TABLE, **options)
+    assert fits() == 4 * once
+
+
+def test_a_torn_record_and_a_full_disk_are_harmless(run, monkeypatch):
+    fits = declare_counting_family()
+    expected, cold = run(TABLE, **OPTIONS | {"out": "cold"}), fits()
+    put = evaluations.EvaluationStore.put
+
+    def put_until_full(store, key, outcome):
+        put(store, key, outcome)
+        if fits() > 1.5 * cold:
+            store._file.truncate(store._file.tell() - 9)
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(harness.RunError, match="No space left"):
+        patch.setattr(evaluations.EvaluationStore, "put", put_until_full)
+        run(TABLE, **OPTIONS)
+    assert not Path("out/data").exists()
+    before = fits()
+    assert_same_results(expected, run(TABLE, **OPTIONS))
+    assert fits() - before < cold
+
+
+def test_killing_workers_and_the_driver_changes_nothing(run):
+    fits = declare_counting_family(pause=0.03)
+    TABLE.to_csv("t.csv", index=False)
+    expected, cold = run("t.csv", **OPTIONS | {"out": "cold", "trials": 8}), fits()
+    command = [
+        *HARNESS,
+        "run",
+        "t.csv",
+        "--target=y",
+        "--families=counted",
+        "--trials=8",
+        "--no-untuned",
+    ]
+    for ending, status in ((signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)):
+        driver, before = psutil.Popen(command, stderr=subprocess.PIPE, text=True), fits()
+        wait_until(lambda before=before: fits() > before + cold / 8)
+        descendants = driver.children(recursive=True)
+        max(descendants, key=lambda process: process.pid).kill()
+        wait_until(lambda before=before: fits() > before + cold / 3)
+        descendants += driver.children(recursive=True)
+        driver.send_signal(ending)
+        assert "Traceback" not in driver.communicate()[1]
+        assert driver.returncode == status
+        wait_until(lambda descendants=descendants: all(map(is_gone, descendants)), 10)
+    before = fits()
+    rivals = [subprocess.Popen(command) for _ in range(2)]  # two processes on one run
+    assert [rival.wait() for rival in rivals] == [0, 0]
+    assert fits() - before < 1.6 * cold
+    folders = list(Path("leaderboards/t").iterdir())
+    assert len(folders) == 2
+    for folder in folders:
+        assert_same_results(expected, harness.load(folder))
+
+
+@pytest.mark.parametrize(
+    "fault, reason",
+    [
+        ("raise ValueError('bad C')", "ValueError: bad C"),
+        ("self.coef_ *= np.nan", "NaN"),
+        ("np.ones(2**50)", "MemoryError"),
+        ("ctypes.string_at(0)", "crashed its worker"),
+        ("ctypes.PyDLL(None).sleep(600)", "timed out after 1 s"),
+    ],
+)
+def test_a_bad_trial_costs_that_trial_alone(run, fault, reason):
+    declare_family("odd", f"if self.C == 2: {fault}")
+    table = TABLE.assign(part=["train"] * 60 + ["test"] * 20)
+    options = {
+        "target": "y",
+        "split_column": "part",
+        "inner_folds": 2,
+        "trial_timeout": 1,
+        "out": "out",
+    }
+    board = run(table, families="odd,tree", **options)
+    failed = board.trials[board.trials["state"] == "failed"]
+    assert list(failed["family"] + failed["number"].astype(str)) == ["odd1"]
+    assert reason in failed["reason"].iloc[0]
+    assert sorted(board.ranked) == ["odd", "tree"]
+    assert_same_results(board, run(table, families="odd,tree", **options))
+
+
+def test_a_family_that_always_fails_is_given_up_early(run):
+    log = Path("fits").resolve()
+    declare_family("odd", f"open({str(log)!r}, 'a').write('.'); 1 / 0", '{"C": Float(1, 9)}')
+    board = run(TABLE, target="y", families="odd,tree", trials=40)
+    assert board.ranked == ["tree"]
+    assert log.stat().st_size < 9 * 6 * 5
+
+
+def test_a_time_limit_gives_a_run_that_trials_alone_would_give(run):
+    declare_counting_family(pause=0.02)
+    options = {"target": "y", "families": "counted,tree"}
+    limited = run(TABLE, trials=10_000, time_limit=6, **options)
+    reached = limited.metadata["trials_reached"]
+    assert 1 <= reached < 10_000
+    assert f"--trials {reached}" in limited.format()
+    assert_same_results(limited, run(TABLE, trials=reached, **options))
+
+
+def test_a_time_limit_too_short_for_a_family_skips_it():
+    declare_family("unending", "time.sleep(600)")
+    TABLE.to_csv("t.csv", index=False)
+    done = cli(
+        "run", "t.csv", "--target=y", "--families=tree,unending", "--time-limit=10", "--trials=1"
+    )
+    assert done.returncode == 0
+    assert "unending skipped: the time limit" in done.stdout

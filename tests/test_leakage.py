@@ -1,0 +1,128 @@
+"""No outer fold may reach a choice that is made for it."""
+
+import functools
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import FAMILIES, SMALL_FORESTS, assert_same_results, mixed_table, noise_table, proba_of
+
+import harness
+from harness import runner
+from harness.search import study
+from harness.search.engine import Engine
+
+FOLD = 1
+CHOICES = ["family", "number", "state", "value", "partial_value", "params", "recipe", "sweep"]
+
+
+def with_folds(table):
+    return table.assign(fold=np.arange(len(table)) % 4)
+
+
+def redrawn(table, columns):
+    other = mixed_table(len(table), seed=99, text="note" in table)
+    return table.assign(**{c: table[c].where(table["fold"] != FOLD, other[c]) for c in columns})
+
+
+def choices(board):
+    trials = board.trials[board.trials["fold"] == FOLD][CHOICES].reset_index(drop=True)
+    recipes = board.folds[board.folds["fold"] == FOLD][["family", "recipe"]]
+    return trials.to_csv(), recipes.to_csv(index=False)
+
+
+def assert_fold_unchanged(board, other, predictions):
+    assert (board.table["status"] == "ok").all(), board
+    assert choices(board) == choices(other)
+    for family in board.table["family"] if predictions else ():
+        assert np.array_equal(proba_of(board, family, FOLD)[1], proba_of(other, family, FOLD)[1])
+    assert board.trials["value"].sum() != other.trials["value"].sum()  # other folds did change
+
+
+def test_redrawing_a_fold_changes_nothing_chosen_for_it(run):
+    table = with_folds(mixed_table(120, text=False))
+    options = {
+        "target": "y",
+        "fold_column": "fold",
+        "metric": "f1",
+        "trials": 9,
+        "space": SMALL_FORESTS,
+    }
+    board = run(table, **options)
+    assert set(FAMILIES) < set(board.table["family"])
+    assert_fold_unchanged(board, run(redrawn(table, ["y"]), **options), predictions=True)
+    features = run(redrawn(table, ["a", "b", "c", "level"]), **options)
+    assert_fold_unchanged(board, features, predictions=False)
+
+
+def test_nor_through_text_samples_resampling_or_calibration(run, monkeypatch):
+    monkeypatch.setattr(study, "SAMPLE_FROM_ROWS", 50)
+    monkeypatch.setattr(study, "SAMPLE_ROWS", 40)
+    for text in (True, False):
+        table = with_folds(mixed_table(text=text))
+        options = {
+            "target": "y",
+            "fold_column": "fold",
+            "families": "logistic,lightgbm",
+            "calibrate": True,
+        }
+        options["space"] = {"all": {"resample": "smote", "select": "anova"}}
+        board = run(table, **options)
+        assert text or '"sample": 40' in board.trials["search"][0]
+        assert_fold_unchanged(board, run(redrawn(table, ["y"]), **options), predictions=True)
+        features = redrawn(table, ["a", "note" if text else "b"])
+        assert_fold_unchanged(board, run(features, **options), predictions=False)
+
+
+def test_the_redraw_test_catches_a_planted_leak(run, monkeypatch):
+    honest = study.Study._evaluations
+
+    def scoring_the_outer_fold(self, recipe, shortcut, splits, keep=None):
+        if keep is None:
+            splits = [study.Split(each.train, each.twin or each.score) for each in splits]
+        return honest(self, recipe, shortcut, splits, keep)
+
+    monkeypatch.setattr(study.Study, "_evaluations", scoring_the_outer_fold)
+    table = with_folds(mixed_table(text=False))
+    options = {"target": "y", "fold_column": "fold", "families": "knn"}
+    assert choices(run(table, **options)) != choices(run(redrawn(table, ["y"]), **options))
+
+
+def test_sharing_fits_changes_no_result(run, monkeypatch):
+    options = {"target": "y", "families": "knn,logistic,lightgbm,xgboost", "trials": 3}
+    shared = run(mixed_table(text=False), **options)
+    monkeypatch.setattr(runner, "Engine", functools.partial(Engine, share_fits=False))
+    assert_same_results(shared, run(mixed_table(text=False), **options))
+
+
+def test_one_worker_gives_what_two_do(binary):
+    options = {"target": "y", "metric": "f1", "folds": 4, "trials": 3, "quiet": True}
+    assert_same_results(
+        binary, harness.run(binary.metadata["source"]["location"], workers=1, **options)
+    )
+
+
+def assert_at_chance(board, within):
+    assert (board.table["status"] == "ok").all(), board
+    assert (board.table["auc"] - 0.5).abs().max() < within
+    assert abs(board.table["auc"].mean() - 0.5) < within / 2
+
+
+def test_random_labels_score_at_chance(run):
+    board = run(noise_table(400, 6), target="y", trials=2, space=SMALL_FORESTS)
+    assert_at_chance(board, within=0.09)  # three standard errors
+    assert "not shown to beat the baseline" in board.verdict
+
+
+def test_wide_noise_scores_at_chance_with_selection_and_smote(run):
+    space = SMALL_FORESTS | {"all": {"select": "anova", "resample": "smote"}}
+    board = run(noise_table(100, 5000, share=0.35), target="y", trials=1, folds=4, space=space)
+    assert len(board.ranked) == len(FAMILIES)
+    assert_at_chance(board, within=0.18)
+
+
+@pytest.mark.parametrize("copies, is_flattered", [("auto", False), ("split", True)])
+def test_tripled_noise_scores_at_chance(run, copies, is_flattered):
+    table = pd.concat([noise_table(200, 5)] * 3, ignore_index=True).reset_index()
+    board = run(table, target="y", families="knn,tree", trials=2, copies=copies)
+    assert board.best.score > 0.85 if is_flattered else abs(board.best.score - 0.5) < 0.12

@@ -1,0 +1,218 @@
+"""A file as people save it gives the same data as a clean one, or a message."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import kinds, shared, understood
+from sklearn import datasets
+
+from harness import DataError, SettingsError
+from harness.data import limits
+
+
+def clean():
+    random = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "price": np.append(random.uniform(10, 9000, 39).round(2), np.nan),
+            "city": random.choice(["Zürich", "Köln", "Besançon", "None"], 40),
+            "member": random.random(40) < 0.5,
+            "joined": pd.Timestamp("2024-01-01")
+            + pd.to_timedelta(random.integers(0, 300, 40), "D"),
+            "y": random.choice(["kept", "left"], 40),
+        }
+    )
+
+
+def text(**options):
+    return clean().to_csv(index=False, **options)
+
+
+def spelled(column, spell):
+    return clean().assign(**{column: clean()[column].map(spell, na_action="ignore")})
+
+
+SAVED = {
+    "semicolons.csv": text(sep=";", decimal=",").encode(),
+    "tabs.tsv": text(sep="\t").encode(),
+    "no_extension": text(sep="|").encode(),
+    "zipped.csv.gz": gzip.compress(text().encode()),
+    "title.csv": ("Members, 2024\n\n" + text()).encode(),
+    "padded_title.csv": ("Members,,,,\n,,,,\n" + text()).encode(),
+    "sep_line.csv": ("sep=;\n" + text(sep=";")).encode(),
+    "empty_rows.csv": text(lineterminator="\n,,,,\n\n").encode(),
+    "footer.csv": (text() + "\nExported today\n").encode(),
+    "padded.csv": text().replace(",", " , ").encode(),
+    "trailing_comma.csv": text(lineterminator=",\r\n").encode(),
+    "bom.csv": text().encode("utf-8-sig"),
+    "utf16.txt": text(sep="\t").encode("utf-16"),
+    "windows.csv": text(lineterminator="\r\n").encode("cp1252"),
+    "not_available.csv": text(na_rep="N/A").encode(),
+    "dash.csv": text(na_rep="-").encode(),
+    "day_first.csv": text(date_format="%d/%m/%Y").encode(),
+    "month_first.csv": text(date_format="%m/%d/%y").encode(),
+    "month_names.csv": text(date_format="%d %b %Y").encode(),
+    "thousands.csv": spelled("price", "${:,.2f}".format).to_csv(index=False).encode(),
+    "german.csv": spelled("price", lambda v: f"{v:_.2f}".replace(".", ",").replace("_", "."))
+    .to_csv(index=False, sep=";")
+    .encode(),
+    "yes_no.csv": spelled("member", ["No", "YES"].__getitem__).to_csv(index=False).encode(),
+    "lines.jsonl": clean().to_json(orient="records", lines=True, date_format="iso").encode(),
+    "table.parquet": clean().to_parquet(),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_same_data_however_saved(name):
+    Path(name).write_bytes(SAVED[name])
+    found = understood(name)
+    pd.testing.assert_frame_equal(found.prepared, understood(clean()).prepared)
+    assert found.labels.tolist() == clean()["y"].tolist()
+    assert list(found.table.index) == list(range(40))
+
+
+def test_feather_and_a_chosen_sheet():
+    clean().to_feather("table.feather")
+    with pd.ExcelWriter("book.xlsx") as book:
+        clean().head(20).to_excel(book, sheet_name="old")
+        clean().to_excel(book, sheet_name="new", startrow=2, index=False)
+        book.sheets["new"]["A1"] = "Members"
+    assert (
+        understood("table.feather").hash
+        == understood("book.xlsx", sheet="new").hash
+        == understood(clean()).hash
+    )
+    with pytest.raises(DataError, match=r"'old', 'new'.*--sheet"):
+        understood("book.xlsx")
+
+
+def test_chinese_encodings():
+    table = clean().assign(
+        city=["北京市朝阳区", "上海市浦东新区", "广州市天河区", "深圳市南山区"] * 10
+    )
+    table.to_csv("gbk.csv", index=False, encoding="gbk")
+    assert (
+        understood("gbk.csv").hash
+        == understood("gbk.csv", encoding="gbk").hash
+        == understood(table).hash
+    )
+    with pytest.raises(DataError, match="--encoding"):
+        understood("gbk.csv", encoding="utf-8")
+
+
+def test_a_folder_of_texts():
+    for number in range(12):
+        path = Path("posts", ["ham", "spam"][number % 2], f"{number}.txt")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"message número {number}", "utf-8")
+    Path("posts/.DS_Store").write_bytes(b"\0\1")
+    found = understood("posts", target=None)
+    assert kinds(found) == {"file": "identifier", "text": "text"}
+    assert found.labels.tolist() == ["ham"] * 6 + ["spam"] * 6
+    assert found.prepared["text"][0] == "message número 0"
+
+
+def test_named_sources_online_and_offline(monkeypatch):
+    from sklearn.utils import Bunch
+
+    posts = Bunch(
+        data=[f"post number {n}" for n in range(20)], target=[0, 1] * 10, target_names="ab"
+    )
+    monkeypatch.setattr(datasets, "fetch_20newsgroups", lambda **_: posts)
+    monkeypatch.setattr(
+        datasets,
+        "fetch_openml",
+        lambda data_id, **_: Bunch(frame=clean().head(data_id), target_names=["y"]),
+    )
+    assert understood("openml:31", target=None).y.size == 31
+    assert understood("newsgroups:all", target=None).schema.target.classes == ["a", "b"]
+
+    def offline(**_):
+        raise OSError("no route")
+
+    monkeypatch.setattr(datasets, "fetch_openml", offline)
+    with pytest.raises(DataError, match="Cannot download openml:31"):
+        understood("openml:31")
+
+
+@pytest.mark.parametrize(
+    "raw, twin, target",
+    [
+        ("titanic.csv", "titanic", "Survived"),
+        ("Telco-Customer-Churn.csv", "telco_churn", "Churn"),
+        ("bank-additional-full.csv", "bank_marketing", "y"),
+        ("waimai_10k.csv", "waimai_10k", "label"),
+        ("credit-g.arff", "credit_g", "class"),
+        ("Dry_Bean_Dataset.xlsx", "dry_bean", "Class"),
+    ],
+)
+def test_raw_files_equal_their_parquet_twins(raw, twin, target):
+    ours, theirs = (
+        understood(shared(name), target=target) for name in (f"raw/{raw}", f"{twin}.parquet")
+    )
+    assert kinds(ours) == kinds(theirs)
+    assert ours.hash == theirs.hash
+
+
+def test_a_file_with_no_header_and_unbalanced_quotes():
+    found = understood(shared("raw/SMSSpamCollection"), target="column_1", header=False)
+    twin = understood(shared("sms_spam.parquet"), target="label")
+    assert found.prepared["column_2"].tolist() == twin.prepared["text"].tolist()
+    with pytest.raises(SettingsError, match="--no-header"):
+        understood(shared("raw/SMSSpamCollection"), target="label")
+
+
+def lines(header, cell):
+    return "\n".join([header, *(cell(n) for n in range(30))])
+
+
+@pytest.mark.parametrize(
+    "content, message, remedy, first",
+    [
+        (
+            lines("x,y", lambda n: f"0{n % 9 + 1}/02/2024,{n % 2}"),
+            "day-first or month-first",
+            {"date_order": "mdy"},
+            1,
+        ),
+        (lines("x\ty", lambda n: f"1,{n * n + 100}\t{n % 2}"), "--decimal", {"decimal": "."}, 1100),
+        (lines("x;y", lambda n: f"1.{n * n + 100};{n % 2}"), "--decimal", {"decimal": ","}, 1100),
+        (
+            lines("x,y", lambda n: f"{'ask' if n == 9 else n + 0.5},{n % 2}"),
+            "also 'ask'",
+            {"missing": "ask"},
+            0.5,
+        ),
+    ],
+)
+def test_ambiguity_gets_a_message_and_an_option(content, message, remedy, first):
+    Path("t.csv").write_text(content)
+    with pytest.raises(DataError, match=message):
+        understood("t.csv")
+    assert understood("t.csv", keep="x", **remedy).prepared.iloc[0, 0] == first
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("", "is empty"),
+        (text() + "1,2,3,4,5,6,7\n", "line 42"),
+        (text().replace("Köln", '"Köln', 2), "quotation mark that is not closed"),
+    ],
+)
+def test_damaged_files_are_refused(content, message):
+    Path("t.csv").write_text(content, "utf-8")
+    with pytest.raises(DataError, match=message):
+        understood("t.csv")
+
+
+@pytest.mark.parametrize("what", list(limits.LIMITS))
+@pytest.mark.parametrize("name", ["zipped.csv.gz", "table.parquet"])
+def test_limits(monkeypatch, what, name):
+    Path(name).write_bytes(SAVED[name])
+    monkeypatch.setitem(limits.LIMITS, what, 1)
+    with pytest.raises(DataError, match=f"more than 1 {what}"):
+        understood(name)

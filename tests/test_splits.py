@@ -1,0 +1,110 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import noise_table, shared, understood
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+
+from harness import DataError
+from harness.settings import Settings
+from harness.splits.plan import make_plan
+
+
+def planned(table, **options):
+    return make_plan(understood(table, **options), Settings.parse(options))
+
+
+def every_split(plan):
+    """Outer and inner; an inner split may use only its study's training rows."""
+    for fold in plan.studies:
+        if fold.score:
+            yield fold.train.index, fold.score.index
+        assert fold.inner
+        for split in fold.inner:
+            assert set(split.train.index) | set(split.score.index) <= set(fold.train.index)
+            yield split.train.index, split.score.index
+
+
+def test_plain_folds_are_scikit_learns_and_repeats_differ():
+    table = noise_table(100, 2, share=0.3)
+    plan = planned(table, repeats=2, seed=3)
+    expected = StratifiedKFold(5, shuffle=True, random_state=3).split(table, table["y"])
+    scored = [fold.score.index.tolist() for fold in plan.outer]
+    assert scored[:5] == [test.tolist() for _, test in expected] != scored[5:]
+    assert all(not set(train) & set(test) for train, test in every_split(plan))
+
+
+@pytest.mark.parametrize("options", [{}, {"folds": 3}, {"inner_folds": 3}, {"time": "t"}])
+@pytest.mark.parametrize("groups", [30, 600])
+def test_groups_stay_together(options, groups):
+    table = noise_table(groups * 3, 2).assign(g=np.arange(groups * 3) // 3, t=np.arange(groups * 3))
+    for train, test in every_split(planned(table, group="g", **options)):
+        assert not set(table["g"][train]) & set(table["g"][test])
+
+
+def test_time_trains_only_on_the_past_and_never_scores_one_class():
+    days = pd.Timestamp("2024-01-13") + pd.to_timedelta(np.arange(300) // 4, "D")
+    table = noise_table(300, 2).assign(day=days)
+    table.loc[90:160, "y"] = 0
+    table = table.sample(frac=1, random_state=0, ignore_index=True)
+    plan = planned(table.assign(day=table["day"].dt.strftime("%d/%m/%Y")), time="day")
+    assert len(plan.outer) == 4
+    for train, test in every_split(plan):
+        assert table["day"][train].max() < table["day"][test].min()
+        assert table["y"][test].nunique() == table["y"][train].nunique() == 2
+
+
+def test_given_folds_keep_their_numbers(run):
+    table = noise_table(120, 2).assign(part=[1, 2, 10] * 40)
+    board = run(table, target="y", fold_column="part", families="tree", trials=1)
+    assert board.splits["fold"].tolist() == table["part"].tolist()
+    assert "part" not in board.origin.schema.inputs
+
+
+@pytest.mark.parametrize(
+    "name, values", [("s", ["Train", "test"]), ("is_test", [0, 1]), ("is_train", [True, False])]
+)
+def test_a_hold_out_split_has_no_final_study(name, values):
+    plan = planned(
+        noise_table(80, 2).assign(**{name: np.repeat(values, [60, 20])}), split_column=name
+    )
+    assert plan.final is None
+    assert plan.outer[0].score.index.tolist() == list(range(60, 80))
+
+
+@pytest.mark.parametrize(
+    "options, values, message",
+    [
+        ({"split_column": "s"}, ["train", "val", "test", "train"], "needs the values"),
+        ({"fold_column": "s"}, [0, 1, None, 1], "is blank"),
+        ({"fold_column": "s", "group": "g"}, [0, 1, 0, 1], "separates rows"),
+    ],
+)
+def test_unsound_folds_are_refused(options, values, message):
+    with pytest.raises(DataError, match=message):
+        planned(noise_table(80, 2).assign(s=values * 20, g=np.arange(80) // 4), **options)
+
+
+@pytest.mark.parametrize("positives, folds", [(2, 2), (3, 3)])
+def test_a_tiny_class_lowers_the_number_of_folds(run, positives, folds):
+    table = noise_table(50, 2).assign(y=np.arange(50) < positives)
+    board = run(table, target="y", families="knn,lightgbm", metric="f1", trials=2)
+    assert len(board.ranked) == 2
+    assert board.splits["fold"].nunique() == folds
+    assert board.folds["auc"].notna().all()
+
+
+def test_groups_with_one_label_are_scored_as_groups(run):
+    board = run(
+        shared("parkinsons.parquet"), target="status", group="subject", families="knn", trials=1
+    )
+    subjects = pd.read_parquet(shared("parkinsons.parquet"))["subject"]
+    for fold in board.folds.query("family == 'knn'").itertuples():
+        own = board.predictions.query("family == 'knn' and fold == @fold.fold")
+        means = (
+            pd.DataFrame({"y": own["actual"] == "1", "p": own["proba"].str[1]})
+            .groupby(subjects[own["row"]].to_numpy())
+            .mean()
+        )
+        assert sorted(fold.groups) == list(means.index)
+        assert fold.group_score == pytest.approx(roc_auc_score(means["y"], means["p"]))

@@ -22,8 +22,13 @@ TARGETS = {
     **dict.fromkeys(["car", "credit_g", "mammography", "phoneme", "segment", "spambase"], "class"),
     **dict.fromkeys(["newsgroups3", "newsgroups20"], "newsgroup"),
     **dict.fromkeys(["sms_spam", "waimai_10k"], "label"),
-    "adult": "income", "bank_marketing": "y", "dry_bean": "Class", "kc1": "defects",
-    "khan_srbct": "tumor_type", "telco_churn": "Churn", "titanic": "Survived",
+    "adult": "income",
+    "bank_marketing": "y",
+    "dry_bean": "Class",
+    "kc1": "defects",
+    "khan_srbct": "tumor_type",
+    "telco_churn": "Churn",
+    "titanic": "Survived",
     "vehicle": "Class",
 }
 

@@ -44,8 +44,13 @@ def measure(name, kept, scratch):
         print(f"{name}: {cost.seconds:.1f} s, {peer} {theirs['wall_s']:.1f} s", file=sys.stderr)
         for family, result in theirs["families"].items():
             yield {
-                "dataset": name, "rows": len(frame), "is_text": is_text, "peer": peer,
-                "family": family, "seconds": cost.seconds, "peer_seconds": theirs["wall_s"],
+                "dataset": name,
+                "rows": len(frame),
+                "is_text": is_text,
+                "peer": peer,
+                "family": family,
+                "seconds": cost.seconds,
+                "peer_seconds": theirs["wall_s"],
                 "gain": ours.loc[family, "score"] - result["auc"],
                 "cpu_ratio": result["cpu_s"] / ours.loc[family, "cpu_seconds"],
             }

@@ -83,10 +83,10 @@ def _check_candidate(protocol: Protocol, candidate: Candidate, is_thorough: bool
     likeliest = model.classes_[proba.argmax(axis=1)]
     require((model.predict(unseen) == likeliest).all(), "predict is not the most probable class")
     writer, namespace = SourceWriter(registry), dict[str, Any]()
-    expression = writer.expression(calls)
+    function = writer.function("build", calls)
     parts = [writer.import_lines(), *writer.definitions.values(), *writer.constants.values()]
-    exec("\n".join([*parts, f"pipeline = {expression}"]), namespace)
-    again = namespace["pipeline"].fit(train, train["label"]).predict_proba(unseen)
+    exec("\n".join([*parts, function]), namespace)
+    again = namespace["build"]().fit(train, train["label"]).predict_proba(unseen)
     require(np.array_equal(proba, again), "a second fit, from exported code, gives other numbers")
     searched, shortcut = search_form(candidate, None, None)
     task = Task(Fit(searched, fold.train, shortcut=replace(shortcut, patience=0)), [fold.score])

@@ -100,7 +100,7 @@ def test_a_study_narrows_and_fixes_parameters(run):
         }
     }
     params = pd.DataFrame(
-        params_of(run(mixed_table(), target="y", families="tree", space=space), "tree")
+        params_of(run(mixed_table(text=False), target="y", families="tree", space=space), "tree")
     )
     assert set(params["max_depth"]) <= {2, 3}
     assert params["min_samples_leaf"].between(5, 7).all()

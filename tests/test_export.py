@@ -1,6 +1,7 @@
 """Scripts, pipelines and `predict` give the numbers that were reported."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -43,7 +44,7 @@ def test_scripts_predict_what_harness_does_where_it_cannot_be_imported(binary):
     subprocess.run(
         [sys.executable, "-c", WITHOUT_HARNESS, *ROWS],
         check=True,
-        env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
     )
     for family in ROWS:
         ours = binary[family].predict("new.csv")

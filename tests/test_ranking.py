@@ -97,7 +97,7 @@ def boards(scores, metric="auc"):
 
 
 def across(datasets):
-    values = np.random.default_rng(0).normal([[0.9], [0.89], [0.8], [0.7]], 0.02, (4, datasets))
+    values = np.random.default_rng(0).normal([[0.9], [0.9], [0.8], [0.7]], 0.02, (4, datasets))
     return pd.DataFrame(values, list("abcd")).add_prefix("d")
 
 

@@ -107,7 +107,7 @@ def test_digits(run):
 def test_iris_selection(run):
     def selector(**space):
         board = run("iris", families="knn", trials=1, space={"knn": {"scale": "none", **space}})
-        return board.best.fit()[-2]
+        return board.best.fit()["features"]
 
     assert selector(select="anova").scores_.round(1).tolist() == [119.3, 49.2, 1180.2, 960.0]
     forest = selector(select="forest", **{"select.forest.estimator.random_state": 42}).estimator_
@@ -125,7 +125,7 @@ def test_iris_selection(run):
     )
     table = load_iris(as_frame=True).frame  # Lasso needs the labels as numbers
     board = run(table, target="target", families="knn", trials=1, space={"knn": {"scale": "none"}})
-    assert board.best.fit()[-2].get_support().tolist() == [False, False, True, False]
+    assert board.best.fit()["features"].get_support().tolist() == [False, False, True, False]
 
 
 def test_titanic_mini(run):

@@ -68,7 +68,9 @@ def test_neighbors_are_exact_without_ties_and_close_with_them():
         return list(gaps(sweeps.neighbors, KNeighborsClassifier(), NEIGHBORS, problem(3, is_tied)))
 
     assert np.max(found(False)) < 1e-9
-    assert np.mean(found(True)) < 0.08
+    *smaller, largest = found(True)
+    assert largest.max() < 1e-9
+    assert np.mean(smaller) < 0.12  # tied rows are interchangeable, and a plain fit picks others
 
 
 def test_pruning_is_exact_where_no_random_draw_matters():

@@ -188,20 +188,26 @@ class Pool:
         async def fetch() -> Any:  # not in this thread, which a hung worker would block
             return await client.gather(future, asynchronous=True)
 
-        def deliver() -> None:
+        def on_done(_: Any) -> None:
+            if future.status in ("finished", "error"):
+                fetching = asyncio.run_coroutine_threadsafe(fetch(), client.loop.asyncio_loop)
+                fetching.add_done_callback(lambda _: self.replies.put(lambda: deliver(fetching)))
+            else:
+                self.replies.put(lambda: deliver(None))
+
+        def deliver(fetching: Any) -> None:
             if self.workers.get(worker.address) is not worker:
                 return
-            if fetching.cancelled() or _is_loss(fetching.exception()):
+            if fetching is None or fetching.cancelled() or _is_loss(fetching.exception()):
                 self._lose(worker)
             elif error := fetching.exception():
                 raise ClusterError(f"Worker {worker.address} cannot run this study: {error}")
             else:
-                del worker.calls[future.key]
+                worker.calls.pop(future.key).release()
                 then(fetching.result())
 
-        fetching = asyncio.run_coroutine_threadsafe(fetch(), client.loop.asyncio_loop)
-        worker.calls[future.key] = future, fetching
-        fetching.add_done_callback(lambda _: self.replies.put(deliver))
+        worker.calls[future.key] = future
+        future.add_done_callback(on_done)
 
     def _feed(self, worker: _Worker) -> None:
         while self.waiting and worker.is_ready and len(worker.batches) <= worker.threads:
@@ -247,8 +253,7 @@ class Pool:
             self.finished.append((item.task, outcomes))
 
     def _cancel(self, worker: _Worker) -> None:
-        for future, fetching in worker.calls.values():
-            fetching.cancel()
+        for future in worker.calls.values():
             future.release()
 
     def _lose(self, worker: _Worker) -> None:

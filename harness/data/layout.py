@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 import pandas as pd
@@ -75,9 +75,9 @@ def header_position(rows: list[Row], options: ReadOptions) -> int:
 
 
 def _decimal_mark(rows: list[Row], delimiter: str) -> str | None:
-    table = pd.DataFrame([row[:SAMPLE_COLUMNS] for row in rows], dtype="str")
     if not any("," in cell for row in rows for cell in row) and delimiter != ";":
         return None
+    table = pd.DataFrame(dict(enumerate(islice(zip_longest(*rows), SAMPLE_COLUMNS))), dtype="str")
     columns = [spelling.present(table[each].iloc[1:].dropna().str.strip()) for each in table]
     if (mark := spelling.agreed_mark(columns)) or delimiter != ";":
         return mark

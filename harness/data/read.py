@@ -220,7 +220,7 @@ def _read_records(kind: str, path: Path, options: ReadOptions) -> tuple[pd.DataF
         lines = (
             not content[:START_BYTES].decode(found["encoding"], "ignore").lstrip().startswith("[")
         )
-        found |= {"lines": lines, "dtype": False, "convert_dates": False, "precise_float": True}
+        found |= {"lines": lines, "dtype": False, "precise_float": True}
     source = Source(kind, str(path), found)
     try:
         return source.read(), source

@@ -88,8 +88,8 @@ def as_date_parts(table: pd.DataFrame, pattern: str) -> pd.DataFrame:
     for name in table:
         moment = parse_dates(table[name], pattern).dt
         parts[f"{name} month"] = moment.month
-        parts[f"{name} weekday"] = moment.weekday
-        parts[f"{name} weekend"] = moment.weekday // 5
+        parts[f"{name} weekday"] = moment.day_of_week
+        parts[f"{name} weekend"] = moment.day_of_week // 5
         parts[f"{name} hour"] = moment.hour
     return pd.DataFrame(parts, dtype=float)
 

@@ -67,6 +67,6 @@ def without_filler(table: pd.DataFrame) -> pd.DataFrame:
 
 def write_csv(table: pd.DataFrame, path: Any = None) -> Any:
     """Write CSV in which a spreadsheet will take no text for a formula."""
-    formula = r"^(?![-+]?\d+(\.\d+)?$)([=+\-@\t\r])"
+    formula = r"^(?![-+]?(\d+\.?\d*)?$)([=+\-@\t\r])"
     table = table.rename(columns=lambda name: re.sub(formula, r"'\2", name))
     return table.replace(re.compile(formula), r"'\2", regex=True).to_csv(path, index=False)

@@ -10,7 +10,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import FixedThresholdClassifier
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from harness.errors import RunError, SettingsError
@@ -20,7 +20,8 @@ Call = dict[str, Any]
 DECLARED_PREFIX = "harness_declared_"
 STRUCTURE = (
     *(ColumnTransformer, DummyClassifier, FixedThresholdClassifier, FunctionTransformer),
-    *(Pipeline, VotingClassifier, models.LabelEncoded, models.Rebalanced, models.Recalibrated),
+    *(Pipeline, make_pipeline, VotingClassifier),
+    *(models.LabelEncoded, models.Rebalanced, models.Recalibrated),
     *(columns.prepare, columns.as_numbers, columns.as_levels, columns.as_ranks, columns.as_texts),
     *(columns.as_date_parts, columns.as_log, columns.as_ratio, columns.as_bins),
 )
@@ -42,8 +43,8 @@ def path_of(target: Any) -> str:
     return f"{next(h for h in homes if vars(sys.modules[h]).get(name) is target)}.{name}"
 
 
-def call(constructor: Any, /, **params: Any) -> Call:
-    return {"call": path_of(constructor), "params": params}
+def call(constructor: Any, /, *args: Any, **params: Any) -> Call:
+    return {"call": path_of(constructor), "params": params} | ({"args": [*args]} if args else {})
 
 
 def encode(value: Any) -> Any:
@@ -92,7 +93,7 @@ class Registry:
             return node
         if "call" in node:
             params = {name: self.build(value) for name, value in node["params"].items()}
-            return self[node["call"]](**params)
+            return self[node["call"]](*self.build(node.get("args", [])), **params)
         if "ref" in node:
             return self[node["ref"]]
         if "tuple" in node:

@@ -1,6 +1,7 @@
 """A pipeline with every choice made, and the calls that construct it."""
 
 import json
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import FixedThresholdClassifier
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from harness.data.schema import Schema
@@ -70,60 +71,57 @@ def _pairs(*items: tuple[Any, ...]) -> list[Any]:
     return [{"tuple": list(item)} for item in items]
 
 
-def _chain(steps: list[Call]) -> Any:
-    if len(steps) <= 1:
-        return steps[0] if steps else "passthrough"
-    return call(Pipeline, steps=_pairs(*zip(_step_names(steps), steps, strict=True)))
-
-
-def _step_names(steps: list[Call]) -> list[str]:
-    names = [step["call"].replace(":", ".").rpartition(".")[2].lower() for step in steps]
-    return [f"{n}_{at}" if names.count(n) > 1 else n for at, n in enumerate(names, 1)]
+def _local(name: str, node: Any) -> Call:
+    """A part that a script assigns to a variable first, to keep its nesting shallow."""
+    return {"local": name, "value": node}
 
 
 def _constant(names: Any, schema: Schema) -> Any:
     """A list of columns that a script writes out once, under a name."""
     slot = next((slot for slot, block in schema.blocks.items() if block == names), None)
-    return {"name": slot.upper(), "value": names} if slot else names
+    return {"name": slot.upper(), "value": names} if slot and len(names) > 1 else names
+
+
+def _chain(name: str, steps: list[Call]) -> Any:
+    if not steps:
+        return "passthrough"
+    return _local(name, steps[0] if len(steps) == 1 else call(make_pipeline, *steps))
 
 
 def _prepare_call(schema: Schema) -> Call:
-    conversions = _pairs(
-        *(
-            (encode(fn), _constant(names, schema), encode(args))
-            for fn, names, args in schema.conversions
-        )
-    )
-    arguments = {"dict": [["conversions", {"name": "CONVERSIONS", "value": conversions}]]}
-    return call(FunctionTransformer, func=encode(prepare), kw_args=arguments)
+    conversions = [
+        (encode(convert), _constant(names, schema), encode(options))
+        for convert, names, options in schema.conversions
+    ]
+    arguments = {"dict": [["conversions", {"name": "CONVERSIONS", "value": _pairs(*conversions)}]]}
+    return _local("typed", call(FunctionTransformer, encode(prepare), kw_args=arguments))
 
 
 def _feature_steps(recipe: Recipe, schema: Schema) -> list[tuple[str, Call]]:
-    if recipe.family == BASELINE.family:
+    if recipe.family == BASELINE.family or recipe.members:
         return []
-    blocks = [(n, _chain(steps), _constant(c, schema)) for n, steps, c in recipe.blocks(schema)]
-    columns = call(
-        ColumnTransformer, transformers=_pairs(*blocks), sparse_threshold=float(recipe.sparse)
-    )
+    blocks = [(n, _chain(n, steps), _constant(c, schema)) for n, steps, c in recipe.blocks(schema)]
+    columns = call(ColumnTransformer, _pairs(*blocks), sparse_threshold=float(recipe.sparse))
     after = recipe.steps.get("features", [])
-    return [("columns", columns), *zip(_step_names(after), after, strict=True)]
+    named = [("columns", _local("columns", columns))]
+    return named + ([("features", _chain("features", after))] if after else [])
 
 
 def features_call(recipe: Recipe, schema: Schema) -> Call:
     """The pipeline between `prepare` and its model."""
     steps = _feature_steps(recipe, schema) or [("columns", call(FunctionTransformer))]
-    return call(Pipeline, steps=_pairs(*steps))
+    return call(Pipeline, _pairs(*steps))
 
 
 def model_call(recipe: Recipe, schema: Schema) -> Call:
     """The pipeline's last step."""
-    model = _vote(recipe, schema) if recipe.members else recipe.model
+    model = _local("model", _vote(recipe, schema) if recipe.members else recipe.model)
     if recipe.rebalance:
-        model = recipe.rebalance | {"params": {"estimator": model, **recipe.rebalance["params"]}}
+        model = _local("rebalanced", recipe.rebalance | {"args": [model]})
     elif recipe.integer_labels:
-        model = call(LabelEncoded, estimator=model)
+        model = call(LabelEncoded, model)
     if recipe.calibration:
-        model = call(Recalibrated, estimator=model, **recipe.calibration)
+        model = _local("calibrated", call(Recalibrated, model, **recipe.calibration))
     return model
 
 
@@ -131,21 +129,21 @@ def _vote(recipe: Recipe, schema: Schema) -> Call:
     pipelines = []
     for member in (Recipe(**each["recipe"]) for each in recipe.members):
         steps = _pairs(*_feature_steps(member, schema), ("model", model_call(member, schema)))
-        pipelines.append((member.family, call(Pipeline, steps=steps)))
+        name = re.sub(r"[\W_]+", "_", f"with_{member.family}").strip("_")
+        pipelines.append((name, _local(name, call(Pipeline, steps))))
     weights = [each["weight"] for each in recipe.members]
-    return call(VotingClassifier, estimators=_pairs(*pipelines), voting="soft", weights=weights)
+    return call(VotingClassifier, _pairs(*pipelines), voting="soft", weights=weights)
 
 
 def pipeline_call(recipe: Recipe, schema: Schema) -> Call:
     """The whole estimator, from a table as saved to the original labels."""
-    steps = [("prepare", _prepare_call(schema))]
-    steps += [] if recipe.members else _feature_steps(recipe, schema)
-    pipeline = call(Pipeline, steps=_pairs(*steps, ("model", model_call(recipe, schema))))
+    steps = [("prepare", _prepare_call(schema)), *_feature_steps(recipe, schema)]
+    pipeline = call(Pipeline, _pairs(*steps, ("model", model_call(recipe, schema))))
     if recipe.threshold is None or schema.target.positive is None:
         return pipeline
     return call(
         FixedThresholdClassifier,
-        estimator=pipeline,
+        _local("pipeline", pipeline),
         threshold=recipe.threshold,
         pos_label=schema.target.classes[schema.target.positive],
         response_method="predict_proba",

@@ -27,16 +27,17 @@ TEMPLATE = '''\
 {constants}
 
 
-def build_pipeline():
-    return {pipeline}
+{build_pipeline}
 
 
 def read_table(path):
-    return named({read}){replace}
+    table = {read}
+    return named(table){replace}
 
 
 def load_data(path=DATA):
     table = {table}
+    column = table[TARGET]
     y = {labels}
     return table.loc[y.index].drop(columns=TARGET), y
 
@@ -68,6 +69,7 @@ def main():
 
 # Helpers that read each column as it was read in training.
 
+
 {definitions}
 
 
@@ -95,7 +97,7 @@ def render_script(recipe: Recipe, origin: "Origin", description: str) -> str:
     writer.name_of(columns.named)
 
     calls = pipeline_call(recipe, schema)
-    pipeline = writer.expression(calls, depth=1, used=len("    return "))
+    build_pipeline = writer.function("build_pipeline", calls)
     reader = READERS[source.format]
     is_pandas = reader.__module__.startswith("pandas")
     reader_name = f"pd.{reader.__name__}" if is_pandas else writer.name_of(reader, path_of(reader))
@@ -106,14 +108,16 @@ def render_script(recipe: Recipe, origin: "Origin", description: str) -> str:
         options["dtype"] = encode(dict.fromkeys(as_text, "str"))
     labels = {"kind": target.kind, "respell": encode(target.respell)}
     parts = {
-        "read": writer.call(reader_name, ["path"], options, 1, len("    return named()")),
+        "read": writer.call(reader_name, [{"variable": "path"}], options, 1, len("    table = ")),
         "replace": f".replace({writer.expression(missing)}, None)"
         if missing and not is_sheet
         else "",
         "table": f"{writer.name_of(readers.without_filler)}(read_table(path))"
         if is_sheet
         else "read_table(path).reset_index(drop=True)",
-        "labels": writer.call(writer.name_of(columns.as_labels), ["table[TARGET]"], labels, 1, 8),
+        "labels": writer.call(
+            writer.name_of(columns.as_labels), [{"variable": "column"}], labels, 1, 8
+        ),
         "write": writer.name_of(readers.write_csv),
     }
     used = {"sklearn", "pandas", *packages_of(paths_in(calls))} - {"harness"}
@@ -124,7 +128,7 @@ def render_script(recipe: Recipe, origin: "Origin", description: str) -> str:
         written_for=_docstring_text(textwrap.fill(f"Written for {', '.join(versions)}.", WIDTH)),
         imports=writer.import_lines(),
         constants="\n".join(writer.constants.values()),
-        pipeline=pipeline,
+        build_pipeline=build_pipeline,
         definitions="\n\n\n".join(writer.definitions.values()),
         late_constants=late,
         **parts,

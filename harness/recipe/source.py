@@ -57,6 +57,7 @@ class SourceWriter:
         self.names_from: dict[str, set[str]] = defaultdict(set)
         self.definitions: dict[Any, str] = {}
         self.constants: dict[str, str] = {}
+        self.statements: list[str] = []
 
     def name_of(self, target: Any, path: str = "") -> str:
         """Make a class or function available: ours and a user's by copying, others by import."""
@@ -111,7 +112,7 @@ class SourceWriter:
             return literal(node)
         if "call" in node:
             name = self.name_of(self.registry[node["call"]], node["call"])
-            return self.call(name, [], node["params"], depth, used)
+            return self.call(name, node.get("args", []), node["params"], depth, used)
         if "ref" in node:
             return self.name_of(self.registry[node["ref"]], node["ref"])
         if "tuple" in node:
@@ -120,12 +121,25 @@ class SourceWriter:
         if "dict" in node:
             items = [(f"{self.expression(key)}: ", value) for key, value in node["dict"]]
             return self._bracketed("{", items, "}", depth, used)
+        if "local" in node:
+            name = _identifier(node["local"])
+            value = self.expression(node["value"], 1, len(f"{INDENT}{name} = "))
+            self.statements.append(f"{INDENT}{name} = {value}")
+            return name
+        if "variable" in node:
+            return _identifier(node["variable"])
         return self.constant(node["name"], node["value"])
 
+    def function(self, name: str, node: Any) -> str:
+        """A function that returns the node's value."""
+        self.statements = []
+        value = self.expression(node, 1, len(f"{INDENT}return "))
+        return "\n".join([f"def {name}():", *self.statements, f"{INDENT}return {value}"])
+
     def call(
-        self, name: str, first: list[str], params: dict[str, Any], depth: int, used: int
+        self, name: str, args: list[Any], params: dict[str, Any], depth: int, used: int
     ) -> str:
-        items = [(text, ...) for text in first]
+        items = [("", value) for value in args]
         items += [(f"{_identifier(key)}=", value) for key, value in params.items()]
         return self._bracketed(f"{name}(", items, ")", depth, used)
 
@@ -134,8 +148,7 @@ class SourceWriter:
     ) -> str:
         inside = INDENT * (depth + 1)
         parts = [
-            lead
-            + ("" if value is ... else self.expression(value, depth + 1, len(inside + lead) + 1))
+            lead + self.expression(value, depth + 1, len(inside + lead) + 1)
             for lead, value in items
         ]
         flat = f"{opening}{', '.join(parts)}{closing}"

@@ -30,7 +30,7 @@ SHUFFLES = 3
 WORDS_TRIED = 80
 TEXTS_A_WORD = 15
 # Two characters of an unspaced script stand in for a word.
-TERMS = rf"(?u){UNSPACED}{{2}}|[^\W\d_]\w+"
+TERMS = rf"{UNSPACED}{{2}}|[^\W\d_]\w+"
 
 
 def _some(rows: Any, most: int = MOST_ROWS) -> Any:
@@ -123,7 +123,7 @@ class Explanation:
             CountVectorizer(token_pattern=TERMS, binary=True),
             self.dataset.prepared[name],
         )
-        if not texts.iloc[train].str.contains(re.compile(TERMS)).any():
+        if not any(re.search(TERMS, text) for text in texts.iloc[train]):
             return None
         strength = chi2(counter.fit_transform(texts.iloc[train]), y[train])[0]
         tried = np.argsort(-strength)[:WORDS_TRIED]
@@ -248,7 +248,7 @@ def tuned_tree(model: Model) -> tuple[str, Figure] | None:
     except AttributeError:  # a step that does not name its output
         features = [f"feature {number}" for number in range(tree.n_features_in_)]
     names = {"feature_names": features, "class_names": [short(c, 16) for c in model.board.classes]}
-    figure, plot = axes("The top of the tuned tree", size=(11, 4.4))
+    figure, plot = axes("", size=(11, 4.4))
     for box in plot_tree(
         tree,
         max_depth=2,
@@ -260,4 +260,5 @@ def tuned_tree(model: Model) -> tuple[str, Figure] | None:
         **names,
     ):
         box.set_text(re.sub(r"value = \[[^\]]*\]\n", "", box.get_text()))
+    plot.set_title("The top of the tuned tree")
     return export_text(tree, max_depth=4, **names), figure

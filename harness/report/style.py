@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 P = ParamSpec("P")
@@ -56,6 +57,7 @@ def axes(
     title: str, x: str = "", y: str = "", size: tuple[float, float] = (4.8, 3.6)
 ) -> tuple[Figure, Any]:
     figure = Figure(figsize=size, layout="constrained")
+    FigureCanvasAgg(figure)  # lets a drawing measure its text, without pyplot or a screen
     return figure, figure.add_subplot(title=title, xlabel=x, ylabel=y)
 
 

@@ -122,30 +122,48 @@ class Protocol:
 
     def run(self, engine: Engine, deadline: float, progress: Progress) -> Findings:
         """Under a deadline, whole passes with ever more trials; the last to finish stands."""
+        names = [BASELINE.family, *self.catalog.families]
         if deadline == math.inf:
-            return self._findings(self._pass(engine, self.budget, deadline, progress), self.budget)
-        most = max(self.grid_sizes, default=1) if self.settings.exhaustive else self.budget
-        start, reached, trials, harvest = time.monotonic(), 0, 1, None
+            harvest = self._pass(engine, names, self.budget, deadline, progress)
+            return self._findings(harvest, self.budget)
+        start = time.monotonic()
 
         def by_clock(_: float) -> None:
             progress((time.monotonic() - start) / (deadline - start))
 
-        while trials > reached:
-            began = time.monotonic()
-            latest = self._pass(engine, trials, deadline, by_clock)
+        harvest = Harvest()
+        for tier in range(3):  # quick families first, so that a short limit leaves some complete
+            own = [name for name in names if self._slowness(name) == tier]
+            latest = self._pass(engine, own, 1, deadline, by_clock)
+            harvest.results |= latest.results
+            harvest.failures |= latest.failures
+            harvest.costs |= latest.costs
             if not latest.is_complete:
-                return self._findings(harvest or latest, max(reached, 1))
-            now = time.monotonic()
-            affordable = int(0.8 * (deadline - now) * (trials - reached) / (now - began))
-            harvest, reached = latest, trials
+                return self._findings(harvest, 1)
+        most = max(self.grid_sizes, default=1) if self.settings.exhaustive else self.budget
+        reached, seconds_a_trial = 1, time.monotonic() - start
+        while reached < most:
+            began = time.monotonic()
+            affordable = int(0.8 * (deadline - began) / seconds_a_trial)
             trials = min(most, 4 * reached, reached + max(affordable, 1))
-        assert harvest
+            latest = self._pass(engine, names, trials, deadline, by_clock)
+            if not latest.is_complete:
+                break
+            seconds_a_trial = (time.monotonic() - began) / (trials - reached)
+            harvest, reached = latest, trials
         return self._findings(harvest, reached)
 
-    def _pass(self, engine: Engine, trials: int, deadline: float, progress: Progress) -> Harvest:
-        # Quick families first, so that even a short time limit leaves some complete.
-        families = self.catalog.families
-        names = [BASELINE.family, *sorted(families, key=lambda n: families[n].cheap is not None)]
+    def _slowness(self, name: str) -> int:
+        """Simple built-in families, then the ensembles, then those of unknown cost."""
+        if name == BASELINE.family:
+            return 0
+        if not self.catalog.declarations["models", name].is_builtin:
+            return 2
+        return int(self.catalog.families[name].cheap is not None)
+
+    def _pass(
+        self, engine: Engine, names: list[str], trials: int, deadline: float, progress: Progress
+    ) -> Harvest:
         ids: list[JobId] = list(itertools.product(names, range(len(self.plan.studies))))
         if trials > 1:  # fold by fold, which makes progress even and preprocessing shared
             ids.sort(key=lambda id: id[1])

@@ -18,6 +18,7 @@ INTERNALS = [
     "lightgbm.basic.Booster",
     "numpy.dtype",
     "scipy.interpolate._bsplines.BSpline",
+    "scipy.sparse._csr.csr_matrix",
     "sklearn._loss.link.Interval",
     "sklearn._loss.link.LogitLink",
     "sklearn._loss.link.MultinomialLogit",

@@ -38,7 +38,9 @@ def table(name):
     frame = pd.read_parquet(SHARED / "data" / f"{name}.parquet")
     if name == "telco_churn":
         frame["TotalCharges"] = pd.to_numeric(frame["TotalCharges"], errors="coerce")
-    return frame.drop(columns=["customerID", "subset"], errors="ignore")
+    return frame.drop(
+        columns=["customerID", "subset", "PassengerId", "Name", "Ticket", "Cabin"], errors="ignore"
+    )
 
 
 @dataclass
@@ -88,7 +90,11 @@ def geometric_mean(values):
 
 
 def print_table(rows):
-    rows = pd.DataFrame(rows).fillna("")
+    done = []
+    for row in rows:
+        print(*row.values(), sep="; ", file=sys.stderr)  # as they come
+        done.append(row)
+    rows = pd.DataFrame(done).fillna("")
     for cells in (rows.columns, ["---"] * rows.shape[1], *rows.to_numpy()):
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
     print()

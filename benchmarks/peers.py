@@ -12,7 +12,7 @@ from common import SHARED, TARGETS, geometric_mean, print_table, saved, table, t
 from harness.digest import digest
 
 # None of these was used to choose the default search spaces.
-REPORTED = ["kc1", "segment", "spambase", "telco_churn", "mammography", "car", "newsgroups3"]
+REPORTED = ["kc1", "segment", "telco_churn", "mammography", "car", "titanic", "newsgroups3"]
 FLAML = ["knn", "logistic", "random_forest", "lightgbm", "xgboost"]
 FAMILIES = {"optuna": ["gaussian_nb", "tree", *FLAML], "flaml": FLAML}
 TEXT_FAMILIES = {"optuna": ["multinomial_nb", "knn", "logistic"]}

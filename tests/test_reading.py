@@ -1,6 +1,7 @@
 """A file as people save it gives the same data as a clean one, or a message."""
 
 import gzip
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,8 @@ SAVED = {
     "footer.csv": (text() + "\nExported today\n").encode(),
     "padded.csv": text().replace(",", " , ").encode(),
     "trailing_comma.csv": text(lineterminator=",\r\n").encode(),
+    "decomposed.csv": unicodedata.normalize("NFD", text()).encode(),
+    "upper_case.csv": text().replace("Köln", "KÖLN", 3).encode(),
     "bom.csv": text().encode("utf-8-sig"),
     "utf16.txt": text(sep="\t").encode("utf-16"),
     "windows.csv": text(lineterminator="\r\n").encode("cp1252"),

@@ -109,6 +109,7 @@ def test_label_spellings():
         return understood(noise_table(40, 2).assign(y=labels * 10), **options).schema.target.classes
 
     assert classes(["yes", " yes ", "YES", "no"]) == ["no", "yes"]
+    assert classes(["0", "1", "-", "1"]) == ["0", "1"]
     assert classes(["EU", "NA", "APAC", "EU"]) == ["APAC", "EU", "NA"]
     with pytest.raises(DataError, match="--label-case"):
         classes(["cat", "Cat", "cat", "dog"])

@@ -191,7 +191,7 @@ class Pool:
         def on_done(_: Any) -> None:
             if future.status in ("finished", "error"):
                 fetching = asyncio.run_coroutine_threadsafe(fetch(), client.loop.asyncio_loop)
-                fetching.add_done_callback(lambda _: self.replies.put(lambda: deliver(fetching)))
+                fetching.add_done_callback(lambda done: self.replies.put(lambda: deliver(done)))
             else:
                 self.replies.put(lambda: deliver(None))
 

@@ -56,6 +56,9 @@ def settle_target(
 def _blank_spellings(counts: pd.Series, notes: list[str]) -> dict[str, str]:
     names = counts.index.to_series()
     blank = names.str.lower().isin(MISSING)
+    values = spelling.present(names)
+    if len(values) > 1 and (spelling.decimal_marks(values) or _are_truths(values)):
+        blank = ~names.isin(values)  # among numbers or yes and no, so are "-" and "None"
     others = names[~blank]
     if len(others) and others.str.fullmatch("[A-Z]{2,4}").all() and not _are_truths(others):
         blank &= names != "NA"  # among codes such as EU and APAC it is one more code

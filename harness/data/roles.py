@@ -9,7 +9,7 @@ import pandas as pd
 
 from harness.data import limits, spelling
 from harness.errors import DataError, quoted
-from harness.portable.columns import MISSING, TRUTHS, as_levels, as_numbers
+from harness.portable.columns import MISSING, TRUTHS, as_levels, as_numbers, as_ranks
 from harness.settings import Settings
 
 Kind = Literal["numeric", "categorical", "ordinal", "text", "date", "identifier", "unused"]
@@ -41,7 +41,7 @@ def distinct_cells(column: pd.Series) -> pd.Series:
     """A column's different values as trimmed text, without the blank ones."""
     values = pd.Series(pd.factorize(column)[1])
     cells = (values if values.dtype == "str" else values.astype(object).map(str)).astype("str")
-    cells = cells.str.strip()
+    cells = cells.str.normalize("NFKC").str.strip()
     return cells[cells != ""].drop_duplicates()
 
 
@@ -90,8 +90,9 @@ def _unless_constant(role: Role, column: pd.Series) -> Role:
 
 
 def _ordinal_role(column: pd.Series, order: list[str]) -> Role:
-    levels = set(as_levels(column.to_frame()).iloc[:, 0]) - {""}
-    if unlisted := sorted(levels - set(order)):
+    levels = as_levels(column.to_frame()).iloc[:, 0]
+    is_unlisted = as_ranks(column.to_frame(), order).iloc[:, 0].isna() & (levels != "")
+    if unlisted := sorted(set(column[is_unlisted].astype(str))):
         raise DataError(f"The order declared for {column.name!r} lacks {quoted(unlisted)}.")
     return Role(str(column.name), "ordinal")
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import sklearn
 from threadpoolctl import ThreadpoolController
 
 from harness import sweeps
@@ -20,6 +21,7 @@ from harness.metrics import log_loss
 from harness.recipe.recipe import features_call, model_call
 from harness.splits.rows import Rows
 
+CHUNK_MEGABYTES = 64  # of pairwise distances at a time
 LONGEST_REASON = 300
 SMALLEST_GAIN = 1e-4
 
@@ -42,7 +44,11 @@ class Evaluator:
         """One outcome a part. Whatever an estimator raises is that task's outcome."""
         start = time.thread_time()
         try:
-            with self.threads.limit(limits=1), warnings.catch_warnings(action="ignore"):
+            with (
+                self.threads.limit(limits=1),
+                warnings.catch_warnings(action="ignore"),
+                sklearn.config_context(working_memory=CHUNK_MEGABYTES),
+            ):
                 shortcut = task.fit.shortcut
                 outcomes = self._swept(task, shortcut) if shortcut else self._ordinary(task)
         except (Exception, SystemExit) as error:

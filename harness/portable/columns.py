@@ -21,16 +21,18 @@ def named(table: pd.DataFrame) -> pd.DataFrame:
     return table.set_axis(list(names), axis=1)
 
 
-def by_cell(column: pd.Series, convert: Callable[[pd.Series], Any]) -> pd.Series:
-    """Convert each distinct cell once, as trimmed text."""
+def by_cell(
+    column: pd.Series, convert: Callable[[pd.Series], Any], form: str = "NFKC"
+) -> pd.Series:
+    """Convert each distinct cell once, as trimmed text in one Unicode form."""
     codes, cells = pd.factorize(column)
-    text = pd.Series([*map(str, cells.tolist()), ""], dtype="str").str.strip()
+    text = pd.Series([*map(str, cells.tolist()), ""], dtype="str").str.normalize(form).str.strip()
     return pd.Series(convert(text)).take(codes).set_axis(column.index)
 
 
 def parse_numbers(text: pd.Series, decimal: str = ".") -> pd.Series:
     """Read 1,234.5, $12, 40%, (7) and yes/no as numbers, and anything else as missing."""
-    digits = text.str.replace("[ \u00a0\u202f'\u2019$€£¥%]", "", regex=True)
+    digits = text.str.replace("[ '’$€£¥%]", "", regex=True)
     digits = digits.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace("\u2212", "-")
     digits = digits.str.replace("," if decimal == "." else ".", "").str.replace(decimal, ".")
     valid = digits.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -52,17 +54,18 @@ def parse_levels(text: pd.Series) -> pd.Series:
 
 
 def as_levels(table: pd.DataFrame) -> pd.DataFrame:
-    """Category names; every missing value becomes the one level ""."""
+    """Category names, in lower case but for short codes; any missing value is the level ""."""
 
     def levels(text: pd.Series) -> pd.Series:
-        return parse_levels(text).mask(text.str.lower().isin(MISSING), "")
+        lower = text.str.lower()
+        return parse_levels(text.where(text.str.len() <= 2, lower)).mask(lower.isin(MISSING), "")
 
     return pd.DataFrame({name: by_cell(table[name], levels) for name in table})
 
 
 def as_ranks(table: pd.DataFrame, order: Sequence[str]) -> pd.DataFrame:
     """Each level's position in a declared order; other levels are missing."""
-    ranks = {level: float(rank) for rank, level in enumerate(order)}
+    ranks = {level: rank for rank, level in as_levels(pd.DataFrame(order))[0].items()}
     return as_levels(table).map(lambda level: ranks.get(level, np.nan)).astype(float)
 
 
@@ -130,6 +133,6 @@ def prepare(table: Any, conversions: Sequence[tuple[Any, list[str], Any]]) -> pd
 
 def as_labels(column: pd.Series, kind: str, respell: dict[str, str]) -> pd.Series:
     """The labels of the rows that have one."""
-    labels = by_cell(column, lambda text: parse_levels(text).replace(respell))
+    labels = by_cell(column, lambda text: parse_levels(text).replace(respell), "NFC")
     labels = labels[labels != ""]
     return labels == "True" if kind == "bool" else labels.astype(kind)

@@ -77,7 +77,7 @@ class Study:
         self.y = y
         self.family = space.catalog.families[space.name]
         rows = space.facts.rows
-        is_large = rows > SAMPLE_FROM_ROWS and not (settings.exhaustive or space.facts.text)
+        is_large = rows > SAMPLE_FROM_ROWS and not settings.exhaustive
         self.sample = max(SAMPLE_ROWS, y.size // SAMPLE_SHARE) if is_large else None
         self.best: Trial | None = None
 

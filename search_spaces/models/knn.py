@@ -13,7 +13,7 @@ family = Family(
         # cosine does.
         "metric": When(
             lambda data: data.text,
-            Choice("cosine", "euclidean"),
+            When(lambda data: data.width, Choice("cosine", "euclidean"), "cosine"),
             When(
                 lambda data: data.rows**2 * data.width < 2e10,
                 Choice("euclidean", "manhattan", "cosine"),

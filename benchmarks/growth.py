@@ -1,0 +1,127 @@
+"""Time and peak memory at ten times the size, the large datasets, and the driver's own cost."""
+
+import argparse
+import tempfile
+import time
+
+import numpy as np
+import pandas as pd
+from common import HARNESS, TARGETS, print_table, saved, table, timed, timed_run
+
+import harness
+from harness.data.read import read_table
+from harness.settings import Settings
+
+BAYES = "gaussian_nb,multinomial_nb,bernoulli_nb"
+FAMILIES = "gaussian_nb,knn,logistic,tree,lightgbm"
+
+
+def generated(rows=2000, columns=12, classes=2, levels=10, words=0):
+    random = np.random.default_rng(0)
+    y = random.integers(0, classes, rows)
+    centres = random.normal(0, 1.5 / columns**0.5, (classes, columns))
+    frame = pd.DataFrame(random.normal(centres[y])).add_prefix("x")
+    frame["level"] = [f"v{level}" for level in (y + random.integers(0, levels, rows))]
+    if words:
+        drawn = random.zipf(1.3, (rows, words)) % 20_000 + y[:, None]
+        frame["text"] = [" ".join(f"w{word}" for word in each) for each in drawn]
+    return frame.assign(y=y)
+
+
+STEPS = {
+    "rows": [{"rows": n} for n in (5_000, 50_000, 500_000)],
+    "columns": [{"rows": 200, "columns": n} for n in (230, 2_300)],
+    "classes": [{"classes": n} for n in (3, 30)],
+    "levels": [{"rows": 10_000, "levels": n} for n in (300, 3_000)],
+    "words": [{"rows": 1_000, "words": n} for n in (400, 4_000)],
+}
+
+
+def growth(scratch):
+    for what, sizes in STEPS.items():
+        for size in sizes:
+            path = saved(generated(**size), scratch, "generated")
+            board, cost = timed_run(
+                path, scratch, "--target=y", f"--families={FAMILIES}", watch_memory=True
+            )
+            assert (board.table["status"] == "ok").all(), board
+            yield {"Case": f"{size[what]:,} {what}", **described(cost)}
+
+
+def described(cost):
+    return {"Time": f"{cost.seconds:.1f} s", "Peak memory": f"{cost.gigabytes:.1f} GB"}
+
+
+def large(scratch):
+    for name, options in (("adult", []), ("newsgroups20", [f"--families={BAYES},knn,logistic"])):
+        path = saved(table(name), scratch, name)
+        board, cost = timed_run(
+            path, scratch, "--target", TARGETS[name], *options, watch_memory=True
+        )
+        yield {"Case": f"{name}: {board.best.family} {board.best.score:.4f}", **described(cost)}
+        if name == "adult":
+            cost = timed(
+                *HARNESS,
+                "report",
+                board.folder,
+                "-o",
+                page := board.folder / "r.html",
+                watch_memory=True,
+            )
+            yield {"Case": f"its report ({page.stat().st_size / 1e6:.1f} MB)", **described(cost)}
+
+
+def small(scratch):
+    board, two = timed_run("breast_cancer", scratch, "--workers=2")
+    _, one = timed_run("breast_cancer", scratch, "--workers=1")
+    yield {"Case": "breast_cancer, all families", "Time": f"{two.seconds:.1f} s"}
+    yield {"Case": "the same on one worker", "Time": f"{one.seconds:.1f} s"}
+    for command in (["--help"], ["show", board.folder]):
+        seconds = min(timed(*HARNESS, *command).seconds for _ in range(3))
+        yield {"Case": f"harness {command[0]}", "Time": f"{seconds:.2f} s"}
+    generated(1_000_000).round(4).to_csv(path := f"{scratch}/million.csv", index=False)
+    for name, read in (("pandas", pd.read_csv), ("harness", lambda p: read_table(p, Settings()))):
+        start = time.perf_counter()
+        read(path)
+        yield {
+            "Case": f"reading a million rows: {name}",
+            "Time": f"{time.perf_counter() - start:.2f} s",
+        }
+
+
+def driver(scratch):
+    from harness.store.evaluations import EvaluationStore
+
+    put, spent = EvaluationStore.put, []
+
+    def timed_put(*arguments):
+        start = time.perf_counter()
+        put(*arguments)
+        spent.append(time.perf_counter() - start)
+
+    EvaluationStore.put = timed_put
+    with harness.local_cluster(2) as client:
+        harness.run("iris", families="tree", trials=1, scheduler=client, out=scratch, quiet=True)
+        spent.clear()
+        start, cpu = time.perf_counter(), time.process_time()
+        board = harness.run(
+            table("phoneme"), target="class", scheduler=client, out=scratch, quiet=True
+        )
+        wall, cpu = time.perf_counter() - start, time.process_time() - cpu
+    work = board.table["cpu_seconds"].sum()
+    yield {"Case": "phoneme through Python, on a running cluster", "Time": f"{wall:.1f} s"}
+    yield {
+        "Case": f"its driver, for each of {len(spent)} evaluations",
+        "Time": f"{1000 * cpu / len(spent):.1f} ms",
+    }
+    yield {"Case": f"workers that the driver could keep busy: {work / cpu:.0f}"}
+    yield {"Case": f"storing evaluations: {sum(spent) / wall:.2%} of the run"}
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (small, driver, growth, large)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    for name in parser.parse_args().parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            print_table(parts[name](scratch))

@@ -169,7 +169,7 @@ class Explanation:
             return None
         points, y = PCA(2, random_state=0).fit_transform(matrix), held.y[shown]
         figure, plot = axes(
-            "Where the errors are", "first principal component", "second", (5.6, 3.8)
+            "Where the errors are", "first principal component", "second", (5.1, 3.8)
         )
         dots = self._scatter(plot, points, y)
         wrong = points[y != held.predicted[shown]]
@@ -210,7 +210,7 @@ class Explanation:
             "Decision boundary, refitted on two columns",
             short(pair[0]),
             short(pair[1]),
-            size=(5.6, 3.8),
+            size=(5.1, 3.8),
         )
         regions = pd.Index(classes).get_indexer(called).reshape(x.shape)
         palette = ListedColormap(class_colors(len(classes)))

@@ -24,6 +24,7 @@ def scores(rows: pd.DataFrame, metric: str) -> Figure:
         plot.plot([row["score_low"], row["score_high"]], [position] * 2, color=_color(row), lw=1.5)
         plot.plot(row["score"], position, "o", color=_color(row))
     plot.set_yticks(rows.index, rows["family"])
+    plot.locator_params(axis="x", nbins=5)
     plot.invert_yaxis()
     return figure
 

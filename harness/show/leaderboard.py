@@ -6,7 +6,7 @@ import pandas as pd
 from rich.console import Group
 from rich.text import Text
 
-from harness.show.console import plain, table
+from harness.show.console import WIDTH, plain, table
 
 if TYPE_CHECKING:
     from harness.results.board import Leaderboard
@@ -51,7 +51,7 @@ def readable(board: "Leaderboard", margin: float) -> pd.DataFrame:
         {
             "#": "" if pd.isna(row.rank) else f"{row.rank}",
             "Family": row.family + (" *" if row.tied else ""),
-            board.metric: _number(row.score) or row.status,
+            board.metric if len(board.metric) <= 8 else "Score": _number(row.score) or row.status,
             "95% interval": f"{row.score_low:.3f}-{row.score_high:.3f}" * (row.status == "ok"),
             "Untuned": _number(row.untuned_score),
             "By group": _number(row.group_score),
@@ -90,6 +90,9 @@ def footnotes(board: "Leaderboard") -> list[str]:
 
 def renderable(board: "Leaderboard", margin: float) -> Group:
     cells = readable(board, margin)
+    for optional in ("Untuned", "Trials"):  # both are in `show --details` or the other formats
+        widths = [max(len(name), *map(len, cells[name])) + 2 for name in cells]
+        cells = cells.drop(columns=optional, errors="ignore") if sum(widths) > WIDTH + 2 else cells
     made = table(*(name if name == "Family" else f">{name}" for name in cells))
     for position, row in enumerate(cells.itertuples(index=False)):
         is_ranked = position < len(board.ranked)

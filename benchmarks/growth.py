@@ -71,6 +71,20 @@ def large(scratch):
             yield {"Case": f"its report ({page.stat().st_size / 1e6:.1f} MB)", **described(cost)}
 
 
+def many(scratch):
+    paths = [saved(generated(20_000 + n, columns=40), scratch, f"part{n}") for n in range(20)]
+    for count in (2, 20):
+        options = [
+            "--target=y",
+            "--families=gaussian_nb",
+            "--trials=1",
+            "--out",
+            f"{scratch}/{count}",
+        ]
+        cost = timed(*HARNESS, "run", *paths[:count], *options, watch_memory=True)
+        yield {"Case": f"{count} datasets in one command", **described(cost)}
+
+
 def small(scratch):
     board, two = timed_run("breast_cancer", scratch, "--workers=2")
     _, one = timed_run("breast_cancer", scratch, "--workers=1")
@@ -119,7 +133,7 @@ def driver(scratch):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (small, driver, growth, large)}
+    parts = {part.__name__: part for part in (small, driver, growth, many, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     for name in parser.parse_args().parts:

@@ -92,6 +92,12 @@ def test_feather_and_a_chosen_sheet():
         understood("book.xlsx")
 
 
+def test_a_column_has_one_type_throughout_a_long_file():
+    codes = ["007", "008", "008"] * 200_000 + ["A1", "007"]
+    pd.DataFrame({"code": codes, "y": [0, 1] * 300_001}).to_csv("long.csv", index=False)
+    assert set(understood("long.csv").prepared["code"]) == {"007", "008", "A1"}
+
+
 def test_chinese_encodings():
     table = clean().assign(
         city=["北京市朝阳区", "上海市浦东新区", "广州市天河区", "深圳市南山区"] * 10

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import FAMILIES, ROOT, declare_family, noise_table
+from helpers import FAMILIES, ROOT, declare_family, mixed_table, noise_table
 
 import harness
 
@@ -48,15 +48,19 @@ def test_the_files_are_plain_parquet(binary):
 
 
 def test_a_run_of_format_1_opens_whole():
-    board = harness.load(shutil.copytree(ROOT / "leaderboards" / "example" / "format-1", "run"))
+    board = harness.load(shutil.copytree(ROOT / "tests" / "fixtures" / "format-1", "run"))
     assert board.metadata["format_version"] == 1
-    assert len(board.predictions) == 150 * len(board.table)
+    assert len(board.predictions) == 60 * len(board.table)
     assert "logistic" in board.format()
     for family in board.table["family"]:
         assert board[family].reproduce()
         assert "def build_pipeline" in board[family].script()
-    flower = pd.DataFrame([[5.1, 3.5, 1.4, 0.2]], columns=board.origin.schema.inputs)
-    assert board.best.predict(flower)["predicted"][0] == "setosa"
+    assert len(board.best.predict(mixed_table(9, awkward=True))) == 9
+    assert (
+        board.study("logistic").best_value
+        == board.table["search_score"][board.ranked.index("logistic")]
+    )
+    assert harness.load("example", out=ROOT / "leaderboards").name == "example"
 
 
 def test_a_moved_run_takes_the_datas_new_place(stored):

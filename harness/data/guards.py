@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from harness.data.copies import cell_codes
-from harness.data.roles import IDENTIFIER_NAME
+from harness.data.roles import IDENTIFIER_NAME, SAMPLE
 from harness.data.schema import Schema
 from harness.errors import DataError, quoted
 from harness.settings import Settings
@@ -68,8 +68,8 @@ def _strength(codes: Any, y: Any) -> float:
 
 
 def _binned(values: Any) -> Any:
-    ranks = np.searchsorted(np.sort(values), values)
-    return ranks * min(STRENGTH_BINS, values.size // 5) // values.size
+    sample = np.sort(values[:: 1 + values.size // SAMPLE])
+    return np.searchsorted(sample[:: max(5, sample.size // STRENGTH_BINS)], values)
 
 
 def _refuse_target_copy(name: str, codes: Any, y: Any) -> None:
@@ -82,7 +82,7 @@ def _refuse_target_copy(name: str, codes: Any, y: Any) -> None:
 
 def _could_number_subjects(column: pd.Series, codes: Any, y: Any) -> bool:
     """Whole numbers may name subjects, unless one cut through them explains the label."""
-    if codes.max() > y.size * 0.75 or (column % 1 > 0).any():
+    if codes.max() > y.size * 0.75 or (column.head(SAMPLE) % 1 > 0).any():
         return False
     is_in_runs = np.count_nonzero(np.diff(codes)) == codes.max()
     switches = np.count_nonzero(np.diff(y[np.argsort(column.to_numpy(), kind="stable")]))

@@ -59,7 +59,7 @@ class Source:
         location = self.location if self.format in NAMED_SOURCES else Path(self.location)
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)
-            return named(READERS[self.format](location, **self.options, **extra))
+            return named(READERS[self.format](location, **self.options | extra))
 
 
 def read_table(
@@ -170,19 +170,29 @@ def _read_delimited(
     source = Source(
         "csv", str(path), found | _cell_options(options, verbatim) | {"encoding": encoding}
     )
-    spaced = found.get("skipinitialspace", False)
-    if found["sep"] == "\t" and b'"' in content:  # many tab-separated files do not quote at all
-        if layout.stray_quote(content.decode(encoding), "\t"):
-            source = replace(source, options=source.options | {"quoting": csv.QUOTE_NONE})
-        return source.read(nrows=limits.LIMITS["rows"] + 1), source
-    table = source.read(nrows=limits.LIMITS["rows"] + 1)
+    is_tabbed = found["sep"] == "\t"  # many such files do not quote at all
+    if is_tabbed and b'"' in content and layout.stray_quote(content.decode(encoding), "\t"):
+        source = replace(source, options=source.options | {"quoting": csv.QUOTE_NONE})
+    lines = content.count(b"\n")
+    table = _parsed(source, lines)
     limits.require_shape(*table.shape)
-    rows_span_lines = content.count(b"\n") > len(table) + found.get("skiprows", 0) + 1
-    if rows_span_lines and _has_line_breaks(table):
+    rows_span_lines = lines > len(table) + found.get("skiprows", 0) + 1
+    if rows_span_lines and not is_tabbed and _has_line_breaks(table):
+        spaced = found.get("skipinitialspace", False)
         text = content.decode(encoding)
         if fault := layout.stray_quote(text, found["sep"], skipinitialspace=spaced):
             raise fault
     return table, source
+
+
+def _parsed(source: Source, lines: int) -> pd.DataFrame:
+    """pandas is fastest in chunks, which will do unless they disagree on a column's type."""
+    most = limits.LIMITS["rows"]
+    cap = {"nrows": most + 1} if lines > most else {}
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        table = source.read(low_memory=True, **cap)
+    is_mixed = any(pd.api.types.is_object_dtype(kind) for kind in table.dtypes)
+    return source.read(**cap) if is_mixed else table
 
 
 def _has_line_breaks(table: pd.DataFrame) -> bool:

@@ -26,7 +26,7 @@ class LabelEncoded(Wrapper):
         return self
 
     def predict_proba(self, X: Any) -> Any:
-        return self.estimator_.predict_proba(X)
+        return self.estimator_.predict_proba(X).astype(float)
 
 
 class Rebalanced(Wrapper):

@@ -1,6 +1,7 @@
 """A paragraph that says what was done, fit for a paper."""
 
 import json
+import re
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -19,10 +20,10 @@ def methods(board: "Leaderboard") -> str:
     failures = table[table["status"] != "ok"].itertuples()
     sentences = [
         f"We compared {len(board.ranked)} model families ({', '.join(board.ranked)}) at predicting "
-        f"{schema['target']['column']} ({len(board.classes)} classes) from {used} columns of "
+        f"{schema['target']['column']} ({len(board.classes)} classes) from {used} feature(s) of "
         f"{about['rows']:,} rows.",
         f"Excluded columns: {', '.join(left_out[:20])}." if left_out else "",
-        *about["notes"],
+        *(re.sub(r" \(--[^)]*\)", "", note) for note in about["notes"]),
         f"Scores are {heading(board).removeprefix(f'{board.name}: ')} under nested validation with "
         f"{about['splitting']} (seed {settings['seed']}), the same for every family.",
         _search(board),
@@ -44,7 +45,10 @@ def methods(board: "Leaderboard") -> str:
 
 def _search(board: "Leaderboard") -> str:
     opening = "Within each outer training set, preprocessing and parameters were chosen jointly"
-    folds, trials = board.trials["inner_folds"].max(), board.table["trials"].max()
+    folds, trials = (
+        board.trials.dropna(subset="fold")["inner_folds"].max(),
+        board.table["trials"].max(),
+    )
     if board.metadata["settings"]["exhaustive"]:
         return f"{opening} by a grid of up to {trials} points on {folds} inner folds."
     return (

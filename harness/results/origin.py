@@ -93,9 +93,9 @@ class Origin:
             raise RunError(f"The data has changed since this run: {error}") from error
         if not is_same:
             raise RunError(
-                f"The data has changed since this run: it has {dataset.y.size:,} labelled rows, "
-                f"then {self.metadata['rows']:,}, and their hash differs. Give the original "
-                "with --data, or run the study again."
+                f"The data has changed since this run: its {dataset.y.size:,} labelled rows are "
+                f"not the {self.metadata['rows']:,} that were studied. Give the original with "
+                "--data, or run the study again."
             )
         group = self.settings.group
         return replace(dataset, groups=level_codes(dataset.table, group)[0]) if group else dataset

@@ -26,9 +26,8 @@ def auto(results: Mapping[str, Result]) -> Result:
 
 def blend(results: Mapping[str, Result], y: Any, objective: Objective) -> Result:
     """The weighted average of a few families with the lowest inner Brier score."""
-    # Large and small studies settle on the same leading rows, but not on equally many.
-    rows = min((each.inner_rows for each in results.values()), key=len)
-    inner = {name: each.inner[: rows.size] for name, each in results.items()}
+    rows = next(iter(results.values())).inner_rows
+    inner = {name: each.inner for name, each in results.items()}
     weights = _weights(inner, y[rows])
 
     def average(proba: list[Any]) -> Any:

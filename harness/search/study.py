@@ -22,7 +22,7 @@ from harness.splits.rows import Fold, Split
 
 SAMPLE_FROM_ROWS = 12_000
 SAMPLE_ROWS = 5_000
-SAMPLE_SHARE = 10
+SAMPLE_SHARE = 25
 SETTLING_FOLDS = 2  # on large data these score thousands of rows
 # A study with no success gives up at this many points: one an error, three a crash or timeout.
 GIVE_UP_POINTS = 9

@@ -9,6 +9,8 @@ family = Family(
     params={
         "n_neighbors": Sweep(1, 3, 5, 8, 12, 18, 27, 40, 60, 90, via=sweeps.neighbors),
         "weights": Sweep("distance", "uniform", via=sweeps.neighbors),
+        # A k-d tree pays only in a few dimensions, as after `project`.
+        "algorithm": When(lambda data: data.width > 6 and data.rows <= 150_000, "brute", "auto"),
         # Only Euclidean distance is fast on large tables, and it ranks unit-length text as
         # cosine does.
         "metric": When(

@@ -9,7 +9,7 @@ family = Family(
     params={
         "C": When(
             lambda data: data.text,
-            Sweep(1.0, 10.0, 100.0, via=sweeps.warm_path, patience=1),
+            Sweep(1.0, 4.0, 20.0, 100.0, via=sweeps.warm_path, patience=1),
             Sweep(0.003, 0.02, 0.1, 0.5, 3.0, 20.0, 200.0, via=sweeps.warm_path, patience=1),
         ),
         # Newton's method needs few steps, but each grows with the square of the coefficients.

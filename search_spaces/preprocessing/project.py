@@ -4,12 +4,12 @@ from sklearn.decomposition import PCA
 
 from harness import Facts, Option, Stage, Step
 
-DIRECTIONS = 8
+DIRECTIONS = 5
 
 
 def is_too_large(data: Facts) -> bool:
     """Comparing every row with every other grows with the square of the rows."""
-    return data.rows > 60_000 and min(data.numeric + data.categorical, data.width) > DIRECTIONS
+    return data.rows > 150_000 and min(data.numeric + data.categorical, data.width) > DIRECTIONS
 
 
 stage = Stage(

@@ -1,4 +1,4 @@
-"""Kill drivers and workers at seeded random moments; every result must equal the undisturbed one."""
+"""Kill drivers and workers at seeded random moments; no result may differ for it."""
 
 import random
 import subprocess
@@ -55,9 +55,7 @@ def main(wanted):
             for name in TABLES:
                 pair = [getattr(b, name).filter(regex="^(?!.*seconds)") for b in (found, expected)]
                 pd.testing.assert_frame_equal(*pair, check_exact=True)
-    print(
-        f"{runs} runs survived {kills['driver']} driver and {kills['worker']} worker kills unchanged"
-    )
+    print(f"{runs} runs were unchanged by these kills: {dict(kills)}")
 
 
 if __name__ == "__main__":

@@ -90,8 +90,7 @@ def _storable(dataset: Dataset, group: str | None) -> pd.DataFrame:
     schema = dataset.schema
     used = {*schema.inputs, *schema.names("identifier"), schema.target.column, group}
     table = dataset.table[[name for name in dataset.table if name in used]]
-    mixed = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz", "str"])
-    as_text = {name: mixed[name].astype(object).map(str, na_action="ignore") for name in mixed}
-    table = table.assign(**as_text).astype(dict.fromkeys(as_text, "str"))
+    for name in table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz", "str"]):
+        table[name] = table[name].astype(object).map(str, na_action="ignore").astype("str")
     table.attrs = {}
     return table

@@ -173,6 +173,19 @@ class SearchOptions(Options):
     def _split_commas(cls, names: list[str]) -> list[str]:
         return [name.strip() for text in names for name in text.split(",") if name.strip()]
 
+    @field_validator("space")
+    @classmethod
+    def _is_plain(cls, value: Any) -> Any:
+        """A study's space is data, so that it can be stored."""
+        if isinstance(value, Mapping):
+            return {str(key): cls._is_plain(each) for key, each in value.items()}
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(value, list | range | tuple):
+            return (tuple if isinstance(value, tuple) else list)(map(cls._is_plain, value))
+        if value is None or isinstance(value, str | int | float):
+            return value
+        raise ValueError(f"In space, give a value, a list, or low and high, not {value!r}.")
+
     @field_validator("metric", mode="before")
     @classmethod
     def _name_nearest(cls, name: object) -> object:

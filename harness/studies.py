@@ -92,7 +92,8 @@ def _from_toml(path: Path, options: Mapping[str, Any], home: Path) -> list[Reque
             source = str((path.parent / source).resolve())
         if declared_datasets(home).get(source) == path:
             raise SettingsError(f"{path} names itself as its data.")
-        return requests_for(source, merged({"name": path.stem} | content, options), home)
+        named = {"name": path.stem} if path.stem != "study" else {}
+        return requests_for(source, merged(named | content, options), home)
     if not (isinstance(entries, list) and entries and source is None):
         raise SettingsError(f'{path} needs either `data = "..."` or a list of `datasets`.')
     found = []

@@ -14,7 +14,13 @@ from helpers import (
     params_of,
     proba_of,
 )
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+from sklearn.model_selection import PredefinedSplit, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import harness
 from harness.contract import checks_for
@@ -107,6 +113,26 @@ def test_a_study_narrows_and_fixes_parameters(run):
     assert set(params["splitter"]) == {"random"}
 
 
+def test_untuned_means_the_librarys_defaults(run):
+    table = noise_table(200, 4).eval("x0 = x0 + y")
+    board = run(table, target="y", families="logistic,knn,random_forest", trials=1, untuned=True)
+    seed = board["random_forest"].recipe.model["params"]["random_state"]
+    plain = {
+        "logistic": make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8)),
+        "knn": make_pipeline(StandardScaler(), KNeighborsClassifier()),
+        "random_forest": RandomForestClassifier(random_state=seed),
+    }
+    folds, untuned = (
+        PredefinedSplit(board.splits["fold"]),
+        board.table.set_index("family")["untuned_score"],
+    )
+    for family, model in plain.items():
+        scores = cross_val_score(
+            model, table.drop(columns="y"), table["y"], cv=folds, scoring="roc_auc"
+        )
+        assert untuned[family] == pytest.approx(scores.mean())
+
+
 def test_a_small_space_is_used_up_without_repeats(run):
     declare_family("three", "pass")
     board = run(noise_table(60, 2), target="y", families="three", trials=20)
@@ -127,6 +153,7 @@ def test_a_small_space_is_used_up_without_repeats(run):
         ({"space": {"logistic": {"C": {"low": 2, "high": 1}}}}, "low <= high"),
         ({"features": {"r": {"ratoi": ["a", "b"]}}}, "Did you mean 'ratio'"),
         ({"exhaustive": True, "families": "xgboost"}, "needs a list of values"),
+        ({"space": {"knn": {"n_neighbors": harness.Int(1, 5)}}}, "give a value, a list"),
         ({"trials": 0}, "trials: input should be greater"),
         ({"drop": "y"}, "is the target"),
     ],

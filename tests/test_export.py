@@ -110,6 +110,18 @@ def test_predict_reads_a_file_saved_another_way(binary):
     )
 
 
+def test_a_script_keeps_the_decimal_comma_when_a_new_file_has_gaps(run):
+    table = mixed_table(text=False).fillna(0)
+    table.to_csv("t.csv", sep=";", decimal=",", index=False)
+    table.assign(b=table["b"].mask(table.index == 0)).to_csv(
+        "new.csv", sep=";", decimal=",", index=False, na_rep="N/A"
+    )
+    script = {}
+    exec(run("t.csv", target="y", families="tree", trials=1).best.script(), script)
+    typed = script["build_pipeline"]()[0].transform(script["read_table"]("new.csv"))
+    assert typed["b"][1:].tolist() == table["b"][1:].tolist()
+
+
 @pytest.mark.parametrize("classes", [(False, True), (-1, 1), ("10", "9"), (9, 10)])
 def test_labels_come_back_as_they_were(run, classes):
     table = mixed_table(classes=classes, text=False).set_axis([0, 1, 1, 2, "y"], axis=1)

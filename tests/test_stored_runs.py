@@ -96,6 +96,14 @@ def test_a_recipe_can_name_only_what_declarations_use(stored):
     assert not Path("made").exists()
 
 
+def test_a_recipe_cannot_point_a_pipeline_at_stored_pickles(stored):
+    step = {"call": "sklearn.pipeline.Pipeline", "params": {"steps": [], "memory": "cache"}}
+    recipe = json.dumps({"family": "logistic", "model": step})
+    rewrite(stored, "leaderboard", lambda rows: rows.assign(recipe=recipe))
+    with pytest.raises(harness.RunError, match="memory"):
+        harness.load(stored).best.pipeline()
+
+
 def test_someone_elses_declarations_run_only_when_given(run, monkeypatch, tmp_path):
     declare_family("theirs", "pass")
     folder = run(noise_table(60, 2), target="y", families="theirs", trials=1).folder

@@ -23,6 +23,7 @@ def by_class():
         ("n", np.tile(np.arange(ROWS // 2), 2), "identifier"),
         ("n", np.cumsum(np.random.default_rng(0).integers(1, 50, ROWS)), "identifier"),
         ("patient_id", np.random.default_rng(0).choice(10**6, ROWS, replace=False), "identifier"),
+        ("ref", np.random.default_rng(0).permutation(np.r_[1000:1100, 5000:5100]), "identifier"),
         ("code", [f"{n * 7919:06X}-K" for n in range(ROWS)], "identifier"),
         ("income", np.random.default_rng(0).choice(10**6, ROWS, replace=False), "numeric"),
         ("weight", np.random.default_rng(0).random(ROWS), "numeric"),

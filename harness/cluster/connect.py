@@ -14,14 +14,6 @@ if TYPE_CHECKING:
     from distributed import Client
 
 ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "ARROW_IO_THREADS")
-MEMORY_PER_WORKER = 2**30
-
-
-def default_workers() -> int:
-    import psutil
-
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(max(1, min(cores or 1, psutil.virtual_memory().total // MEMORY_PER_WORKER)))
 
 
 class Cluster:
@@ -31,7 +23,7 @@ class Cluster:
         self._address = scheduler if isinstance(scheduler, str) else None
         self._client: Any = None if isinstance(scheduler, str) else scheduler
         self._owns_client = self._client is None
-        self._host = _start_host(workers or default_workers()) if scheduler is None else None
+        self._host = _start_host(workers or 0) if scheduler is None else None
 
     @property
     def client(self) -> Any:
@@ -72,7 +64,7 @@ class Cluster:
             pass  # the scheduler is gone, which is the aim
         finally:
             if self._host:
-                self._host.communicate()
+                self._host.communicate("end")
 
 
 def _start_host(workers: int) -> "subprocess.Popen[str]":

@@ -1,9 +1,9 @@
 """The process that holds a local cluster: `python -m harness.cluster.host WORKERS`.
 
-It prints the scheduler's address, and lives until its standard input closes, as happens however
-the driver ends. It imports the libraries once and forks the scheduler and the workers, which so
-start and restart warm; Dask's nannies would import everything again in each, and a user's script
-too.
+WORKERS is 0 for one a core. It prints the scheduler's address, and lives until its standard input
+is written to or closes, as happens however the driver ends. It imports the libraries once and forks
+the scheduler and the workers, which so start and restart warm; Dask's nannies would import
+everything again in each, and a user's script too.
 """
 
 import asyncio
@@ -27,7 +27,8 @@ LOOPBACK: dict[str, Any] = {
     "dashboard": False,
     "dashboard_address": "127.0.0.1:0",
 }
-MEMORY_SHARE = 0.9
+MEMORY_SHARE = 0.85
+MEMORY_PER_WORKER = 2**30
 WATCH_SECONDS = 0.1
 CONFIG = {
     "distributed.worker.profile.enabled": False,
@@ -98,14 +99,19 @@ def preload() -> None:
 
 def supervise(scheduler: Any, address: str, count: int, scratch: str) -> None:
     """Replace workers that die. When memory runs out, end the one that has the most."""
+    from dask.system import CPU_COUNT
     from distributed.system import MEMORY_LIMIT
 
+    count = count or max(1, min(CPU_COUNT, MEMORY_LIMIT // MEMORY_PER_WORKER))
+    shared = psutil.Process().memory_info().rss  # by every forked worker
     workers = [start(run_worker, address, scratch) for _ in range(count)]
     while scheduler.is_alive():
         wait([each.sentinel for each in (scheduler, *workers)], WATCH_SECONDS)
         workers = [w if w.is_alive() else start(run_worker, address, scratch) for w in workers]
         with suppress(psutil.Error):
-            used = {worker: psutil.Process(worker.pid).memory_info().rss for worker in workers}
+            used = {
+                worker: psutil.Process(worker.pid).memory_info().rss - shared for worker in workers
+            }
             if sum(used.values()) > MEMORY_SHARE * MEMORY_LIMIT:
                 max(used, key=used.__getitem__).kill()
 

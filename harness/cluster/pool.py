@@ -31,7 +31,7 @@ from harness.evaluate.request import Context, Outcome, Task
 
 BATCH_SECONDS = 0.25  # long enough to hide Dask's few milliseconds a task
 POLL_SECONDS = 0.25
-DEATHS_TO_BLAME = 3  # one or two may be the machine's doing
+DEATHS_TO_BLAME = 4  # fewer may be the machine's doing
 
 
 def _relay() -> Callable[..., Any]:

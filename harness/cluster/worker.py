@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import IO
 
+from threadpoolctl import threadpool_limits
+
 from harness.evaluate.evaluator import Evaluator
 
 # A driver that is killed cannot release its data, so a shared worker keeps only the latest few.
@@ -22,6 +24,7 @@ _lock = threading.Lock()
 
 def install(name: str, context: bytes) -> None:
     _evaluators[name] = Evaluator(pickle.loads(context))
+    threadpool_limits(1)  # for good, or one thread's fit would lift the limit during another's
     for stale in list(_evaluators)[:-DATASETS_KEPT]:
         release(stale)
 

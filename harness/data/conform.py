@@ -25,16 +25,16 @@ def conform(
             f"The data lacks {quoted(absent)}, which the model needs." + (hint and f" Did{hint}")
         )
     decimal = decimal or table_decimal_mark(table[schema.inputs])
-    converted = {}
+    table = table.copy(deep=False)
     for role in schema.roles:
         if role.name not in schema.inputs:
             continue
         column = table[role.name]
         if role.kind == "date" and not pd.api.types.is_datetime64_any_dtype(column):
-            converted[role.name] = _dates(column, role, date_order)
+            table[role.name] = _dates(column, role, date_order)
         elif role.kind == "numeric" and not pd.api.types.is_numeric_dtype(column):
-            converted[role.name] = _numbers(column, role, decimal, role.name in lenient)
-    return table.assign(**converted)
+            table[role.name] = _numbers(column, role, decimal, role.name in lenient)
+    return table
 
 
 def _numbers(column: pd.Series, role: Role, decimal: str | None, is_lenient: bool) -> pd.Series:

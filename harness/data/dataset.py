@@ -108,7 +108,7 @@ def load_dataset(data: str | Path | pd.DataFrame, settings: Settings) -> Dataset
 def _with_plain_cells(table: pd.DataFrame) -> pd.DataFrame:
     for name in table.columns[table.dtypes == np.dtype(object)]:
         if not table[name].map(pd.api.types.is_scalar).all():
-            table = table.assign(**{name: table[name].map(str, na_action="ignore")})
+            table[name] = table[name].map(str, na_action="ignore")
     return table
 
 

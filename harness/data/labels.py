@@ -43,8 +43,7 @@ def settle_target(
     respell |= _case_variants(counts, options, notes)
     counts = counts.rename(respell).groupby(level=0).sum()
     kind = _kind(column, counts, is_typed)
-    labels = as_labels(counts.index.to_series(), kind, {})
-    classes = sorted(labels.tolist())
+    classes = sorted(as_labels(counts.index.to_series(), kind, {}).tolist())
     if len(classes) < 2:
         found = f"only the class {quoted(classes)}" if classes else "no labels"
         raise DataError(f"The target {column.name!r} has {found}. At least two classes are needed.")
@@ -106,9 +105,9 @@ def _case_variants(counts: pd.Series, options: ColumnOptions, notes: list[str]) 
 
 def _kind(column: pd.Series, counts: pd.Series, is_typed: bool) -> str:
     values = pd.factorize(column)[1].tolist()
-    if all(isinstance(value, bool) for value in values):
-        return "bool"
     stays_text = is_typed and any(isinstance(value, str) for value in values)
+    if set(counts.index) <= {"True", "False"} and not stays_text:
+        return "bool"
     are_whole = counts.index.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all()
     return "int" if are_whole and not stays_text else "str"
 

@@ -69,7 +69,8 @@ def header_position(rows: list[Row], options: ReadOptions) -> int:
     for position, row in enumerate(rows):
         is_comment = bool(row) and row[0].startswith(("# ", "sep=")) and _filled(row) < fullest
         # A header may leave its index column unnamed, or lack the data's trailing delimiter.
-        if _filled(row) > fullest / 2 and len(row) >= fullest - 1 and not is_comment:
+        names = _filled(row) + bool(_filled(row) and not row[0].strip())
+        if names > fullest / 2 and len(row) >= fullest - 1 and not is_comment:
             return position
     return 0
 

@@ -66,7 +66,8 @@ def guess_role(
         return _unless_constant(Role(name, "date", spelling="ISO8601"), column)
     if pd.api.types.is_numeric_dtype(column) and name not in settings.text:
         values = column.to_numpy(dtype=float, na_value=np.nan)
-        return _numeric_role(Role(name, "numeric", spelling="."), values, settings, distinct_rows)
+        role = Role(name, "numeric", spelling=decimal or ".")  # for a later file, where it is text
+        return _numeric_role(role, values, settings, distinct_rows)
     cells = distinct_cells(column)
     limits.require_within("characters in a cell", cells.str.len().max() if len(cells) else 0)
     if name in settings.text:
@@ -147,7 +148,7 @@ def _why_identifier(name: str, values: Any, distinct_rows: int) -> str:
     if distinct.size < max(10, 0.95 * distinct_rows):
         return ""
     steps = np.diff(distinct)
-    if np.ptp(distinct) < 1.2 * distinct.size:
+    if np.mean(np.diff(np.sort(distinct)) == 1) > 0.8:
         return "a row number"
     if IDENTIFIER_NAME.search(name):
         return "an identifier"

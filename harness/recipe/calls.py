@@ -62,6 +62,12 @@ def encode(value: Any) -> Any:
     return {"ref": path_of(value)}
 
 
+def arguments(node: Call) -> tuple[list[Any], dict[str, Any]]:
+    if "memory" in node["params"]:  # a Pipeline would load pickles from there
+        raise RunError("A recipe may not set `memory`.")
+    return node.get("args", []), node["params"]
+
+
 def paths_in(node: Any) -> Iterator[str]:
     if isinstance(node, dict):
         yield from (node[key] for key in ("call", "ref") if isinstance(node.get(key), str))
@@ -92,8 +98,9 @@ class Registry:
         if not isinstance(node, dict):
             return node
         if "call" in node:
-            params = {name: self.build(value) for name, value in node["params"].items()}
-            return self[node["call"]](*self.build(node.get("args", [])), **params)
+            args, params = arguments(node)
+            built = {name: self.build(value) for name, value in params.items()}
+            return self[node["call"]](*self.build(args), **built)
         if "ref" in node:
             return self[node["ref"]]
         if "tuple" in node:

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from harness.errors import RunError
-from harness.recipe.calls import DECLARED_PREFIX, Registry
+from harness.recipe.calls import DECLARED_PREFIX, Registry, arguments
 
 WIDTH = 100
 INDENT = "    "
@@ -112,7 +112,7 @@ class SourceWriter:
             return literal(node)
         if "call" in node:
             name = self.name_of(self.registry[node["call"]], node["call"])
-            return self.call(name, node.get("args", []), node["params"], depth, used)
+            return self.call(name, *arguments(node), depth, used)
         if "ref" in node:
             return self.name_of(self.registry[node["ref"]], node["ref"])
         if "tuple" in node:

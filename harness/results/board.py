@@ -1,5 +1,6 @@
 """A stored run."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -91,6 +92,9 @@ class Leaderboard:
         if rows.loc[family, "status"] != "ok":
             raise RunError(f"{family} has no result: {rows.loc[family, 'reason']}")
         return Model(self, family, rows.loc[family, "recipe"])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.table["family"])
 
     @cached_property
     def origin(self) -> "Origin":

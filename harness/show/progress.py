@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from rich import progress
 
@@ -12,7 +13,8 @@ from harness.show.console import console, plain
 def progress_bar(name: str, is_quiet: bool) -> Iterator[Callable[[float], None]]:
     """Yields a function that takes the share done."""
     screen = console(stderr=True)
-    if is_quiet or not (screen.is_terminal or screen.is_jupyter):
+    can_redraw = find_spec("ipywidgets") if screen.is_jupyter else screen.is_terminal
+    if is_quiet or not can_redraw:
         yield lambda _: None
         return
     with progress.Progress(

@@ -85,7 +85,7 @@ class Float:
     @property
     def default(self) -> float:
         middle = math.sqrt(self.low * self.high) if self.log else (self.low + self.high) / 2
-        return min(max(float(f"{middle:.3g}"), self.low), self.high)
+        return float(min(max(float(f"{middle:.3g}"), self.low), self.high))
 
     def grid(self) -> Sequence[Any] | None:
         return None

@@ -93,7 +93,7 @@ def _plain(value: Any, declared: Any) -> Any:
 def replacement(name: str, given: Any, declared: Any) -> Any:
     """A value fixes a parameter, a list gives its choices, and low and high give its range."""
     if isinstance(given, Mapping):
-        node = _range(name, given)
+        node = _range(name, given, declared)
         given = node.grid() if isinstance(declared, Sweep) else None
         if given is None:
             return node
@@ -110,12 +110,13 @@ def replacement(name: str, given: Any, declared: Any) -> Any:
     return Sweep(*values, via=declared.via, patience=declared.patience)
 
 
-def _range(name: str, given: Mapping[str, Any]) -> Float:
+def _range(name: str, given: Mapping[str, Any], declared: Any) -> Float:
     for key in given:
         if key not in ("low", "high", "log"):
             raise SettingsError(f"In {name!r}: {unknown('key', key, ['low', 'high', 'log'])}")
     low, high = given.get("low"), given.get("high")
     if not (isinstance(low, int | float) and isinstance(high, int | float)):
         raise SettingsError(f"The range of {name!r} needs a number for both low and high.")
-    kind = Int if isinstance(low, int) and isinstance(high, int) else Float
+    is_real = isinstance(getattr(declared, "default", declared), float)
+    kind = Int if isinstance(low, int) and isinstance(high, int) and not is_real else Float
     return kind(low, high, bool(given.get("log")))

@@ -17,6 +17,11 @@ from harness.space.nodes import SEED, Choice, Float, Range, Step, Sweep, child, 
 from harness.space.overrides import parameters, replacement
 
 Picker = Callable[[str, Range], Any]
+# These say how a model is computed, not which model it is.
+NOT_TUNING = (
+    *("random_state", "n_jobs", "verbose", "verbosity", "device", "solver", "algorithm"),
+    *("deterministic", "force_col_wise", "early_stopping"),
+)
 
 
 @dataclass(frozen=True)
@@ -91,16 +96,13 @@ class Space:
                 pending += [fixed | {name: value} for value in reversed(values)]
 
     def untuned(self) -> Recipe:
-        """The library's own defaults for all that is searched, after the first preprocessing."""
-        model = on_data(self.catalog.families[self.name].model, self.facts)
+        """The library's own defaults, after the first preprocessing."""
         recipe = self.at(self.changes_to_try()[0]).recipe
-        defaults = parameters(model.constructor)
-        tuned = {name for name, node in model.params.items() if isinstance(node, Choice | Float)}
-        tuned |= {"n_estimators"} | set(self.overrides)
+        defaults = parameters(self.catalog.registry[recipe.model["call"]])
         kept = {
             name: value
             for name, value in recipe.model["params"].items()
-            if name not in tuned or defaults.get(name) is inspect.Parameter.empty
+            if name in NOT_TUNING or defaults.get(name) is inspect.Parameter.empty
         }
         return replace(recipe, params={}, model=recipe.model | {"params": kept})
 

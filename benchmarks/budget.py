@@ -9,7 +9,7 @@ from common import TARGETS, print_table, table
 
 import harness
 
-TABLES = ["kc1", "car", "titanic", "credit_g", "vehicle"]
+TABLES = ["kc1", "titanic", "credit_g", "vehicle"]
 FAMILIES = "gaussian_nb,knn,logistic,tree,random_forest,lightgbm,xgboost"
 STAGES = ["impute", "encode", "scale", "text", "weighting", "reduce", "select", "resample"]
 BUDGETS = [1, 3, 5, 10, 20]

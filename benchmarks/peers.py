@@ -36,6 +36,8 @@ def measure(name, kept, scratch):
     path, is_text = saved(frame, scratch, name), "text" in frame
     options = ["--target", TARGETS[name], "--workers", 2, *(["--text", "text"] * is_text)]
     for peer, families in (TEXT_FAMILIES if is_text else FAMILIES).items():
+        if peer == "flaml" and frame.drop(columns=TARGETS[name]).select_dtypes("number").empty:
+            continue  # its KNN fails without a numeric column
         board, cost = timed_run(path, scratch, *options, "--families", ",".join(families))
         theirs, ours = (
             run_peer(peer, path, options, board, kept, scratch),

@@ -23,7 +23,7 @@ from harness.splits.rows import Rows
 
 CHUNK_MEGABYTES = 64  # of pairwise distances at a time
 LONGEST_REASON = 300
-SMALLEST_GAIN = 1e-4
+SMALLEST_GAINS = np.array([2e-3, 2e-4])  # in log loss and in AUC, for a sweep to go on
 
 
 class Evaluator:
@@ -46,9 +46,11 @@ class Evaluator:
         try:
             with (
                 self.threads.limit(limits=1),
-                warnings.catch_warnings(action="ignore"),
+                warnings.catch_warnings(),
                 sklearn.config_context(working_memory=CHUNK_MEGABYTES),
             ):
+                warnings.resetwarnings()  # a forest sets up every filter again for each tree
+                warnings.simplefilter("ignore")
                 shortcut = task.fit.shortcut
                 outcomes = self._swept(task, shortcut) if shortcut else self._ordinary(task)
         except (Exception, SystemExit) as error:
@@ -163,7 +165,7 @@ class _Curve:
         self.points.append(proba)
         if self.patience:  # smooth measures, since label metrics stall by chance
             merit = np.array([-log_loss(self.y, proba), self.metrics.score("auc", self.y, proba)])
-            self.stale = 0 if (merit > self.best + SMALLEST_GAIN).any() else self.stale + 1
+            self.stale = 0 if (merit > self.best + SMALLEST_GAINS).any() else self.stale + 1
             self.best = np.maximum(self.best, merit)
 
     def carried(self, length: int) -> list[Any]:

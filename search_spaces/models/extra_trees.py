@@ -7,7 +7,7 @@ from harness import Family, Float, Int, Sweep, When, fidelity, sweeps
 family = Family(
     ExtraTreesClassifier,
     params={
-        "n_estimators": When(lambda data: data.rows < 3000, 200, 150),
+        "n_estimators": When(lambda data: data.rows < 1500, 200, 128),
         "max_features": When(
             lambda data: data.width > 300 or data.text, "sqrt", Float(0.1, 0.9, log=True)
         ),

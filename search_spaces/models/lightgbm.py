@@ -10,7 +10,7 @@ family = Family(
         "n_estimators": Sweep(
             30, 50, 75, 110, 160, 230, 330, 480, 700, via=sweeps.lightgbm_rounds, patience=1
         ),
-        "learning_rate": Float(0.04, 0.12, log=True),
+        "learning_rate": Float(0.05, 0.12, log=True),
         "num_leaves": Int(4, 96, log=True),
         "min_child_samples": Int(2, 60, log=True),
         "colsample_bytree": Float(0.3, 1.0),
@@ -27,7 +27,7 @@ family = Family(
     stages=["impute", "encode", "select", "resample"],
     options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
     first=[
-        {"learning_rate": 0.05, "num_leaves": 8, "min_child_samples": 10, "colsample_bytree": 0.5},
+        {"learning_rate": 0.06, "num_leaves": 8, "min_child_samples": 10, "colsample_bytree": 0.5},
         {"num_leaves": 48, "min_child_samples": 8, "colsample_bytree": 0.8},
         {"extra_trees": True, "num_leaves": 20, "min_child_samples": 5, "learning_rate": 0.07},
         {"encode": "ordinal"},

@@ -10,7 +10,7 @@ family = Family(
         "n_estimators": Sweep(
             30, 50, 75, 110, 160, 230, 330, 480, 700, via=sweeps.xgboost_rounds, patience=1
         ),
-        "learning_rate": Float(0.05, 0.15, log=True),
+        "learning_rate": Float(0.06, 0.15, log=True),
         "max_depth": Int(2, 10),
         "min_child_weight": Float(0.1, 10, log=True),
         "colsample_bytree": Float(0.3, 1.0),

@@ -45,17 +45,18 @@ def against_leader(
     sign = -1 if table["metric"].iloc[0] in LOWER_IS_BETTER else 1
     if rows["resampled"].notna().any():
         samples = np.array(rows["resampled"].tolist())
-        se = (samples - samples[0]).std(axis=1, ddof=1)
+        pair_se = (samples - samples[:, None]).std(axis=-1, ddof=1)
     else:
         by_fold = folds.pivot(index="family", columns=["repeat", "fold"], values="score")
         samples = by_fold.loc[rows.index].to_numpy()
-        se = corrected_se(samples - samples[0], test_share)
+        pair_se = corrected_se(samples - samples[:, None], test_share)
     freedom, scores = samples.shape[1] - 1, rows["score"].to_numpy()
     difference, reach = sign * (scores - scores[0]), stdtrit(freedom, 1 - ALPHA / 2)
-    p_value = 2 * _share_below(0, np.abs(difference), se, freedom)
+    pair_p = 2 * _share_below(0, np.abs(scores - scores[:, None]), pair_se, freedom)
     is_ranked = rows["rank"].notna().to_numpy()
-    is_rival = is_ranked & (np.arange(len(rows)) > 0)
-    p_value[is_rival] = holm(p_value[is_rival])
+    pairs = np.triu_indices(is_ranked.sum(), 1)  # all of them, since any family might have led
+    pair_p[pairs] = holm(pair_p[pairs])
+    se, p_value = pair_se[0], pair_p[0]
     worse, not_better = (_share_below(b, difference, se, freedom) for b in (-margin, margin))
     return pd.DataFrame(
         {

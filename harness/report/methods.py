@@ -36,7 +36,7 @@ def methods(board: "Leaderboard") -> str:
             if table["resampled"].notna().any()
             else "the corrected resampled t-test of Nadeau and Bengio (2003)"
         )
-        + ", with Holm's correction, at the 5% level.",
+        + ", with Holm's correction over all pairs, at the 5% level.",
         *(f"{row.family} {row.status}: {row.reason}." for row in failures),
         f"Software: {', '.join(map(' '.join, about['versions'].items()))}.",
     ]

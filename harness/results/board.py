@@ -94,7 +94,7 @@ class Leaderboard:
         return Model(self, family, rows.loc[family, "recipe"])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.table["family"])
+        yield from self.table["family"]
 
     @cached_property
     def origin(self) -> "Origin":

@@ -9,10 +9,10 @@ from common import TARGETS, print_table, table
 
 import harness
 
-TABLES = ["kc1", "titanic", "credit_g", "vehicle"]
+TABLES = ["kc1", "titanic", "credit_g"]
 FAMILIES = "gaussian_nb,knn,logistic,tree,random_forest,lightgbm,xgboost"
 STAGES = ["impute", "encode", "scale", "text", "weighting", "reduce", "select", "resample"]
-BUDGETS = [1, 3, 5, 10, 20]
+BUDGETS = [1, 3, 5, 15]
 # Data that calls for the options which those tables do not.
 FURTHER = {
     "sms_spam": "multinomial_nb,logistic,tree",
@@ -52,7 +52,7 @@ def main():
                 ].mean()
             count_wins(board, tried, won)
         for name, families in FURTHER.items():
-            count_wins(run(name, families, 8), tried, won)
+            count_wins(run(name, families, 5), tried, won)
     means = pd.DataFrame(scores).T.groupby(level=0).mean()
     means["cpu_seconds"] /= means["cpu_seconds"][5]
     print_table(

@@ -31,6 +31,11 @@ def is_gone(process):
         return True
 
 
+def hear_ctrl_c():
+    """A shell starts background jobs, and so their children, ignoring it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def test_only_new_work_is_done(run):
     fits = declare_counting_family()
     first = run(TABLE, **OPTIONS)
@@ -95,7 +100,8 @@ def test_killing_workers_and_the_driver_changes_nothing(run):
         "--no-untuned",
     ]
     for ending, status in ((signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)):
-        driver, before = psutil.Popen(command, stderr=subprocess.PIPE, text=True), fits()
+        driver = psutil.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c)
+        before = fits()
         wait_until(lambda before=before: fits() > before + cold / 8)
         descendants = driver.children(recursive=True)
         max(descendants, key=lambda process: process.pid).kill()

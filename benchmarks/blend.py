@@ -13,7 +13,7 @@ from pathlib import Path
 
 from common import TARGETS, print_table, saved, table, timed, timed_run
 
-DATASETS = ["kc1", "car", "titanic"]
+DATASETS = ["titanic", "kc1"]
 
 
 def measure(python, name, scratch):

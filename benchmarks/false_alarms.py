@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from common import print_table
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold
 
-from harness.metrics import Metrics
-from harness.rank.ties import against_leader
+from harness.stats.ties import against_leader
 
 RUNS = 200
 ROWS = 300
@@ -25,7 +25,7 @@ def is_false_alarm(random, models, repeats):
         X = random.normal(0.5 * y[:, None], 1, (ROWS, 4))
         for fold, (train, test) in enumerate(splits):
             proba = LogisticRegression().fit(X[train], y[train]).predict_proba(X[test])
-            records.append((model, 0, fold, float(Metrics(2, 1).score("auc", y[test], proba))))
+            records.append((model, 0, fold, roc_auc_score(y[test], proba[:, 1])))
     folds = pd.DataFrame(records, columns=["family", "repeat", "fold", "score"])
     table = (
         folds.groupby("family", as_index=False)["score"]

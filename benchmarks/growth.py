@@ -9,8 +9,8 @@ import pandas as pd
 from common import HARNESS, TARGETS, print_table, saved, table, timed, timed_run
 
 import harness
+from harness.config.options import Settings
 from harness.data.read import read_table
-from harness.settings import Settings
 
 BAYES = "gaussian_nb,multinomial_nb,bernoulli_nb"
 FAMILIES = "gaussian_nb,knn,logistic,tree,lightgbm"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 from common import SHARED, TARGETS, geometric_mean, print_table, saved, table, timed, timed_run
 
-from harness.digest import digest
+from harness.base.digest import digest
 
 # None of these was used to choose the default search spaces.
 REPORTED = ["kc1", "segment", "telco_churn", "mammography", "car", "titanic", "newsgroups3"]

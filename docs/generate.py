@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from harness.cli_options import flag_of
-from harness.settings import GROUPS
-from harness.show.listing import default_options, searched_parameters
+from harness.cli.options import described, flag_of
+from harness.config.options import GROUPS
+from harness.present.terminal.listing import default_options, searched_parameters
 from harness.space.catalog import Catalog
 
 NOTICE = "<!-- Written by docs/generate.py; edit the source instead. -->"
@@ -27,7 +27,8 @@ def options_page():
             (
                 f"`{flag_of(name, field) or name}{' ' * bool(field.title)}{field.title}`",
                 f"`{field.default}`" if field.default not in (None, [], {}) else "",
-                field.description + " Not on the command line." * (not flag_of(name, field)),
+                described(field.description)
+                + " Not on the command line." * (not flag_of(name, field)),
             )
             for name, field in group.model_fields.items()
         ]

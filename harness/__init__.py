@@ -3,15 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from harness.base.versions import RELEASE as __version__  # noqa: F401
 
 if TYPE_CHECKING:
     from harness import fidelity, sweeps
-    from harness.api import load, run, run_all
-    from harness.cluster.connect import local_cluster
+    from harness.api import compare, load, run, run_all, write_report
+    from harness.backends.dask.connect import local_cluster
     from harness.errors import ClusterError, DataError, HarnessError, RunError, SettingsError
-    from harness.rank.across import compare
-    from harness.report.page import write_report
     from harness.results.board import Leaderboard
     from harness.results.model import Model
     from harness.space.declarations import Family, Option, Stage
@@ -20,11 +18,9 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `harness --help` does not wait for scikit-learn.
 _HOMES = {
-    "api": "load run run_all",
-    "cluster.connect": "local_cluster",
+    "api": "compare load run run_all write_report",
+    "backends.dask.connect": "local_cluster",
     "errors": "ClusterError DataError HarnessError RunError SettingsError",
-    "rank.across": "compare",
-    "report.page": "write_report",
     "results.board": "Leaderboard",
     "results.model": "Model",
     "space.declarations": "Family Option Stage",

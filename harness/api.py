@@ -1,20 +1,28 @@
-"""The functions that start and open runs."""
+"""The functions that start, open and compare runs."""
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from harness.cluster.connect import Cluster
+from harness.backends.choose import start_backend
+from harness.base.logs import verbosely
+from harness.config.options import DEFAULT_MARGIN
+from harness.config.studies import Request, requests_for
 from harness.errors import SettingsError, quoted
-from harness.studies import Request, requests_for
 
 if TYPE_CHECKING:
+    import pandas as pd
+    from distributed import Client
+
     from harness.results.board import Leaderboard
+    from harness.results.comparison import Comparison
+
+Data: TypeAlias = "str | Path | pd.DataFrame"
 
 
-def run(data: Any, **options: Any) -> "Leaderboard":
+def run(data: Data, **options: Any) -> "Leaderboard":
     """Tune and rank the model families on one dataset.
 
     `data` is a DataFrame, a file or a dataset's name. The options are those of `harness run`, with
@@ -27,12 +35,12 @@ def run(data: Any, **options: Any) -> "Leaderboard":
     return board
 
 
-def run_all(*data: Any, **options: Any) -> "dict[str, Leaderboard]":
+def run_all(*data: Data, **options: Any) -> "dict[str, Leaderboard]":
     """Run several datasets, or study files, on one cluster; returns the leaderboards by name."""
     return {board.name: board for board in run_each(*data, **options)}
 
 
-def run_each(*data: Any, **options: Any) -> "Iterator[Leaderboard]":
+def run_each(*data: Data, **options: Any) -> "Iterator[Leaderboard]":
     client, requests = _requests(data, options)
     return _boards(requests, client)
 
@@ -41,7 +49,7 @@ def load(
     run: str | Path | None = None,
     *,
     out: str | Path = "leaderboards",
-    data: Any = None,
+    data: "Data | None" = None,
     search_spaces: str | Path | None = None,
 ) -> "Leaderboard":
     """Open a run by its folder or its dataset's name; by default, the latest.
@@ -51,11 +59,31 @@ def load(
     """
     from harness.results.board import Leaderboard
     from harness.store.runs import find_run
+    from harness.store.stored import StoredRun
 
-    return Leaderboard(find_run(run, Path(out)), data, search_spaces)
+    return Leaderboard(StoredRun(find_run(run, Path(out)), data, search_spaces))
 
 
-def _requests(data: Any, options: dict[str, Any]) -> tuple[Any, list[Request]]:
+def compare(*boards: "Leaderboard") -> "Comparison":
+    """Rank the families that all of the runs have, by one run a dataset."""
+    from harness.results.comparison import compared
+
+    return compared(boards)
+
+
+def write_report(
+    boards: "Leaderboard | Sequence[Leaderboard]", path: str | Path, margin: float = DEFAULT_MARGIN
+) -> Path:
+    """Write one HTML file that works offline. It reads stored runs and repeats no search."""
+    from harness.present.report.page import write_page
+
+    several = boards if isinstance(boards, Sequence) else [boards]
+    return write_page([board.run for board in several], Path(path), margin)
+
+
+def _requests(
+    data: Sequence[Data], options: dict[str, Any]
+) -> "tuple[Client | None, list[Request]]":
     options = {name: value for name, value in options.items() if value is not None}
     is_client = hasattr(options.get("scheduler"), "submit")
     client = options.pop("scheduler") if is_client else None
@@ -70,16 +98,25 @@ def _requests(data: Any, options: dict[str, Any]) -> tuple[Any, list[Request]]:
     return client, requests
 
 
-def _boards(requests: list[Request], client: Any) -> "Iterator[Leaderboard]":
+def _boards(requests: list[Request], client: "Client | None") -> "Iterator[Leaderboard]":
     first, start = requests[0].settings, time.monotonic()
-    with Cluster(first.workers, client or first.scheduler) as cluster:
+    with (
+        verbosely(any(request.settings.verbose for request in requests)),
+        start_backend(first.workers, client or first.scheduler) as backend,
+    ):
         # Imported now, while the workers import too.
-        from harness.results.board import Leaderboard
-        from harness.runner import execute, prepare
+        from harness.present.terminal.progress import progress_bar
+        from harness.present.terminal.summary import print_summary
+        from harness.search.execute import execute, prepare
 
         for request in requests[1:]:  # refuse a mistake in any before fitting the first
             prepare(request)
         for request in requests:
-            deadline = start + (request.settings.time_limit or math.inf)
-            yield Leaderboard(execute(request.name, prepare(request), cluster, deadline))
+            name, settings, experiment = request.name, request.settings, prepare(request)
+            if not settings.quiet:
+                print_summary(name, experiment, is_brief=True)
+            deadline = start + (settings.time_limit or math.inf)
+            with progress_bar(name, settings.quiet or settings.verbose) as progress:
+                folder = execute(name, experiment, backend, deadline, progress)
+            yield load(folder)
             start = time.monotonic()

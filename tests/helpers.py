@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from harness.config.options import Settings
 from harness.data.dataset import load_dataset
-from harness.settings import Settings
 
 ROOT = Path(__file__).resolve().parents[1]
 FAMILIES = [

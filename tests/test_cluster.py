@@ -117,7 +117,7 @@ def test_a_script_needs_no_main_guard_and_may_have_a_running_loop(call):
 
 
 def test_cuda_is_refused_where_there_is_no_gpu(run):
-    from harness.cluster.admission import why_no_gpu
+    from harness.backends.dask.admission import why_no_gpu
 
     if why_no_gpu() is None:
         pytest.skip("this machine has a GPU")

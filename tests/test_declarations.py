@@ -23,9 +23,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import harness
-from harness.contract import checks_for
-from harness.runner import prepare
-from harness.studies import requests_for
+from harness.cli.contract import checks_for
+from harness.config.studies import requests_for
+from harness.search.execute import prepare
 
 
 @pytest.mark.parametrize(
@@ -199,8 +199,8 @@ def test_a_study_file_runs_several_datasets(client):
 
 
 def offered(table, family, **options):
-    protocol = prepare(*requests_for(table, {"target": "y", "families": family} | options))
-    candidate = protocol.space(family, 0).at({})
+    experiment = prepare(*requests_for(table, {"target": "y", "families": family} | options))
+    candidate = experiment.space(family, 0).at({})
     return {name: node.labels for name, node in candidate.ranges.items() if hasattr(node, "labels")}
 
 

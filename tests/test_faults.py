@@ -60,7 +60,7 @@ def test_changes_never_reuse_stale_results(run, monkeypatch):
     declare_counting_family(pause=1e-9)
     run(TABLE, **options)
     assert fits() == 3 * once
-    monkeypatch.setattr("harness.search.protocol.Protocol.versions", {})  # lets the workers in
+    monkeypatch.setattr("harness.search.experiment.Experiment.versions", {})  # lets the workers in
     monkeypatch.setattr("sklearn.__version__", "9.9")
     run(TABLE, **options)
     assert fits() == 4 * once

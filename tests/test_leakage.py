@@ -8,8 +8,8 @@ import pytest
 from helpers import FAMILIES, SMALL_FORESTS, assert_same_results, mixed_table, noise_table, proba_of
 
 import harness
-from harness import runner
-from harness.search import study
+from harness.search import execute as runner
+from harness.search import tuning as study
 from harness.search.engine import Engine
 
 FOLD = 1

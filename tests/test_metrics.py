@@ -6,8 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
-from harness.metrics import REPORTED, Metrics
-from harness.objective import Objective
+from harness.tasks.classification.measures import Stakes
+from harness.tasks.classification.objective import Objective
+from harness.tasks.classification.target import Target
+from harness.tasks.metrics import METRICS, REPORTED
+
+
+def objective_of(metric, classes=2, positive=1, **options):
+    target = Target("y", "int", {}, list(range(classes)), positive)
+    return Objective(METRICS[metric], target, **options)
 
 
 def by_scikit_learn(y, predicted, proba, positive):
@@ -46,7 +53,7 @@ def test_metrics_equal_scikit_learns_with_ties_and_absent_classes(seed, classes,
     proba /= proba.sum(axis=1, keepdims=True)
     positive = seed % 2 if classes == 2 else None
     for name, expected in by_scikit_learn(y, proba.argmax(axis=1), proba, positive).items():
-        found = Metrics(classes, positive).score(name, y, np.array([proba, proba]))
+        found = objective_of(name, classes, positive).score(y, np.array([proba, proba]))
         assert found == pytest.approx([expected] * 2), name
 
 
@@ -78,26 +85,26 @@ def scores_and_labels(seed=0, rows=300):
 
 def test_the_tuned_threshold_is_the_best_cut():
     y, proba = scores_and_labels()
-    threshold = Objective("f1", Metrics(2, 1)).settled_threshold(y, proba)
+    threshold = objective_of("f1").settled_threshold(y, proba)
     best = max(sk.f1_score(y, proba[:, 1] >= cut) for cut in np.unique(proba[:, 1]))
     assert sk.f1_score(y, proba[:, 1] >= threshold) == pytest.approx(best)
 
 
 def test_a_recall_floor_gives_the_highest_threshold_that_keeps_it():
     y, proba = scores_and_labels()
-    threshold = Objective("auc", Metrics(2, 1), min_recall=0.9).settled_threshold(y, proba)
+    threshold = objective_of("auc", min_recall=0.9).settled_threshold(y, proba)
     assert sk.recall_score(y, proba[:, 1] >= threshold) >= 0.9
     assert sk.recall_score(y, proba[:, 1] >= threshold + 0.02) < 0.9
 
 
 def test_costs_put_the_threshold_where_decision_theory_does():
     y, proba = scores_and_labels(rows=100_000)
-    objective = Objective("cost", Metrics(2, 1, cost_fp=1, cost_fn=4))
+    objective = objective_of("cost", stakes=Stakes(cost_fp=1, cost_fn=4))
     assert objective.settled_threshold(y, proba) == pytest.approx(1 / 5, abs=0.02)
 
 
 def test_trials_are_not_flattered_by_each_folds_own_best_threshold():
-    objective, random = Objective("accuracy", Metrics(2, 1)), np.random.default_rng(0)
+    objective, random = objective_of("accuracy"), np.random.default_rng(0)
     values = []
     for _ in range(100):
         noise = random.random((4, 1, 30, 1))

@@ -9,7 +9,8 @@ from helpers import FAMILIES, mixed_table, proba_of
 from scipy import stats
 
 import harness
-from harness.rank.ties import against_leader, verdict
+from harness.stats.ties import against_leader, verdict
+from harness.tasks.metrics import METRICS
 
 
 def ranking(scores, seconds=1.0):
@@ -87,10 +88,12 @@ def test_auto_and_blend_are_made_of_the_families_predictions(binary):
 def boards(scores, metric="auc"):
     return [
         SimpleNamespace(
-            name=name,
-            metric=metric,
-            metadata={"data_hash": name, "settings": {}},
-            table=scores[name].rename("score").rename_axis("family").reset_index(),
+            run=SimpleNamespace(
+                name=name,
+                metric=METRICS[metric],
+                metadata={"data_hash": name},
+                table=scores[name].rename("score").rename_axis("family").reset_index(),
+            )
         )
         for name in scores
     ]

@@ -11,7 +11,7 @@ from helpers import kinds, shared, understood
 from sklearn import datasets
 
 from harness import DataError, SettingsError
-from harness.data import limits
+from harness.config import limits
 
 
 def clean():

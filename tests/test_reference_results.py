@@ -130,11 +130,11 @@ def test_iris_selection(run):
 
 def test_titanic_mini(run):
     board = run("titanic_mini", families="tree", trials=1)
-    rates = board.origin.dataset.labels.groupby(
-        [board.origin.dataset.table[c] for c in ("Sex", "FirstClass")]
+    rates = board.run.origin.dataset.labels.groupby(
+        [board.run.origin.dataset.table[c] for c in ("Sex", "FirstClass")]
     ).mean()
     assert [round(rates[1, 1], 3), round(rates[0, 0], 3)] == [0.972, 0.197]
-    assert board.origin.schema.blocks["numeric"][board.best.fit()[-1].tree_.feature[0]] == "Sex"
+    assert board.run.origin.schema.blocks["numeric"][board.best.fit()[-1].tree_.feature[0]] == "Sex"
     assert np.ptp(board.splits["fold"].value_counts()) <= 1
     assert board.best.score > 0.72
 

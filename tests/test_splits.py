@@ -6,8 +6,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from harness import DataError
-from harness.settings import Settings
-from harness.splits.plan import make_plan
+from harness.config.options import Settings
+from harness.data.splits.plan import make_plan
 
 
 def planned(table, **options):
@@ -16,7 +16,7 @@ def planned(table, **options):
 
 def every_split(plan):
     """Outer and inner; an inner split may use only its study's training rows."""
-    for fold in plan.studies:
+    for fold in plan.folds:
         if fold.score:
             yield fold.train.index, fold.score.index
         assert fold.inner
@@ -58,7 +58,7 @@ def test_given_folds_keep_their_numbers(run):
     table = noise_table(120, 2).assign(part=[1, 2, 10] * 40)
     board = run(table, target="y", fold_column="part", families="tree", trials=1)
     assert board.splits["fold"].tolist() == table["part"].tolist()
-    assert "part" not in board.origin.schema.inputs
+    assert "part" not in board.run.origin.schema.inputs
 
 
 @pytest.mark.parametrize(

@@ -18,11 +18,11 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 from harness import sweeps
+from harness.config.options import Settings
 from harness.evaluate import features
 from harness.evaluate.evaluator import Evaluator
 from harness.recipe.recipe import pipeline_call
-from harness.search.protocol import Protocol
-from harness.settings import Settings
+from harness.search.experiment import Experiment
 from harness.space.catalog import Catalog
 
 ALPHAS = [{"alpha": alpha} for alpha in (0.01, 1, 5)]
@@ -96,9 +96,9 @@ def test_pruning_is_exact_where_no_random_draw_matters():
 )
 def test_cached_preprocessing_equals_the_pipelines_own(space):
     dataset, catalog = understood(mixed_table()), Catalog.load(families=["logistic"])
-    protocol = Protocol(dataset, Settings.parse({"space": {"logistic": space}}), catalog)
-    recipe, fold = protocol.space("logistic", 0).at({}).at(0), protocol.plan.outer[0]
-    cached = Evaluator(protocol.context).preprocessor.features(recipe, fold.train)
+    experiment = Experiment(dataset, Settings.parse({"space": {"logistic": space}}), catalog)
+    recipe, fold = experiment.space("logistic", 0).at({}).at(0), experiment.plan.outer[0]
+    cached = Evaluator(experiment.context).preprocessor.features(recipe, fold.train)
     plain = catalog.registry.build(pipeline_call(recipe, dataset.schema))[:-1]
     trained = plain.fit_transform(dataset.table.iloc[fold.train.index], dataset.y[fold.train.index])
     assert abs(cached.train() - trained).max() < 1e-12

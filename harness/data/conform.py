@@ -8,6 +8,7 @@ from harness.data import spelling
 from harness.data.roles import Role, distinct_cells, table_decimal_mark
 from harness.data.schema import Schema
 from harness.errors import DataError, quoted, unknown
+from harness.portable.cells import fits_number, present
 from harness.portable.columns import TRUTHS, as_numbers, parse_dates
 
 
@@ -38,11 +39,11 @@ def conform(
 
 
 def _numbers(column: pd.Series, role: Role, decimal: str | None, is_lenient: bool) -> pd.Series:
-    cells = spelling.present(distinct_cells(column))
+    cells = present(distinct_cells(column))
     cells = cells[~cells.str.lower().isin(list(TRUTHS))]
     mark = spelling.settle_decimal(role.name, cells, decimal or role.spelling)
     if mark is None and len(cells) and not is_lenient:
-        stray = cells[~spelling.fits_number(cells, decimal or role.spelling)]
+        stray = cells[~fits_number(cells, decimal or role.spelling)]
         raise DataError(
             f"Column {role.name!r} held numbers in training, but has {quoted(stray, 3)}. "
             "Correct those cells, or name a spelling of 'missing' with --missing."
@@ -51,7 +52,7 @@ def _numbers(column: pd.Series, role: Role, decimal: str | None, is_lenient: boo
 
 
 def _dates(column: pd.Series, role: Role, order: str | None) -> pd.Series:
-    cells = spelling.present(distinct_cells(column))
+    cells = present(distinct_cells(column))
     pattern = spelling.settle_dates(role.name, cells, order, known=role.spelling)
     if pattern is None and len(cells):
         raise DataError(f"Column {role.name!r} held dates in training, but has {quoted(cells, 3)}.")

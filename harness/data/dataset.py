@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from harness.data import limits, spelling
+from harness.base.arrays import Ints
+from harness.base.digest import digest
+from harness.config import limits
+from harness.config.options import Settings
+from harness.data import spelling
 from harness.data.copies import cell_codes, find_copies, repeats, row_codes
 from harness.data.guards import check_columns
-from harness.data.labels import settle_target
 from harness.data.read import Source, read_table
 from harness.data.roles import Role, distinct_cells, guess_role, table_decimal_mark
 from harness.data.schema import Schema, feature_inputs
-from harness.digest import digest
 from harness.errors import DataError, SettingsError, quoted, unknown
 from harness.portable.columns import as_levels, as_numbers, named, parse_dates
 from harness.portable.readers import without_filler
-from harness.settings import Settings
+from harness.tasks.classification.labels import settle_target
 
 FEWEST_ROWS = 10
 SPLITTING = ("fold_column", "split_column", "group", "time")
@@ -42,9 +44,8 @@ class Dataset:
         return self.schema.target.labels(self.table)
 
     @cached_property
-    def y(self) -> Any:
-        """Each row's class, as its position among the sorted classes."""
-        return pd.Index(self.schema.target.classes).get_indexer(self.labels)
+    def y(self) -> Ints:
+        return self.schema.target.encode(self.labels)
 
     @cached_property
     def prepared(self) -> pd.DataFrame:

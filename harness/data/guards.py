@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from harness.config.options import Settings
 from harness.data.copies import cell_codes
 from harness.data.roles import IDENTIFIER_NAME, SAMPLE
 from harness.data.schema import Schema
 from harness.errors import DataError, quoted
-from harness.settings import Settings
 
 FEWEST_ROWS = 20
 MANY_LEVELS = 10

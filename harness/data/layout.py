@@ -10,9 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from harness.data import limits, spelling
+from harness.config import limits
+from harness.config.options import ReadOptions
+from harness.data import spelling
 from harness.errors import DataError, SettingsError
-from harness.settings import ReadOptions
+from harness.portable.cells import decimal_marks, present
 
 # Commas come last: they also turn up inside the cells of files split by the others.
 DELIMITERS = "\t;|,"
@@ -79,12 +81,12 @@ def _decimal_mark(rows: list[Row], delimiter: str) -> str | None:
     if not any("," in cell for row in rows for cell in row) and delimiter != ";":
         return None
     table = pd.DataFrame(dict(enumerate(islice(zip_longest(*rows), SAMPLE_COLUMNS))), dtype="str")
-    columns = [spelling.present(table[each].iloc[1:].dropna().str.strip()) for each in table]
+    columns = [present(table[each].iloc[1:].dropna().str.strip()) for each in table]
     if (mark := spelling.agreed_mark(columns)) or delimiter != ";":
         return mark
     for name, cells in zip(table.iloc[0], columns, strict=True):
         dotted = cells[cells.str.contains(".", regex=False)]
-        if len(dotted) and len(spelling.decimal_marks(cells)) == 2:
+        if len(dotted) and len(decimal_marks(cells)) == 2:
             raise spelling.ambiguous_number(name, dotted.iloc[0])
     return None
 

@@ -12,12 +12,13 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
-from harness.data import layout, limits
+from harness.config import limits
+from harness.config.options import ReadOptions
+from harness.config.paths import NAMED_SOURCES, is_named_source, uncompressed
+from harness.data import layout
 from harness.errors import DataError, HarnessError, quoted, unknown
-from harness.paths import NAMED_SOURCES, is_named_source, uncompressed
 from harness.portable import readers
 from harness.portable.columns import named
-from harness.settings import ReadOptions
 
 READERS: dict[str, Callable[..., pd.DataFrame]] = {
     "csv": pd.read_csv,

@@ -7,10 +7,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from harness.data import limits, spelling
+from harness.config import limits
+from harness.config.options import Settings
+from harness.data import spelling
 from harness.errors import DataError, quoted
+from harness.portable.cells import fits_number, present
 from harness.portable.columns import MISSING, TRUTHS, as_levels, as_numbers, as_ranks
-from harness.settings import Settings
 
 Kind = Literal["numeric", "categorical", "ordinal", "text", "date", "identifier", "unused"]
 
@@ -48,7 +50,7 @@ def distinct_cells(column: pd.Series) -> pd.Series:
 def table_decimal_mark(table: pd.DataFrame) -> str | None:
     """The decimal mark that the columns agree on, for those that cannot tell by themselves."""
     texts = table.head(SAMPLE).select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
-    mark = spelling.agreed_mark(spelling.present(distinct_cells(texts[name])) for name in texts)
+    mark = spelling.agreed_mark(present(distinct_cells(texts[name])) for name in texts)
     has_fractions = (table.head(SAMPLE).select_dtypes("floating") % 1 > 0).any(axis=None)
     return mark or ("." if has_fractions else None)
 
@@ -76,10 +78,10 @@ def guess_role(
         return Role(name, "unused", "empty")
     if _are_truths(cells):
         return Role(name, "numeric", spelling=".")
-    if mark := _decimal_mark(name, spelling.present(cells), settings, decimal):
+    if mark := _decimal_mark(name, present(cells), settings, decimal):
         values = as_numbers(column.to_frame(), mark).iloc[:, 0].to_numpy()
         return _numeric_role(Role(name, "numeric", spelling=mark), values, settings, distinct_rows)
-    if pattern := spelling.settle_dates(name, spelling.present(cells), settings.date_order):
+    if pattern := spelling.settle_dates(name, present(cells), settings.date_order):
         return _unless_constant(Role(name, "date", spelling=pattern), column)
     return _unless_constant(_string_role(name, cells, settings, distinct_rows, is_alone), column)
 
@@ -112,11 +114,11 @@ def _decimal_mark(
     if mark := spelling.settle_decimal(name, cells, decimal):
         return mark
     sample = cells.head(SAMPLE)
-    mark = max(decimal or ".", ".", ",", key=lambda each: spelling.fits_number(sample, each).sum())
+    mark = max(decimal or ".", ".", ",", key=lambda each: fits_number(sample, each).sum())
     if name in settings.numeric:
         return mark
-    if len(cells) > 20 and spelling.fits_number(sample, mark).mean() >= 0.9:
-        stray = cells[~spelling.fits_number(cells, mark)]
+    if len(cells) > 20 and fits_number(sample, mark).mean() >= 0.9:
+        stray = cells[~fits_number(cells, mark)]
         raise DataError(
             f"Column {name!r} holds numbers, but also {quoted(stray, 3)}. Use --missing to name "
             f"a spelling of 'missing', --numeric to count all such cells as missing, "

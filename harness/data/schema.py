@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from harness.data.labels import Target
 from harness.data.roles import Role
 from harness.portable import columns
+from harness.tasks.classification.target import Target
 
 Conversion = tuple[Any, list[str], dict[str, Any]]
 DATE_PARTS = ("month", "weekday", "weekend", "hour")

@@ -5,13 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from harness.errors import DataError
-from harness.portable.columns import MISSING
+from harness.portable.cells import decimal_marks
 
-NOT_A_NUMBER = [
-    *MISSING,
-    *("none", "nil", "missing", "-", "--", ".", "n.a.", "\u2013", "\u2014", "<na>", "nat"),
-    *("inf", "-inf", "+inf", "infinity", "-infinity", "#div/0!", "#value!", "#num!", "#ref!"),
-]
 DATE_SHAPE = (
     r"(\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}日?"
     r"|\d{1,2}[- ][A-Za-z]{3,9}[- ,]+\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4})([ T,].*)?"
@@ -19,26 +14,6 @@ DATE_SHAPE = (
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S.%f")
 NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y")
 SAMPLE = 200
-
-
-def fits_number(cells: pd.Series, decimal: str) -> pd.Series:
-    """Which cells are numbers under this decimal mark."""
-    mark, grouping = ("\\.", ",") if decimal == "." else (",", "\\.")
-    grouped = rf"[1-9]\d{{0,2}}(([{grouping} {chr(0xA0)}{chr(0x202F)}'’]\d{{3}})+|(,\d\d)+,\d{{3}})"
-    number = rf"(({grouped}|\d+)({mark}\d*)?|{mark}\d+)([eE][-+]?\d+)?"
-    sign, unit, space = "[-+\u2212]?", "[$€£¥]", "[ \u00a0\u202f]?"
-    amount = rf"{sign}({unit}{space})?{sign}{number}({space}({unit}|%))?"
-    return cells.str.fullmatch(rf"{amount}|\({amount}\)")
-
-
-def present(cells: pd.Series) -> pd.Series:
-    """The cells that hold a value, were their column one of numbers or dates."""
-    return cells[~cells.str.lower().isin(NOT_A_NUMBER)]
-
-
-def decimal_marks(cells: pd.Series) -> list[str]:
-    """The marks under which every cell is a number."""
-    return [mark for mark in ".," if fits_number(cells, mark).all()]
 
 
 def agreed_mark(columns: Iterable[pd.Series]) -> str | None:

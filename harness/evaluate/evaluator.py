@@ -13,17 +13,15 @@ import sklearn
 from threadpoolctl import ThreadpoolController
 
 from harness import sweeps
-from harness.digest import digest
+from harness.base.digest import digest
+from harness.data.splits.rows import Rows
 from harness.evaluate.features import Cache, Preprocessor
-from harness.evaluate.request import Context, Fit, Outcome, Shortcut, Task
+from harness.evaluate.request import Assignment, Context, Fit, Outcome, Shortcut
 from harness.evaluate.sample import sample_rows
-from harness.metrics import log_loss
 from harness.recipe.recipe import features_call, model_call
-from harness.splits.rows import Rows
 
 CHUNK_MEGABYTES = 64  # of pairwise distances at a time
 LONGEST_REASON = 300
-SMALLEST_GAINS = np.array([2e-3, 2e-4])  # in log loss and in AUC, for a sweep to go on
 
 
 class Evaluator:
@@ -31,7 +29,7 @@ class Evaluator:
 
     def __init__(self, context: Context) -> None:
         self.context, self.registry, self.cache = context, context.catalog.registry, Cache()
-        self.classes = context.objective.metrics.classes
+        self.target = context.objective.target
         self.threads = ThreadpoolController()
 
     @cached_property
@@ -40,7 +38,7 @@ class Evaluator:
         prepared = context.schema.prepare(context.table)
         return Preprocessor(prepared, context.y, context.schema, self.registry, self.cache)
 
-    def run(self, task: Task) -> list[Outcome]:
+    def run(self, task: Assignment) -> list[Outcome]:
         """One outcome a part. Whatever an estimator raises is that task's outcome."""
         start = time.thread_time()
         try:
@@ -59,7 +57,7 @@ class Evaluator:
         token, seconds = uuid.uuid4().hex, time.thread_time() - start
         return [replace(outcome, token=token, cpu_seconds=seconds) for outcome in outcomes]
 
-    def _ordinary(self, task: Task) -> list[Outcome]:
+    def _ordinary(self, task: Assignment) -> list[Outcome]:
         """The exported pipeline's own fit; families with equal preprocessing share its output."""
         fit, context = task.fit, self.context
         steps, y = features_call(fit.recipe, context.schema), context.y[fit.train.index]
@@ -82,7 +80,7 @@ class Evaluator:
         predict_seconds += time.thread_time() - middle
         return [
             replace(
-                self._outcome(context.y[rows.index], [padded(proba, y, self.classes)]),
+                self._outcome(context.y[rows.index], [self.target.widened(proba, y)]),
                 fit_seconds=fit_seconds,
                 predict_seconds=predict_seconds,
             )
@@ -100,7 +98,7 @@ class Evaluator:
             return Outcome(error="it predicted NaN or infinite probabilities")
         return Outcome(self.context.objective.evidence(y, proba), proba)
 
-    def _swept(self, task: Task, shortcut: Shortcut) -> list[Outcome]:
+    def _swept(self, task: Assignment, shortcut: Shortcut) -> list[Outcome]:
         context = self.context
         train, *parts = (
             sample_rows(rows, shortcut.sample, context.y, context.groups, context.seed)
@@ -113,7 +111,9 @@ class Evaluator:
             if all(curve.has_stopped for curve in curves):
                 break
         outcomes = [self._outcome(curve.y, curve.carried(len(shortcut.grid))) for curve in curves]
-        return [o if o.error else replace(o, proba=o.proba.astype(np.float32)) for o in outcomes]
+        return [
+            o if o.error else replace(o, outputs=o.outputs.astype(np.float32)) for o in outcomes
+        ]
 
     def _answers(self, fit: Fit, shortcut: Shortcut, parts: list[Rows]) -> Iterator[list[Any]]:
         features = self.preprocessor.features(fit.recipe, fit.train)
@@ -124,7 +124,7 @@ class Evaluator:
             X, codes, options = rebalancer.balance(X, codes)
 
         def memo(key: Any, make: Any) -> Any:
-            name = digest(features.key, fit.recipe.rebalance, fit.recipe.model["call"], key)
+            name = digest(features.key, fit.recipe.rebalance, fit.recipe.estimator["call"], key)
             return self.cache.get(name, make, hidden_bytes=2 * X.size)
 
         data = sweeps.SweepData(X, codes, [features.of(rows) for rows in parts], options, memo)
@@ -132,16 +132,7 @@ class Evaluator:
         sweep = self.registry[shortcut.via] if shortcut.via else sweeps.refit
         for answers in sweep(self.registry.build(fit.recipe.model), grid, data):
             corrected = map(rebalancer.correct, answers) if rebalancer else answers
-            yield [padded(proba, y, self.classes) for proba in corrected]
-
-
-def padded(proba: Any, y: Any, classes: int) -> Any:
-    """Probabilities for every class; those absent from the training labels `y` get zero."""
-    if proba.shape[1] == classes:
-        return np.asarray(proba, dtype=float)
-    full = np.zeros((len(proba), classes))
-    full[:, np.unique(y)] = proba
-    return full
+            yield [self.target.widened(proba, y) for proba in corrected]
 
 
 class _Curve:
@@ -151,7 +142,7 @@ class _Curve:
     """
 
     def __init__(self, context: Context, y: Any, patience: int) -> None:
-        self.metrics, self.y, self.patience = context.objective.metrics, y, patience
+        self.objective, self.y, self.patience = context.objective, y, patience
         self.points: list[Any] = []
         self.best, self.stale = np.full(2, -np.inf), 0
 
@@ -164,8 +155,8 @@ class _Curve:
             return
         self.points.append(proba)
         if self.patience:  # smooth measures, since label metrics stall by chance
-            merit = np.array([-log_loss(self.y, proba), self.metrics.score("auc", self.y, proba)])
-            self.stale = 0 if (merit > self.best + SMALLEST_GAINS).any() else self.stale + 1
+            merit = self.objective.progress(self.y, proba)
+            self.stale = 0 if self.objective.has_progressed(merit, self.best) else self.stale + 1
             self.best = np.maximum(self.best, merit)
 
     def carried(self, length: int) -> list[Any]:

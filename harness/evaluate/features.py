@@ -11,11 +11,12 @@ from cachetools import LRUCache
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
+from harness.base.calls import Call, path_of
+from harness.base.digest import digest
 from harness.data.schema import Schema
-from harness.digest import digest
-from harness.recipe.calls import Call, Registry, path_of
+from harness.data.splits.rows import Rows
 from harness.recipe.recipe import Recipe
-from harness.splits.rows import Rows
+from harness.recipe.registry import Registry
 
 CACHE_BYTES = 300 * 2**20
 OVERHEAD_BYTES = 20_000
@@ -121,12 +122,12 @@ class Preprocessor:
 
     def _counts(self, column: str, step: Call, train: Rows) -> Features:
         """Tokenise all rows once; the vocabulary still comes from the training rows alone."""
-        params = dict(step["params"])
+        params: dict[str, Any] = dict(step["params"])
         fewest, most = params.pop("min_df", 1), params.pop("max_features", None)
         key = digest(column, step, train.key)
 
         def tokenise() -> Any:
-            counts = self.registry.build(step | {"params": params}).fit_transform(
+            counts = self.registry.build({**step, "params": params}).fit_transform(
                 self.texts[column]
             )
             return counts.sorted_indices().astype(float)

@@ -1,17 +1,20 @@
 """What the driver asks of a worker, and what comes back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from harness.base.arrays import Floats, Ints
+from harness.base.calls import Node
+from harness.base.digest import digest
+from harness.data.dataset import Dataset
 from harness.data.schema import Schema
-from harness.digest import digest
-from harness.objective import Objective
+from harness.data.splits.rows import Rows
 from harness.recipe.recipe import Recipe
 from harness.space.catalog import Catalog
-from harness.splits.rows import Rows
+from harness.tasks.classification.objective import Evidence, Objective
 
 
 @dataclass(frozen=True)
@@ -19,12 +22,17 @@ class Context:
     """All that the evaluations of one dataset share. Each worker gets it once."""
 
     table: pd.DataFrame
-    y: Any
-    groups: Any | None
+    y: Ints
+    groups: Ints | None
     schema: Schema
     objective: Objective
     catalog: Catalog
     seed: int
+
+    @classmethod
+    def of(cls, dataset: Dataset, objective: Objective, catalog: Catalog, seed: int) -> "Context":
+        table = dataset.table[dataset.schema.inputs]
+        return cls(table, dataset.y, dataset.groups, dataset.schema, objective, catalog, seed)
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Shortcut:
     caps the rows that it trains on and scores.
     """
 
-    grid: list[dict[str, Any]]
+    grid: list[dict[str, Node]]
     via: str | None = None
     patience: int = 0
     sample: int | None = None
@@ -60,7 +68,7 @@ class Fit:
 class Evaluation:
     """A fit, scored on some rows.
 
-    `keep` asks for the probabilities of one candidate. `twin` names rows that another study is
+    `keep` asks for the outputs of one candidate. `twin` names rows that another study is
     likely to want scored on the same fit; the result on `rows` never depends on it.
     """
 
@@ -76,21 +84,31 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`token` is shared by the outcomes of one physical fit, whose cost they each state."""
+    """What came of an evaluation: evidence and outputs, or else an error.
 
-    evidence: Any = None
-    proba: Any = None
+    `is_fatal` marks a crash and `is_timeout` an overrun. `token` is shared by the outcomes of one
+    physical fit, whose cost they each state.
+    """
+
+    evidence: Evidence = field(default_factory=lambda: np.empty(0))
+    outputs: Floats = field(default_factory=lambda: np.empty(0))
     error: str | None = None
+    traceback: str | None = None
     is_fatal: bool = False
+    is_timeout: bool = False
     token: str = ""
     cpu_seconds: float = 0.0
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
 
+    def without_outputs(self) -> "Outcome":
+        return replace(self, outputs=np.empty(0))
+
 
 @dataclass
-class Task:
-    """A fit with all the row sets to score on it."""
+class Assignment:
+    """A fit with all the row sets to score on it. One that `is_alone` is joined with no other."""
 
     fit: Fit
     parts: list[Rows] = field(default_factory=list)
+    is_alone: bool = False

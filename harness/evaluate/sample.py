@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.splits.rows import Rows
+from harness.data.splits.rows import Rows
 
 KEPT_PER_CLASS = 200
 

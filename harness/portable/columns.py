@@ -136,3 +136,10 @@ def as_labels(column: pd.Series, kind: str, respell: dict[str, str]) -> pd.Serie
     labels = by_cell(column, lambda text: parse_levels(text).replace(respell), "NFC")
     labels = labels[labels != ""]
     return labels == "True" if kind == "bool" else labels.astype(kind)
+
+
+# What a recipe may name of this module.
+CONVERTERS = (
+    *(prepare, as_numbers, as_levels, as_ranks, as_texts),
+    *(as_date_parts, as_log, as_ratio, as_bins),
+)

@@ -1,17 +1,16 @@
 """A recipe as a script that needs nothing from harness."""
 
 import textwrap
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
-from harness.data.read import READERS
+from harness.base.calls import encode, path_of, paths_in
+from harness.base.versions import packages_of
+from harness.data.read import READERS, Source
+from harness.data.schema import Schema
 from harness.portable import columns, readers
-from harness.recipe.calls import encode, path_of, paths_in
 from harness.recipe.recipe import Recipe, pipeline_call
+from harness.recipe.registry import Registry
 from harness.recipe.source import WIDTH, SourceWriter
-from harness.versions import packages_of
-
-if TYPE_CHECKING:
-    from harness.results.origin import Origin
 
 TEMPLATE = '''\
 """{description}
@@ -85,9 +84,16 @@ def _docstring_text(text: str) -> str:
     return printable.replace("\\", "\\\\").replace('"', '\\"')
 
 
-def render_script(recipe: Recipe, origin: "Origin", description: str) -> str:
-    schema, source, writer = origin.schema, origin.source, SourceWriter(origin.catalog.registry)
-    target, missing = schema.target, origin.settings.missing
+def render_script(
+    recipe: Recipe,
+    registry: Registry,
+    schema: Schema,
+    source: Source,
+    missing: Sequence[str],
+    libraries: Mapping[str, str],
+    description: str,
+) -> str:
+    target, writer = schema.target, SourceWriter(registry)
     writer.imports |= {"import argparse", "import cloudpickle", "import pandas as pd"}
     writer.names_from["pathlib"].add("Path")
     writer.names_from["threadpoolctl"].add("threadpool_limits")
@@ -121,7 +127,7 @@ def render_script(recipe: Recipe, origin: "Origin", description: str) -> str:
         "write": writer.name_of(readers.write_csv),
     }
     used = {"sklearn", "pandas", *packages_of(paths_in(calls))} - {"harness"}
-    versions = [f"{name} {v}" for name, v in origin.metadata["versions"].items() if name in used]
+    versions = [f"{name} {v}" for name, v in libraries.items() if name in used]
     late = writer.constants.pop("CONVERSIONS")
     return TEMPLATE.format(
         description=_docstring_text(description),

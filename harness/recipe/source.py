@@ -8,10 +8,11 @@ import sys
 from collections import defaultdict
 from functools import cache
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
+from harness.base.calls import DECLARED_PREFIX, Call, arguments
 from harness.errors import RunError
-from harness.recipe.calls import DECLARED_PREFIX, Registry, arguments
+from harness.recipe.registry import Registry
 
 WIDTH = 100
 INDENT = "    "
@@ -112,7 +113,7 @@ class SourceWriter:
             return literal(node)
         if "call" in node:
             name = self.name_of(self.registry[node["call"]], node["call"])
-            return self.call(name, *arguments(node), depth, used)
+            return self.call(name, *arguments(cast(Call, node)), depth, used)
         if "ref" in node:
             return self.name_of(self.registry[node["ref"]], node["ref"])
         if "tuple" in node:

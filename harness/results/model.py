@@ -4,26 +4,23 @@ import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from harness.errors import RunError
-from harness.recipe.recipe import Recipe, pipeline_call
-from harness.recipe.script import render_script
+from harness.recipe.recipe import Recipe
+from harness.results.reproduce import Reproduction, reproduce
 from harness.store import models
-
-if TYPE_CHECKING:
-    from harness.results.board import Leaderboard
-    from harness.results.reproduce import Reproduction
+from harness.store.stored import StoredRun
 
 
 @dataclass(frozen=True, repr=False)
 class Model:
     """A family's final recipe; `trial` and `fold` lead to its others."""
 
-    board: "Leaderboard"
+    run: StoredRun
     family: str
     recipe_json: str
     trial_number: int | None = None
@@ -40,16 +37,11 @@ class Model:
     @property
     def score(self) -> float:
         """The family's nested score."""
-        return float(self.board.table.set_index("family").loc[self.family, "score"])
+        return float(self.run.row(self.family)["score"])
 
     def trials(self, fold: int | None = None, repeat: int = 0) -> pd.DataFrame:
         """The trials of the study that chose the final recipe, or of one outer fold's."""
-        own = self.board.trials[self.board.trials["family"] == self.family]
-        if fold is not None:
-            own = own[(own["fold"] == fold) & (own["repeat"] == repeat)]
-        elif own["fold"].hasnans:  # a hold-out run has just the one study
-            own = own[own["fold"].isna()]
-        return own.reset_index(drop=True)
+        return self.run.trials_of(self.family, fold, repeat)
 
     def trial(self, number: int) -> "Model":
         trials = self.trials().set_index("number")
@@ -60,74 +52,61 @@ class Model:
             raise RunError(
                 f"Trial {number} of {self.family} failed: {trials.loc[number, 'reason']}"
             )
-        return Model(self.board, self.family, trials.loc[number, "recipe"], trial_number=number)
+        return Model(self.run, self.family, trials.loc[number, "recipe"], trial_number=number)
 
     def fold(self, fold: int, repeat: int = 0) -> "Model":
         """The recipe that was chosen inside one outer fold and scored on it."""
-        recipes = self.board.folds.set_index(["family", "repeat", "fold"])["recipe"]
-        if (self.family, repeat, fold) not in recipes.index:
-            raise RunError(f"This run has no fold {fold} in repeat {repeat}. They count from 0.")
-        recipe = recipes.loc[self.family, repeat, fold]
-        return Model(self.board, self.family, recipe, outer_fold=(repeat, fold))
+        recipe = self.run.fold_recipe(self.family, fold, repeat)
+        return Model(self.run, self.family, recipe, outer_fold=(repeat, fold))
 
     def pipeline(self) -> Any:
         """An unfitted scikit-learn estimator, which takes the table as it was given."""
-        origin = self.board.origin
-        return origin.catalog.registry.build(pipeline_call(self.recipe, origin.schema))
+        return self.run.origin.pipeline(self.recipe)
 
     def fit(self, rows: Any = slice(None)) -> Any:
         """The pipeline, fitted as the study fitted it, on all labelled rows or on some."""
-        pipeline, dataset = self.pipeline(), self.board.origin.dataset
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            return pipeline.fit(dataset.table.iloc[rows], dataset.labels.iloc[rows])
+        return self.run.origin.fit(self.recipe, rows)
 
     @cached_property
     def fitted(self) -> Any:
         """The pipeline fitted on all rows, once: it is kept in the run's folder."""
-        board = self.board
+        run = self.run
         self.pipeline()  # refuses a recipe that names what no declaration uses
-        path = models.model_path(board.folder, self.recipe)
-        return models.kept_or_fitted(path, board.origin.catalog.registry, self.fit)
+        path = models.model_path(run.folder, self.recipe)
+        return models.kept_or_fitted(path, run.origin.catalog.registry, self.fit)
 
     def predict(self, data: Any, **read_options: Any) -> pd.DataFrame:
         """One row for each of a file's or frame's: identifiers, `predicted` and probabilities."""
-        origin = self.board.origin
+        origin = self.run.origin
         table, target = origin.new_table(data, read_options), origin.schema.target
         if table.empty:
             raise RunError("The data to predict has no rows.")
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             proba = self.fitted.predict_proba(table).astype(float)
-        chosen = origin.objective.metrics.decide(proba, self.recipe.threshold)
-        answers = pd.DataFrame(proba, table.index, [f"proba_{name}" for name in target.names])
-        answers.insert(0, "predicted", pd.Index(target.classes)[chosen])
+        answers = target.answers(proba, self.recipe.threshold).set_axis(table.index)
         carried = [name for name in origin.schema.names("identifier") if name in table]
         return pd.concat([table[carried], answers], axis=1)
 
     def script(self) -> str:
         """Plain scikit-learn code that trains this recipe."""
-        return render_script(self.recipe, self.board.origin, self._description())
+        return self.run.origin.script(self.recipe, self._description())
 
     def export(self, path: str | Path) -> Path:
         Path(path).write_text(self.script(), "utf-8")
         return Path(path)
 
-    def reproduce(self) -> "Reproduction":
+    def reproduce(self) -> Reproduction:
         """Refit from the stored recipes, and compare with the stored results."""
-        from harness.results.reproduce import reproduce
-
-        return reproduce(self)
+        return reproduce(self.run, self.family, self.recipe_json, self.trial_number)
 
     def _description(self) -> str:
-        board = self.board
+        run = self.run
         if self.trial_number is not None:
-            return f"Trial {self.trial_number} of {self.family} on {board.name}."
+            return f"Trial {self.trial_number} of {self.family} on {run.name}."
         if self.outer_fold is not None:
             repeat, fold = self.outer_fold
-            return f"{self.family} on {board.name}, as chosen in fold {fold} of repeat {repeat}."
-        return (
-            f"{self.family} on {board.name}.\n\nTuned this way, it scored {board.metric} "
-            f"{self.score:.4f} on rows that its tuning never saw."
-        )
+            return f"{self.family} on {run.name}, as chosen in fold {fold} of repeat {repeat}."
+        return run.description(self.family)
 
     def __repr__(self) -> str:
         params = ", ".join(f"{name}={value}" for name, value in self.params.items())

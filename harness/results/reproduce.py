@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from harness.evaluate.evaluator import Evaluator, padded
-from harness.evaluate.request import Context, Fit, Shortcut, Task
-from harness.recipe.calls import paths_in
+from harness.base.calls import paths_in
+from harness.base.versions import differences, packages_of, versions
+from harness.data.splits.rows import Split
+from harness.evaluate.evaluator import Evaluator
+from harness.evaluate.request import Assignment, Context, Fit, Shortcut
 from harness.recipe.recipe import Recipe
-from harness.results.model import Model
-from harness.splits.rows import Split
-from harness.store import runs
-from harness.versions import differences, packages_of, versions
+from harness.store.stored import StoredRun
+from harness.tasks.classification.stored import gap_to_stored
 
 # Room for another processor's rounding, and for a blend of 32-bit probabilities.
 TOLERANCE = 1e-6
@@ -57,82 +57,59 @@ class Reproduction:
         return "Not reproduced, although the data and the library versions are the same."
 
 
-def reproduce(model: Model) -> Reproduction:
-    board = model.board
-    checks = [*_outer_checks(model), *_trial_checks(model)]
-    used = versions(packages_of(paths_in(model.recipe.to_json())))
-    then = {name: v for name, v in board.metadata["versions"].items() if name in used}
-    return Reproduction(model.family, checks, differences(then, used))
+def reproduce(run: StoredRun, family: str, recipe_json: str, trial: int | None) -> Reproduction:
+    """Check a family's outer folds, and the final trial that is named or else was chosen."""
+    trials = run.trials_of(family)
+    wanted = trials[trials["chosen"] if trial is None else trials["number"] == trial]
+    checks = list(_outer_checks(run, family))
+    checks += [_trial_check(run, row, recipe_json) for _, row in wanted.iterrows()]
+    used = versions(packages_of(paths_in(json.loads(recipe_json))))
+    then = {name: v for name, v in run.metadata["versions"].items() if name in used}
+    return Reproduction(family, checks, differences(then, used))
 
 
-def _outer_checks(model: Model) -> Iterator[Check]:
-    board = model.board
-    splits = board.origin.outer_splits
-    stored = runs.read_table(board.folder, "predictions", model.family).groupby(["repeat", "fold"])
-    scores = board.folds.set_index(["family", "repeat", "fold"])["score"]
+def _outer_checks(run: StoredRun, family: str) -> Iterator[Check]:
+    predictions = run.predictions(family)
+    scores = run.folds.set_index(["family", "repeat", "fold"])["score"]
     found = []
-    for (repeat, fold), split in splits.items():
-        rows = stored.get_group((repeat, fold)) if (repeat, fold) in stored.groups else None
-        score, gap = _refit(model.fold(fold, repeat), split, rows)
-        before = float(scores[model.family, repeat, fold])
-        what = f"fold {fold}" + (
-            f" of repeat {repeat}" if board.origin.settings.repeats > 1 else ""
-        )
+    for (repeat, fold), split in run.origin.outer_splits.items():
+        stored = predictions[(predictions["repeat"] == repeat) & (predictions["fold"] == fold)]
+        recipe = Recipe.loads(run.fold_recipe(family, fold, repeat))
+        score, gap = _refit(run, recipe, split, stored)
+        before = float(scores[family, repeat, fold])
+        what = f"fold {fold} of repeat {repeat}" if run.settings.repeats > 1 else f"fold {fold}"
         found.append(score)
         yield Check(what, before, score, max(gap, abs(score - before)))
-    mean = float(np.mean(found))
-    yield Check("score", model.score, mean, abs(mean - model.score))
+    before, mean = float(run.row(family)["score"]), float(np.mean(found))
+    yield Check("score", before, mean, abs(mean - before))
 
 
-def _refit(model: Model, split: Split, stored: pd.DataFrame | None) -> tuple[float, float]:
-    origin = model.board.origin
-    dataset, metrics, rows = origin.dataset, origin.objective.metrics, split.score.index
-    fitted = model.fit(split.train.index)
+def _refit(
+    run: StoredRun, recipe: Recipe, split: Split, stored: pd.DataFrame
+) -> tuple[float, float]:
+    """The fold's score, and the largest gap to its stored predictions."""
+    dataset, train, rows = run.origin.dataset, split.train.index, split.score.index
+    fitted = run.origin.fit(recipe, train)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        proba = fitted.predict_proba(dataset.table.iloc[rows])
-    proba = padded(proba, dataset.y[split.train.index], metrics.classes)
-    threshold = model.recipe.threshold
-    score = float(metrics.score(origin.objective.name, dataset.y[rows], proba, threshold))
-    if stored is None or len(stored) != rows.size:
-        return score, np.inf
-    before, names = np.stack(stored["proba"].to_list()), np.array(origin.schema.target.names)
-    has_labels = (stored["actual"] == names[dataset.y[rows]]).all()
-    has_decisions = (stored["predicted"] == names[metrics.decide(before, threshold)]).all()
-    return score, float(np.abs(proba - before).max()) if has_labels and has_decisions else np.inf
+        outputs = run.target.outputs(fitted, dataset.table.iloc[rows], dataset.y[train])
+    score = float(run.objective.score(dataset.y[rows], outputs, recipe.threshold))
+    return score, gap_to_stored(run.target, stored, dataset.y[rows], outputs, recipe.threshold)
 
 
-def _trial_checks(model: Model) -> Iterator[Check]:
-    trials, origin = model.trials(), model.board.origin
-    number = model.trial_number
-    dataset, objective = origin.dataset, origin.objective
-    for trial in trials[
-        trials["chosen"] if number is None else trials["number"] == number
-    ].itertuples():
-        search = json.loads(trial.search)
-        recipe, shortcut = (
-            Recipe(**search["recipe"]),
-            search["shortcut"] and Shortcut(**search["shortcut"]),
-        )
-        seed = origin.settings.seed
-        evaluator = Evaluator(
-            Context(
-                dataset.table,
-                dataset.y,
-                dataset.groups,
-                origin.schema,
-                objective,
-                origin.catalog,
-                seed,
-            )
-        )
-        outcomes = [
-            evaluator.run(Task(Fit(recipe, split.train, shortcut=shortcut), [split.score]))[0]
-            for split in origin.final_splits[: trial.inner_folds]
-        ]
-        stored = trial.value if trial.state == "complete" else trial.partial_value
-        value, gap = np.nan, np.inf
-        if not any(outcome.error for outcome in outcomes):
-            curve = objective.values([outcome.evidence for outcome in outcomes])
-            value = objective.sign * float(curve[search["position"]])
-            gap = abs(value - stored) if trial.recipe == model.recipe_json else np.inf
-        yield Check(f"trial {trial.number} (search value)", stored, value, gap)
+def _trial_check(run: StoredRun, trial: pd.Series, recipe_json: str) -> Check:
+    origin, objective, search = run.origin, run.objective, json.loads(trial["search"])
+    recipe = Recipe(**search["recipe"])
+    shortcut = Shortcut(**search["shortcut"]) if search["shortcut"] else None
+    evaluator = Evaluator(Context.of(origin.dataset, objective, origin.catalog, run.settings.seed))
+    outcomes = [
+        evaluator.run(Assignment(Fit(recipe, split.train, shortcut=shortcut), [split.score]))[0]
+        for split in origin.final_splits[: trial["inner_folds"]]
+    ]
+    what = f"trial {trial['number']} (search value)"
+    stored = trial["value"] if trial["state"] == "complete" else trial["partial_value"]
+    if any(outcome.error for outcome in outcomes):
+        return Check(what, stored, np.nan, np.inf)
+    curve = objective.values([outcome.evidence for outcome in outcomes])
+    value = objective.sign * float(curve[search["position"]])
+    is_same = trial["recipe"] == recipe_json
+    return Check(what, stored, value, abs(value - stored) if is_same else np.inf)

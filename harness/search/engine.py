@@ -4,12 +4,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
-from harness.digest import digest
-from harness.evaluate.request import Evaluation, Outcome, Task
+from harness.backends.workers import Workers
+from harness.base.digest import digest
+from harness.evaluate.request import Assignment, Evaluation, Outcome
 from harness.store.evaluations import EvaluationStore
 
 T = TypeVar("T")
@@ -17,14 +18,6 @@ Job = Generator[list[Evaluation], list[Outcome], T]
 JobId = tuple[str, int]  # a family and the number of one of its studies
 
 RECENT_BYTES = 200 * 2**20
-
-
-class Workers(Protocol):
-    timeout: float
-
-    def add(self, task: Task, priority: tuple[int, ...]) -> None: ...
-    def discard(self, family: str) -> None: ...
-    def step(self) -> list[tuple[Task, list[Outcome]]]: ...
 
 
 class FamilyFailed(Exception):
@@ -49,7 +42,7 @@ class Harvest:
 class _Running:
     id: JobId
     job: Job[Any]
-    priority: tuple[int, ...]
+    priority: int
     asked: list[Evaluation] = field(default_factory=list)
     answers: dict[str, Outcome] = field(default_factory=dict)
 
@@ -60,7 +53,7 @@ class Engine:
     def __init__(self, workers: Workers, store: EvaluationStore, share_fits: bool = True) -> None:
         self.workers, self.store, self.share_fits = workers, store, share_fits
         # Every candidate's probabilities, of which a study later keeps its winner's.
-        self.recent: LRUCache[str, Outcome] = LRUCache(RECENT_BYTES, lambda o: o.proba.nbytes)
+        self.recent: LRUCache[str, Outcome] = LRUCache(RECENT_BYTES, lambda o: o.outputs.nbytes)
         self.waiting: dict[str, list[tuple[_Running, Evaluation]]] = {}
         self.harvest = Harvest()
 
@@ -72,7 +65,7 @@ class Engine:
     ) -> Harvest:
         """Earlier jobs get the workers first. At the deadline, unfinished ones are abandoned."""
         self.harvest = harvest = Harvest()
-        ready = [_Running(id, job, (n,)) for n, (id, job) in enumerate(jobs.items())][::-1]
+        ready = [_Running(id, job, n) for n, (id, job) in enumerate(jobs.items())][::-1]
         while any(id not in harvest.results and id[0] not in harvest.failures for id in jobs):
             while ready and time.monotonic() < deadline:
                 self._advance(ready.pop(), ready)
@@ -101,7 +94,6 @@ class Engine:
             self.harvest.results[running.id] = stop.value
         except FamilyFailed as failure:
             self.harvest.failures[family] = failure
-            self.workers.discard(family)
         else:
             running.answers = {}
             for evaluation in running.asked:
@@ -111,7 +103,7 @@ class Engine:
 
     def _failure_key(self, whole: Evaluation) -> str:
         """A failure is replayed, but another timeout gives the fit another chance."""
-        return digest(whole.key, self.workers.timeout)
+        return digest(whole.key, self.workers.timeout)  # type: ignore[attr-defined]
 
     def _known(self, evaluation: Evaluation) -> Outcome | None:
         if stored := self.store.get(evaluation.key):
@@ -134,18 +126,20 @@ class Engine:
             self.waiting[each.key] = []
         self.waiting[whole.key].append((running, evaluation))
         if wanted:
-            self.workers.add(Task(evaluation.fit, [each.rows for each in wanted]), running.priority)
+            self.workers.add(
+                Assignment(evaluation.fit, [each.rows for each in wanted]), running.priority
+            )
 
     def _answer(self, evaluation: Evaluation, outcome: Outcome) -> Outcome:
         if outcome.error:
             return outcome
         if evaluation.keep is None:
-            return replace(outcome, proba=None)
-        kept = replace(outcome, proba=outcome.proba[evaluation.keep].copy())
+            return outcome.without_outputs()
+        kept = replace(outcome, outputs=outcome.outputs[evaluation.keep].copy())
         self.store.put(evaluation.key, kept)
         return kept
 
-    def _record(self, task: Task, outcomes: list[Outcome]) -> list[_Running]:
+    def _record(self, task: Assignment, outcomes: list[Outcome]) -> list[_Running]:
         woken = []
         for rows, outcome in zip(task.parts, outcomes, strict=True):
             whole = Evaluation(task.fit, rows)
@@ -156,8 +150,8 @@ class Engine:
             if outcome.error:
                 self.store.put(self._failure_key(whole), outcome)
                 continue
-            self.store.put(whole.key, replace(outcome, proba=None))
-            if outcome.proba.nbytes <= RECENT_BYTES:
+            self.store.put(whole.key, outcome.without_outputs())
+            if outcome.outputs.nbytes <= RECENT_BYTES:
                 self.recent[whole.key] = outcome
         return woken
 

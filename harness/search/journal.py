@@ -11,8 +11,8 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from harness.errors import RunError
-from harness.metrics import LOWER_IS_BETTER
 from harness.search.sampler import quiet_study
+from harness.tasks.metrics import AnyMetric
 
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
@@ -40,7 +40,7 @@ def _frozen(row: Any, swept: dict[str, list[Any]]) -> FrozenTrial:
 
 
 def rebuild_study(
-    dataset: str, metric: str, trials: pd.DataFrame, storage: Any = None
+    dataset: str, metric: AnyMetric, trials: pd.DataFrame, storage: Any = None
 ) -> optuna.Study:
     if trials.empty:
         raise RunError("There is no such study: reference rows have none, and folds count from 0.")
@@ -48,7 +48,7 @@ def rebuild_study(
     part = "final" if pd.isna(first["fold"]) else f"repeat {first['repeat']} fold {first['fold']}"
     study = quiet_study(
         study_name=f"{dataset} {first['family']} {part}",
-        direction="minimize" if metric in LOWER_IS_BETTER else "maximize",
+        direction="minimize" if metric.is_lower_better else "maximize",
         storage=storage,
     )
     swept: dict[str, list[Any]] = {}
@@ -60,7 +60,7 @@ def rebuild_study(
     return study
 
 
-def write_journal(path: Path, dataset: str, metric: str, trials: pd.DataFrame) -> Path:
+def write_journal(path: Path, dataset: str, metric: AnyMetric, trials: pd.DataFrame) -> Path:
     if path.exists():
         raise RunError(f"{path} exists already, and a journal is only ever added to. Remove it.")
     storage = JournalStorage(JournalFileBackend(str(path.resolve())))

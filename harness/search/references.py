@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import nnls
 
 from harness.evaluate.request import Outcome
-from harness.objective import Objective
-from harness.recipe.recipe import Recipe
-from harness.search.study import Result
+from harness.recipe.recipe import Member, Recipe
+from harness.search.tuning import Result
+from harness.tasks.classification.objective import Objective
 
 MOST_MEMBERS = 5
 SMALLEST_WEIGHT = 0.05
@@ -33,15 +33,15 @@ def blend(results: Mapping[str, Result], y: Any, objective: Objective) -> Result
     def average(proba: list[Any]) -> Any:
         return np.average(proba, axis=0, weights=list(weights.values()))
 
-    members = [
+    members: list[Member] = [
         {"weight": weight, "recipe": replace(results[name].recipe, threshold=None).to_json()}
         for name, weight in weights.items()
     ]
     threshold = objective.settled_threshold(y[rows], average([inner[name] for name in weights]))
-    result = Result(Recipe("blend", params=weights, members=members, threshold=threshold))
+    result = Result(Recipe("blend", params=dict(weights), members=members, threshold=threshold))
     if scored := [outcome for name in weights if (outcome := results[name].scored)]:
         result.scored = Outcome(
-            proba=average([each.proba for each in scored]),
+            outputs=average([each.outputs for each in scored]),
             fit_seconds=sum(each.fit_seconds for each in scored),
             predict_seconds=sum(each.predict_seconds for each in scored),
         )

@@ -13,7 +13,7 @@ from optuna.distributions import (
 )
 from optuna.trial import TrialState
 
-from harness.digest import digest
+from harness.base.digest import digest
 from harness.space.nodes import Choice, Int, Range
 from harness.space.resolve import Candidate, ContinuousRange, Space
 

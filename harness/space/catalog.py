@@ -9,10 +9,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from harness.digest import digest
+from harness.base.calls import DECLARED_PREFIX
+from harness.base.digest import digest
+from harness.config.paths import builtin_folder
 from harness.errors import SettingsError, unknown
-from harness.paths import builtin_folder
-from harness.recipe.calls import DECLARED_PREFIX, Registry
+from harness.recipe.registry import Registry
 from harness.space.declarations import Family, Stage
 from harness.space.nodes import Step, Sweep, branches
 
@@ -164,6 +165,12 @@ class Catalog:
         """Changes whenever a declaration that the family depends on does."""
         stages = [self.declarations["preprocessing", stage].key for stage in self.stages_of(name)]
         return [self.declarations["models", name].key, *stages]
+
+    @property
+    def internals(self) -> list[str]:
+        """The types that the declared estimators hold once fitted."""
+        declared: list[Family | Stage] = [*self.families.values(), *self.stages.values()]
+        return sorted({name for each in declared for name in each.internals})
 
     @cached_property
     def registry(self) -> Registry:

@@ -48,6 +48,7 @@ class Stage:
     default: Sequence[str] | None = None
     families: Sequence[str] | Literal["all"] = ()
     first: Sequence[Params] = ()
+    internals: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.on not in get_args(Slot):
@@ -81,6 +82,9 @@ class Family:
     sparse: bool = False
     integer_labels: bool = False
     skip: Test | None = None
+    internals: Sequence[str] = ()
+    is_one_tree: bool = False
+    why_not_on: Callable[[str], str | None] | None = None
 
     @property
     def model(self) -> Step | When:

@@ -6,7 +6,7 @@ import numpy as np
 
 from harness.data.dataset import Dataset
 from harness.data.roles import UNSPACED
-from harness.splits.rows import Rows
+from harness.data.splits.rows import Rows
 
 TEXT_SAMPLE = 500
 SKEW_SAMPLE = 5000

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from harness.base.calls import Call, call, encode
 from harness.errors import SettingsError, quoted, unknown
-from harness.portable.models import Rebalanced
-from harness.recipe.calls import Call, Registry, call, encode
 from harness.recipe.recipe import Recipe
+from harness.recipe.registry import Registry
 from harness.space.catalog import Catalog
 from harness.space.declarations import Params, Stage
 from harness.space.facts import Facts
 from harness.space.nodes import SEED, Choice, Float, Range, Step, Sweep, child, on_data
 from harness.space.overrides import parameters, replacement
+from harness.tasks.classification.estimators import rebalancing
 
 Picker = Callable[[str, Range], Any]
 # These say how a model is computed, not which model it is.
@@ -98,13 +99,13 @@ class Space:
     def untuned(self) -> Recipe:
         """The library's own defaults, after the first preprocessing."""
         recipe = self.at(self.changes_to_try()[0]).recipe
-        defaults = parameters(self.catalog.registry[recipe.model["call"]])
+        defaults = parameters(self.catalog.registry[recipe.estimator["call"]])
         kept = {
             name: value
-            for name, value in recipe.model["params"].items()
+            for name, value in recipe.estimator["params"].items()
             if name in NOT_TUNING or defaults.get(name) is inspect.Parameter.empty
         }
-        return replace(recipe, params={}, model=recipe.model | {"params": kept})
+        return replace(recipe, params={}, model={**recipe.estimator, "params": kept})
 
 
 class ContinuousRange(SettingsError):
@@ -148,7 +149,7 @@ class _Traversal:
             dropped=sorted(dropped),
             sparse=self.family.sparse and bool(self.facts.text) and "text" not in dropped,
             integer_labels=self.family.integer_labels,
-            rebalance=_rebalancer(rows[0]) if rows else None,
+            rebalance=rebalancing(rows[0]) if rows else None,
         )
         return Candidate(recipe, self.picks, self.ranges, self.sweeps)
 
@@ -228,7 +229,3 @@ class _Traversal:
 
 class NotApplicable(SettingsError):
     """A family cannot do what the study asks of it; the others go on."""
-
-
-def _rebalancer(step: Call) -> Call:
-    return step if step["call"] == call(Rebalanced)["call"] else call(Rebalanced, sampler=step)

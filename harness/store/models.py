@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile
 
-from harness.digest import digest
-from harness.recipe.calls import Registry, paths_in
+from harness.base.calls import paths_in
+from harness.base.digest import digest
+from harness.base.versions import packages_of, versions
 from harness.recipe.recipe import Recipe
-from harness.versions import packages_of, versions
+from harness.recipe.registry import Registry
 
 # What the built-in estimators hold once fitted, beyond the classes that declarations name.
 INTERNALS = [

@@ -15,9 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from harness.errors import RunError, unknown
-from harness.metrics import REPORTED
+from harness.tasks.classification import stored
+from harness.tasks.metrics import REPORTED
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = b"harness"
 CACHE = ".cache"
 FRAME_FILE = "data.parquet"
@@ -44,6 +45,8 @@ COLUMNS: dict[str, dict[str, Any]] = {
         **MEASURES,
         "best_trial": WHOLE,
         "recipe": TEXT,
+        "untuned_reason": TEXT,
+        "traceback": TEXT,
         "resampled": pa.list_(REAL),
     },
     "folds": {**STUDY, "score": REAL, **MEASURES, "groups": pa.list_(TEXT), "recipe": TEXT},
@@ -59,17 +62,15 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "partial_value": REAL,
         "estimate": REAL,
         "cpu_seconds": REAL,
-        **dict.fromkeys(["recipe", "sweep", "search", "distributions"], TEXT),
+        **dict.fromkeys(["recipe", "sweep", "search", "distributions", "traceback"], TEXT),
     },
-    "splits": {"row": WHOLE, "repeat": WHOLE, "fold": WHOLE},
+    "splits": {"row": WHOLE, "repeat": WHOLE, "fold": WHOLE, "unit": WHOLE},
     "predictions": {
         "family": TEXT,
         "row": WHOLE,
         "repeat": WHOLE,
         "fold": WHOLE,
-        "actual": TEXT,
-        "predicted": TEXT,
-        "proba": pa.list_(REAL),
+        **stored.COLUMNS,
     },
     "plan": {
         "repeat": WHOLE,
@@ -166,6 +167,9 @@ def read_table(folder: Path, name: str, family: str | None = None) -> pd.DataFra
         import pyarrow.compute as pc
 
         table = table.filter(pc.field("family") == family)
+    for column, kind in COLUMNS[name].items():
+        if column not in table.column_names:  # added since the run's format
+            table = table.append_column(column, pa.nulls(len(table), kind))
     frame = table.to_pandas()
     nullable = [c for c, kind in COLUMNS[name].items() if kind == WHOLE and frame[c].hasnans]
     return frame.astype(dict.fromkeys(nullable, "Int64"))

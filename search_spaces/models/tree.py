@@ -21,4 +21,5 @@ family = Family(
         {"criterion": "gini"},
         {"encode": "ordinal"},
     ],
+    is_one_tree=True,
 )

@@ -1,0 +1,101 @@
+"""Start a local cluster, or reach someone else's."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from harness.errors import ClusterError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from harness.backends.workers import Workers
+    from harness.evaluate.request import Context
+
+ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "ARROW_IO_THREADS")
+
+
+class Cluster:
+    """Local workers begin to start at once, but nothing waits for them until there is work."""
+
+    def __init__(self, workers: int | None = None, scheduler: "str | Client | None" = None) -> None:
+        self._address = scheduler if isinstance(scheduler, str) else None
+        self._client: Any = None if isinstance(scheduler, str) else scheduler
+        self._owns_client = self._client is None
+        self._host = _start_host(workers or 0) if scheduler is None else None
+
+    @property
+    def client(self) -> Any:
+        if self._client is None:
+            self._client = self._connect(self._address or self._local_address())
+        return self._client
+
+    def workers(
+        self, context: "Context", versions: dict[str, str], timeout: float, device: str
+    ) -> "Workers":
+        from harness.backends.dask.pool import Pool
+
+        return Pool(self, context, versions, timeout, device)
+
+    def _local_address(self) -> str:
+        assert self._host and self._host.stdout
+        answer = self._host.stdout.readline().strip()
+        if not answer.startswith(("tcp://", "tls://")):
+            raise ClusterError(f"The local Dask cluster did not start. {answer}".strip())
+        return answer
+
+    @staticmethod
+    def _connect(address: str) -> Any:
+        import warnings
+
+        from distributed import Client
+
+        try:
+            with warnings.catch_warnings(action="ignore"):  # the pool checks versions itself
+                return Client(address, set_as_default=False, direct_to_workers=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise ClusterError(
+                f"Cannot reach a Dask scheduler at {address} ({error}). Check the address, that "
+                "`dask scheduler` is running, and Dask's TLS settings."
+            ) from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            if self._client is not None and self._owns_client:
+                self._client.close(timeout=2)
+        except (OSError, TimeoutError):
+            pass  # the scheduler is gone, which is the aim
+        finally:
+            if self._host:
+                self._host.communicate("end")
+
+
+def _start_host(workers: int) -> "subprocess.Popen[str]":
+    environment = os.environ | dict.fromkeys(ONE_THREAD, "1")
+    search_path = [
+        *(entry or str(Path.cwd()) for entry in sys.path),
+        str(Path(__file__).parents[3]),
+    ]
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "harness.backends.dask.host", str(workers)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        env=environment | {"PYTHONPATH": os.pathsep.join(search_path)},
+        start_new_session=True,  # Ctrl-C is for the driver, which then ends the cluster
+    )
+
+
+@contextmanager
+def local_cluster(workers: int | None = None) -> Iterator["Client"]:
+    """Workers on this machine, to share between runs: `harness.run(..., scheduler=client)`."""
+    with Cluster(workers) as cluster:
+        yield cluster.client

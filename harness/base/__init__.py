@@ -1,0 +1,1 @@
+"""What every layer uses: array types, call trees, content hashes and versions."""

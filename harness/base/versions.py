@@ -1,0 +1,53 @@
+"""The versions of everything that can change a result."""
+
+import platform
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from harness.base.digest import digest
+
+RELEASE = "0.1.0"
+# These only show results, or are declarations, which are hashed one by one.
+INERT = ("cli", "results", "present", "stats", "_builtin")
+ALWAYS = ("numpy", "pandas", "scipy", "sklearn")
+
+
+@cache
+def code_version() -> str:
+    """Changes with any file that is not known to leave the numbers alone, wherever it moves."""
+    root = Path(__file__).parents[1]
+    files = [file for file in root.rglob("*.py") if file.relative_to(root).parts[0] not in INERT]
+    return f"{RELEASE}+{digest(*(file.read_text('utf-8') for file in sorted(files)))[:8]}"
+
+
+def _version(package: str) -> str:
+    try:
+        module = import_module(package)
+    except (ImportError, OSError):
+        return "not installed"
+    if version := getattr(module, "__version__", None):
+        return str(version)
+    file = getattr(module, "__file__", None)  # a user's own module
+    return digest(Path(file).read_bytes())[:8] if file else "unknown"
+
+
+def versions(packages: Iterable[str]) -> dict[str, str]:
+    found = {"python": ".".join(platform.python_version_tuple()[:2]), "harness": code_version()}
+    names = {*ALWAYS, *packages} - {*found, *sys.stdlib_module_names}
+    return found | {name: _version(name) for name in sorted(names)}
+
+
+def packages_of(paths: Iterable[str]) -> set[str]:
+    """The libraries behind the paths in a recipe; a declaration's own classes have none."""
+    return {path.partition(".")[0] for path in paths if ":" not in path}
+
+
+def differences(expected: dict[str, str], found: dict[str, str]) -> list[str]:
+    return [
+        f"{name} {found.get(name, 'not installed')} instead of {version}"
+        for name, version in expected.items()
+        if found.get(name) != version
+    ]

@@ -1,0 +1,174 @@
+"""The contract that every family and stage must meet, on small generated tables."""
+
+import ast
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from harness.config.options import Settings
+from harness.data.dataset import Dataset, load_dataset
+from harness.errors import HarnessError, SettingsError
+from harness.evaluate.evaluator import Evaluator
+from harness.evaluate.request import Assignment, Fit
+from harness.recipe.recipe import Recipe, pipeline_call
+from harness.recipe.source import SourceWriter
+from harness.search.experiment import Experiment
+from harness.search.tuning import search_form
+from harness.space.catalog import Catalog, Declaration, own_declarations
+from harness.space.nodes import Choice, Range
+from harness.space.overrides import parameter_names
+from harness.space.resolve import Candidate, NotApplicable
+
+ROWS = 150
+# A sweep may differ from a refit by ties and by the order of random draws, but not by much.
+SWEEP_TOLERANCE = 0.08
+PICKERS: dict[str, Callable[[str, Range], Any]] = {
+    "its first values": lambda _, node: node.default,
+    "its lowest values": lambda _, node: node.default if isinstance(node, Choice) else node.low,
+    "its highest values": lambda _, node: (
+        node.labels[-1] if isinstance(node, Choice) else node.high
+    ),
+}
+
+
+class Breach(Exception):
+    """A promise that a declaration does not keep."""
+
+
+def require(holds: Any, promise: str) -> None:
+    if not holds:
+        raise Breach(promise)
+
+
+@cache
+def sample(kind: str) -> Dataset:
+    """`mixed` has three classes, categories and gaps; `text` two classes and short texts."""
+    random = np.random.default_rng(0)
+    y = np.arange(ROWS) % 3 if kind == "mixed" else (np.arange(ROWS) % 4 == 0).astype(int)
+    table = pd.DataFrame(random.normal(y[:, None], 1, (ROWS, 4)), columns=list("abcd"))
+    table["label"] = np.array(["low", "mid", "top"])[y]
+    if kind == "mixed":
+        table["a"] = table["a"].mask(random.random(ROWS) < 0.1)
+        table["level"] = random.choice(np.array([*"pqrs", None]), ROWS)
+    else:
+        words = [random.integers(8 * label, 8 * label + 70, 8) for label in y]
+        table["note"] = [" ".join(f"w{word}" for word in each) for each in words]
+    return load_dataset(table, Settings.parse({"target": "label"}))
+
+
+def _check_candidate(experiment: Experiment, candidate: Candidate, is_thorough: bool) -> None:
+    dataset, registry, fold = (
+        experiment.dataset,
+        experiment.catalog.registry,
+        experiment.plan.outer[0],
+    )
+    assert fold.score
+    train, unseen = dataset.table.iloc[fold.train.index], dataset.table.iloc[fold.score.index]
+    position = len(candidate.grid) // 2
+    recipe = Recipe.loads(candidate.at(position).dumps())
+    calls = pipeline_call(recipe, dataset.schema)
+    model = registry.build(calls).fit(train, train["label"])
+    proba = model.predict_proba(unseen)
+    require(list(model.classes_) == dataset.schema.target.classes, "its classes are not sorted")
+    require(proba.shape == (len(unseen), len(model.classes_)), "probabilities have a wrong shape")
+    require(np.allclose(proba.sum(axis=1), 1, atol=1e-4), "probabilities do not sum to 1")
+    odd = unseen.assign(b=np.nan, level="never seen", note=None)
+    require(np.isfinite(model.predict_proba(odd)).all(), "gaps or new levels give no probability")
+    if not is_thorough:
+        return
+    likeliest = model.classes_[proba.argmax(axis=1)]
+    require((model.predict(unseen) == likeliest).all(), "predict is not the most probable class")
+    writer, namespace = SourceWriter(registry), dict[str, Any]()
+    function = writer.function("build", calls)
+    parts = [writer.import_lines(), *writer.definitions.values(), *writer.constants.values()]
+    exec("\n".join([*parts, function]), namespace)
+    again = namespace["build"]().fit(train, train["label"]).predict_proba(unseen)
+    require(np.array_equal(proba, again), "a second fit, from exported code, gives other numbers")
+    searched, shortcut = search_form(candidate, None, None)
+    task = Assignment(
+        Fit(searched, fold.train, shortcut=replace(shortcut, patience=0)), [fold.score]
+    )
+    (outcome,) = Evaluator(experiment.context).run(task)
+    require(not outcome.error, f"its sweep fails: {outcome.error}")
+    gap = np.abs(outcome.outputs[position] - proba).mean()
+    require(gap < SWEEP_TOLERANCE, f"its sweep differs from a plain fit by {gap:.2f} on average")
+
+
+def _faults(
+    catalog: Catalog, family: str, kind: str, space: dict[str, Any], picker: str, is_thorough: bool
+) -> Iterator[str]:
+    try:
+        experiment = Experiment(sample(kind), Settings.parse({"space": {family: space}}), catalog)
+        skip = catalog.families[family].skip
+        if not (skip and skip(experiment.facts[0])):
+            candidate = experiment.space(family, 0).resolve(PICKERS[picker])
+            with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+                _check_candidate(experiment, candidate, is_thorough)
+    except NotApplicable:
+        return
+    except Exception as error:
+        is_plain = isinstance(error, Breach | HarnessError)
+        reason = str(error) if is_plain else traceback.format_exception_only(error)[-1]
+        yield f"on {kind} data, with {space or picker}: {' '.join(reason.split())[:300]}"
+
+
+def family_faults(own: list[Declaration], name: str) -> list[str]:
+    catalog = Catalog.load(own, [name])
+    if name in catalog.broken:
+        return [catalog.broken[name]]
+    named = {key for change in catalog.families[name].first or () for key in change}
+    faults = [
+        f"`first` sets {key!r}, which it lacks" for key in named - parameter_names(catalog, name)
+    ]
+    for picker in PICKERS:
+        faults += _faults(catalog, name, "mixed", {}, picker, picker == "its first values")
+    return [*faults, *_faults(catalog, name, "text", {}, "its first values", False)]
+
+
+def stage_faults(own: list[Declaration], name: str) -> list[str]:
+    """Every option, in front of the quickest family that uses the stage."""
+    catalog = Catalog.load(own)
+    users = [family for family in catalog.families if name in catalog.stages_of(family)]
+    if not users:
+        return ["no family uses it: name it in a family's `stages`, or give it `families`"]
+    stage = catalog.stages[name]
+    family = min(users, key=lambda each: (each != "tree", bool(catalog.families[each].cheap)))
+    catalog, kind = Catalog.load(own, [family]), "text" if stage.on == "text" else "mixed"
+    return [
+        fault
+        for option in stage.options
+        for fault in _faults(catalog, family, kind, {name: option}, "its first values", True)
+    ]
+
+
+def _declaration_of(file: Path) -> Declaration:
+    declaration = Declaration.read(file, "models")
+    try:
+        nodes = ast.walk(ast.parse(declaration.source))
+    except SyntaxError as error:
+        raise SettingsError(f"{file} is not valid Python: {error}") from error
+    is_stage = any(isinstance(node, ast.Name) and node.id == "stage" for node in nodes)
+    return replace(declaration, folder="preprocessing") if is_stage else declaration
+
+
+def checks_for(file: Path | None) -> Iterator[tuple[str, list[str]]]:
+    """Each declaration's name and faults: a file's, else the user's own, else the built-in ones."""
+    home = file.resolve().parents[1] if file else Path("search_spaces")
+    own = own_declarations(None, home.parent) if home.name == "search_spaces" else []
+    if file:
+        chosen = [_declaration_of(file)]
+        own += chosen
+    else:
+        catalog = Catalog.load(own)
+        chosen = catalog.own or list(catalog.declarations.values())
+    for each in chosen:
+        faults = family_faults if each.folder == "models" else stage_faults
+        yield f"{each.folder}/{each.name}.py", faults(own, each.name)

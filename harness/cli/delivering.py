@@ -1,0 +1,105 @@
+"""The commands that refit, export and use a stored recipe."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harness.cli.options import (
+    FILE,
+    GroupedCommand,
+    family_option,
+    given,
+    run_options,
+    trial_option,
+    with_options,
+)
+from harness.config.options import ReadOptions
+
+if TYPE_CHECKING:
+    from harness.results.model import Model
+    from harness.results.reproduce import Reproduction
+
+
+def _model(run: str, family: str | None, trial: int | None = None, **where: Any) -> "Model":
+    from harness.api import load
+
+    board = load(run, **where)
+    model = board.best if family is None else board[family]
+    return model if trial is None else model.trial(trial)
+
+
+def _print_reproduction(reproduction: "Reproduction") -> None:
+    from harness.present.terminal.console import console, plain, print_table
+
+    print_table(
+        "",
+        ["Check", ">Stored", ">Refitted", ">Largest gap", ""],
+        (
+            (c.what, c.stored, c.found, f"{c.gap:.1g}", "ok" if c.matches else "DIFFERS")
+            for c in reproduction.checks
+        ),
+    )
+    console().print(f"\n{plain(reproduction.conclusion)}", style="bold")
+
+
+@click.command()
+@click.argument("run")
+@family_option
+@trial_option
+@run_options
+def reproduce(**options: Any) -> None:
+    """Refit from the stored recipes; exit 0 only if the stored results are matched."""
+    reproduction = _model(**options).reproduce()
+    _print_reproduction(reproduction)
+    sys.exit(0 if reproduction else 1)
+
+
+@click.command()
+@click.argument("run")
+@click.option("-o", "--output", type=FILE, help="The script to write (default: print it).")
+@family_option
+@trial_option
+@click.option("--fold", type=int, metavar="K", help="The recipe chosen in an outer fold.")
+@click.option("--repeat", type=int, default=0, metavar="R", help="That fold's repeat.")
+@run_options
+def export(output: Path | None, fold: int | None, repeat: int, **options: Any) -> None:
+    """Write a recipe as a plain scikit-learn script."""
+    if fold is not None and options["trial"] is not None:
+        raise click.UsageError("--trial counts in the final study, so it cannot go with --fold.")
+    model = _model(**options)
+    model = model if fold is None else model.fold(fold, repeat)
+    if output is None:
+        click.echo(model.script(), nl=False)
+    else:
+        model.export(_not_an_input(output, model.run.origin.source.location))
+        click.echo(f"Wrote {model.family} to {output}", err=True)
+
+
+@click.command(cls=GroupedCommand)
+@click.argument("run")
+@click.argument("new")
+@click.option("-o", "--output", type=FILE, help="A CSV or Parquet file (default: print CSV).")
+@family_option
+@run_options
+@with_options(ReadOptions)
+def predict(new: str, output: Path | None, **options: Any) -> None:
+    """Score the rows of NEW with the final recipe, fitted on all training rows."""
+    from harness.portable.readers import write_csv
+
+    reading = given({name: options.pop(name) for name in ReadOptions.model_fields})
+    model = _model(**options)
+    if output is None:
+        click.echo(write_csv(model.predict(new, **reading)), nl=False)
+        return
+    _not_an_input(output, new, model.run.origin.source.location)
+    answers = model.predict(new, **reading)
+    answers.to_parquet(output) if output.suffix == ".parquet" else write_csv(answers, output)
+    click.echo(f"Wrote {len(answers):,} predictions of {model.family} to {output}", err=True)
+
+
+def _not_an_input(output: Path, *inputs: str) -> Path:
+    if output.exists() and any(Path(each).exists() and output.samefile(each) for each in inputs):
+        raise click.UsageError(f"{output} is the data. Write to another file.")
+    return output

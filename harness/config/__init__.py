@@ -1,0 +1,1 @@
+"""Options, defined once, and the study files that give them."""

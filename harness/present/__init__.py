@@ -1,0 +1,1 @@
+"""What people see of a stored run: the terminal, tables and the report."""

@@ -1,0 +1,76 @@
+"""What was understood of a dataset."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+from rich.table import Table
+
+from harness.present.terminal.console import console, plain, table
+
+if TYPE_CHECKING:
+    from harness.data.dataset import Dataset
+    from harness.search.experiment import Experiment
+
+MOST_LISTED = 6
+MOST_COLUMNS = 200
+
+
+def _listed(items: list[str], most: int = MOST_LISTED) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def _facts(experiment: "Experiment") -> list[tuple[str, str]]:
+    dataset, plan = experiment.dataset, experiment.plan
+    schema, counts = dataset.schema, np.bincount(dataset.y)
+    target = schema.target
+    sizes = [
+        f"{n}: {c:,} ({c / counts.sum():.1%})" for n, c in zip(target.names, counts, strict=True)
+    ]
+    facts = [("Target", f"{target.column}; {_listed(sizes, 10)}")]
+    if target.positive is not None:
+        facts.append(("Positive", target.names[target.positive]))
+    for kind in ("numeric", "ordinal", "categorical", "date", "text"):
+        facts += [(kind.capitalize(), _listed(names)) for names in [schema.names(kind)] if names]
+    facts += [("Constructed", _listed(list(schema.features)))] if schema.features else []
+    left_out: dict[str, list[str]] = defaultdict(list)
+    for role in schema.roles:
+        left_out[role.reason] += [] if role.is_feature else [role.name]
+    if why := [f"{_listed(names)} ({reason})" for reason, names in left_out.items() if names]:
+        facts.append(("Left out", "; ".join(why)))
+    return [*facts, ("Folds", plan.description), *(("Note", n) for n in dataset.notes + plan.notes)]
+
+
+def _columns(dataset: "Dataset") -> Table:
+    made = table("Column", "Role", ">Missing", ">Distinct", "Example")
+    for role in dataset.schema.roles[:MOST_COLUMNS]:
+        is_prepared = role.is_feature and role.kind != "date"
+        column = (dataset.prepared if is_prepared else dataset.table)[role.name]
+        known = column[column.notna() & ~column.isin(["", "_blank_"])]
+        example = known.iloc[0] if len(known) else ""
+        made.add_row(
+            plain(role.name),
+            role.kind if role.is_feature else f"left out: {role.reason}",
+            f"{len(column) - len(known):,}",
+            f"{known.nunique():,}",
+            plain(f"{example:g}" if isinstance(example, float) else example)[:20],
+        )
+    return made
+
+
+def print_summary(name: str, experiment: "Experiment", is_brief: bool) -> None:
+    """Before a run, briefly and on stderr; for `inspect`, column by column on stdout."""
+    screen, dataset = console(stderr=is_brief), experiment.dataset
+    screen.print(f"{plain(name)}: {dataset.y.size:,} rows", style="bold")
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, text in _facts(experiment):
+        grid.add_row(f"  {label}", plain(text))
+    screen.print(grid)
+    screen.print()
+    if not is_brief:
+        screen.print(_columns(dataset))
+        if (hidden := len(dataset.schema.roles) - MOST_COLUMNS) > 0:
+            screen.print(f"and {hidden:,} more columns")

@@ -1,1 +1,0 @@
-"""From scores to rankings, and which differences are real."""

@@ -1,0 +1,1 @@
+"""Which differences are real. Arrays and frames go in and come out."""

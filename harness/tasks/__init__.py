@@ -1,0 +1,1 @@
+"""What differs between kinds of prediction, and the table of metrics."""

@@ -1,0 +1,109 @@
+"""Decide the classes, and which of two is positive."""
+
+import pandas as pd
+
+from harness.config import limits
+from harness.config.options import ColumnOptions
+from harness.errors import DataError, SettingsError, quoted, unknown
+from harness.portable.cells import decimal_marks, present
+from harness.portable.columns import MISSING, TRUTHS, as_labels, parse_levels
+from harness.tasks.classification.target import Target
+
+POSITIVE_WORDS = ("1", "yes", "true")
+MOST_FRACTIONAL_CLASSES = 20
+
+
+def settle_target(
+    column: pd.Series, options: ColumnOptions, is_typed: bool, notes: list[str]
+) -> Target:
+    """`is_typed` says that the source has types, so that a text "1" was meant as text."""
+    counts = as_labels(column, "str", {}).value_counts()
+    respell = _blank_spellings(counts, notes)
+    counts = counts.drop(list(respell))
+    _refuse_continuous(str(column.name), counts)
+    respell |= _case_variants(counts, options, notes)
+    counts = counts.rename(respell).groupby(level=0).sum()
+    kind = _kind(column, counts, is_typed)
+    classes = sorted(as_labels(counts.index.to_series(), kind, {}).tolist())
+    if len(classes) < 2:
+        found = f"only the class {quoted(classes)}" if classes else "no labels"
+        raise DataError(f"The target {column.name!r} has {found}. At least two classes are needed.")
+    limits.require_within("classes", len(classes))
+    sizes = {str(label): int(counts[str(label)]) for label in classes}
+    return Target(str(column.name), kind, respell, classes, _positive(sizes, options.positive))
+
+
+def _blank_spellings(counts: pd.Series, notes: list[str]) -> dict[str, str]:
+    names = counts.index.to_series()
+    blank = names.str.lower().isin(MISSING)
+    values = present(names)
+    if len(values) > 1 and (decimal_marks(values) or _are_truths(values)):
+        blank = ~names.isin(values)  # among numbers or yes and no, so are "-" and "None"
+    others = names[~blank]
+    if len(others) and others.str.fullmatch("[A-Z]{2,4}").all() and not _are_truths(others):
+        blank &= names != "NA"  # among codes such as EU and APAC it is one more code
+    if blank.any():
+        notes.append(f"The label {quoted(names[blank])} counts as blank.")
+    return dict.fromkeys(names[blank], "")
+
+
+def _are_truths(names: pd.Series) -> bool:
+    return bool(names.str.lower().isin(list(TRUTHS)).all())
+
+
+def _refuse_continuous(name: str, counts: pd.Series) -> None:
+    cells = counts.index.to_series()
+    is_numeric = len(cells) > 0 and bool(decimal_marks(cells))
+    is_sparse = len(counts) > 10 and counts.median() < 2
+    is_fractional = is_numeric and cells.str.contains("[.,]").any()
+    many = MOST_FRACTIONAL_CLASSES if is_fractional else limits.LIMITS["classes"]
+    is_thin = len(counts) > MOST_FRACTIONAL_CLASSES and counts.median() < 5
+    if is_sparse or (is_numeric and (len(counts) > many or is_thin)):
+        looks = "is continuous" if is_numeric else "looks like an identifier"
+        raise DataError(
+            f"The target {name!r} {looks}: {len(counts):,} values in {counts.sum():,} rows. "
+            "Only classification is supported; choose another column or bin this one."
+        )
+
+
+def _case_variants(counts: pd.Series, options: ColumnOptions, notes: list[str]) -> dict[str, str]:
+    """Map each rarer spelling of a label to its most common one."""
+    usual: dict[str, str] = {}
+    for name in sorted(counts.index, key=lambda each: (-counts[each], each)):
+        usual.setdefault(name.casefold(), name)
+    variants = {name: usual[name.casefold()] for name in counts.index if name not in usual.values()}
+    if not variants or options.label_case == "keep":
+        return {}
+    pairs = "; ".join(f"{rare!r} and {common!r}" for rare, common in list(variants.items())[:5])
+    if options.label_case is None and not _are_truths(counts.index.to_series()):
+        raise DataError(
+            f"Some labels differ only in case: {pairs}. "
+            "Use --label-case merge if they are one class, or --label-case keep if not."
+        )
+    notes.append(f"Labels that differ only in case are one class: {pairs}.")
+    return variants
+
+
+def _kind(column: pd.Series, counts: pd.Series, is_typed: bool) -> str:
+    values = pd.factorize(column)[1].tolist()
+    stays_text = is_typed and any(isinstance(value, str) for value in values)
+    if set(counts.index) <= {"True", "False"} and not stays_text:
+        return "bool"
+    are_whole = counts.index.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all()
+    return "int" if are_whole and not stays_text else "str"
+
+
+def _positive(sizes: dict[str, int], given: str | None) -> int | None:
+    names = list(sizes)
+    if len(names) > 2:
+        if given is not None:
+            raise SettingsError(f"--positive needs two classes, but there are {len(names)}.")
+        return None
+    if given is not None:
+        wanted = parse_levels(pd.Series([given.strip()])).iloc[0]
+        matches = [name for name in names if name.casefold() == wanted.casefold()]
+        if not matches:
+            raise SettingsError(unknown("positive label", given, names))
+        return names.index(wanted if wanted in matches else matches[0])
+    conventional = [name for name in names if name.lower() in POSITIVE_WORDS]
+    return names.index(conventional[0] if conventional else min(names[::-1], key=sizes.__getitem__))

@@ -1,0 +1,35 @@
+"""A classifier's predictions as the columns of a run, and back."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from harness.base.arrays import Floats, Ints
+from harness.tasks.classification.target import Target
+
+COLUMNS = {"actual": pa.string(), "predicted": pa.string(), "proba": pa.list_(pa.float64())}
+
+
+def prediction_columns(
+    target: Target, y: Ints, proba: Floats, threshold: float | None
+) -> dict[str, pa.Array]:
+    names = pa.array(target.names)
+    return {
+        "actual": names.take(y),
+        "predicted": names.take(target.decide(proba, threshold)),
+        "proba": pa.ListArray.from_arrays(np.arange(y.size + 1) * target.width, proba.ravel()),
+    }
+
+
+def gap_to_stored(
+    target: Target, stored: pd.DataFrame, y: Ints, proba: Floats, threshold: float | None
+) -> float:
+    """The largest difference in a probability; infinite if the stored labels do not fit."""
+    if not np.array_equal(target.encode_names(stored["actual"]), y):
+        return np.inf
+    before = np.stack(stored["proba"].to_list())
+    if not np.array_equal(
+        target.encode_names(stored["predicted"]), target.decide(before, threshold)
+    ):
+        return np.inf
+    return float(np.abs(proba - before).max())

@@ -1,0 +1,1 @@
+"""The parts of the report that are about classes, probabilities and thresholds."""

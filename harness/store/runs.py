@@ -58,6 +58,8 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "params": TEXT,
         "reason": TEXT,
         "chosen": pa.bool_(),
+        "sampler": TEXT,
+        "is_rough": pa.bool_(),
         "inner_folds": WHOLE,
         "partial_value": REAL,
         "estimate": REAL,

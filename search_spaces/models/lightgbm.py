@@ -33,4 +33,5 @@ family = Family(
         {"encode": "ordinal"},
     ],
     cheap=fidelity.longer_steps,
+    internals=["lightgbm.basic.Booster"],
 )

@@ -1,11 +1,30 @@
 """Gradient boosting that grows each tree level by level."""
 
-from xgboost import XGBClassifier
+import json
+import warnings
+
+import xgboost
 
 from harness import Family, Float, FromData, Int, Sweep, fidelity, sweeps
 
+
+def why_not_on(device: str) -> str | None:
+    """XGBoost falls back to the CPU with a mere warning, so ask it where it trained."""
+    if device == "cpu":
+        return None
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            booster = xgboost.train({"device": device}, xgboost.DMatrix([[0], [1]], [0, 1]), 1)
+            used = json.loads(booster.save_config())["learner"]["generic_param"]["device"]
+        except xgboost.core.XGBoostError:
+            used = "cpu"
+    if used.startswith(device):
+        return None
+    return f"has no GPU that XGBoost can use: drop --device {device}"
+
+
 family = Family(
-    XGBClassifier,
+    xgboost.XGBClassifier,
     params={
         "n_estimators": Sweep(
             30, 50, 75, 110, 160, 230, 330, 480, 700, via=sweeps.xgboost_rounds, patience=1
@@ -31,4 +50,6 @@ family = Family(
     ],
     cheap=fidelity.longer_steps,
     integer_labels=True,
+    internals=["xgboost.core.Booster"],
+    why_not_on=why_not_on,
 )

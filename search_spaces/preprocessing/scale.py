@@ -47,4 +47,5 @@ stage = Stage(
         "none": None,
     },
     default=["standard", "minmax", "quantile", "log"],
+    internals=["scipy.interpolate._bsplines.BSpline"],
 )

@@ -67,4 +67,5 @@ stage = Stage(
     },
     default=["anova", "none"],
     first=[{"select.anova.k": 200}, {"select": "none"}],
+    internals=["sklearn.tree._tree.Tree"],
 )

@@ -1,76 +1,208 @@
-from types import SimpleNamespace
+"""What a stored run says: its verdict, its notes and its subgroups."""
 
-import baycomp
+import io
+import json
+import shlex
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-import scikit_posthocs
-from helpers import FAMILIES, mixed_table, proba_of
-from scipy import stats
+from helpers import FAMILIES, ROOT, mixed_table, noise_table, proba_of
+from sklearn.metrics import f1_score, roc_auc_score
+from test_cli import output
 
 import harness
-from harness.stats.ties import against_leader, verdict
-from harness.tasks.metrics import METRICS
+from harness.present import advice, standings
+from harness.stats.estimates import ROW_INFLATION
+
+QUICK = {"target": "y", "families": "logistic,tree", "trials": 1}
 
 
-def ranking(scores, seconds=1.0):
-    """The two tables of a run with these scores, a row a family and a column a fold."""
-    scores = scores[np.argsort(-scores.mean(axis=1))]
-    names = [f"m{number}" for number in range(len(scores))]
-    folds = (
-        pd.DataFrame(scores, names)
-        .rename_axis("family")
-        .reset_index()
-        .melt("family", var_name="fold", value_name="score")
+def rows_of(differences, tied, seconds, baseline_high=-0.1):
+    names = [f"m{number}" for number in range(len(differences))]
+    recipe = {"params": {"scale": "none", "C": 0.5}, "model": {"params": {"C": 0.5}}}
+    ranked = pd.DataFrame({"family": names, "difference": differences, "fit_seconds": seconds})
+    ranked = ranked.assign(
+        rank=ranked.index + 1,
+        tied=ranked.index < tied,
+        predict_seconds=0,
+        threshold=0.3,
+        recipe=json.dumps(recipe),
     )
-    table = pd.DataFrame(
-        {"family": names, "score": scores.mean(axis=1), "rank": range(1, len(names) + 1)}
+    baseline = pd.DataFrame([{"family": "baseline", "difference_high": baseline_high}])
+    return pd.concat([ranked, baseline]).assign(tied=lambda rows: rows["tied"].eq(True))
+
+
+def test_a_faster_family_is_named_only_within_the_margin():
+    rows = rows_of([0, -0.005, -0.046, -0.2], tied=3, seconds=[9, 3, 1, 0.1])
+    assert advice.sentences(rows, 0.01) == (
+        "Use m0 (C=0.5, scale=none, threshold 0.3). m1 and m2 may be as good; the rest are not "
+        "the best. m1 is 3 times faster and scored only 0.0050 worse."
     )
-    extra = {
-        "status": "ok",
-        "metric": "auc",
-        "resampled": None,
-        "score_se": 0.01,
-        "predict_seconds": 0,
-    }
-    return table.assign(fit_seconds=seconds, **extra), folds.assign(repeat=0)
+    assert "faster" not in advice.sentences(rows, 0.001)
+    assert "m2 is 9 times faster" in advice.sentences(rows, 0.05)
+    assert "faster" not in advice.sentences(rows.assign(fit_seconds=[9, 8, 1, 1, 1]), 0.01)
 
 
-def test_probabilities_equal_baycomps():
-    scores = np.random.default_rng(0).normal([[0.82], [0.81]], 0.01, (2, 10))
-    row = against_leader(*ranking(scores), test_share=1 / 4, margin=0.01).iloc[1]
-    expected = baycomp.two_on_single(scores[1], scores[0], rope=0.01, runs=2)
-    assert (row["p_better"], row["p_equivalent"], row["p_worse"]) == pytest.approx(expected)
-    gaps = scores[0] - scores[1]
-    t = gaps.mean() / np.sqrt(gaps.var(ddof=1) * (1 / 10 + 1 / 4))
-    assert row["p_value"] == pytest.approx(2 * stats.t.sf(t, 9))
+def test_the_verdict_says_when_the_data_cannot_decide():
+    assert "cannot tell the 2 families apart" in advice.sentences(rows_of([0, -0.1], 2, 1), 0.01)
+    assert "better than every other" in advice.sentences(rows_of([0, -0.1], 1, 1), 0.01)
+    useless = advice.sentences(rows_of([0, -0.1], 1, 1, baseline_high=0.01), 0.01)
+    assert "not shown to beat the baseline" in useless and "Use" not in useless
 
 
-def test_equally_good_models_are_seldom_called_different():
-    random = np.random.default_rng(0)
-    runs = (against_leader(*ranking(random.normal(0.8, 0.02, (6, 5))), 1 / 4) for _ in range(300))
-    assert np.mean([not comparisons["tied"].all() for comparisons in runs]) <= 0.05
+def test_stars_are_left_out_where_all_would_have_one(run):
+    board = run(noise_table(200, 3), **QUICK)
+    assert board.comparisons()["tied"].sum() == 2
+    assert "*" not in board.format() and "Rely on none" in board.verdict
 
 
-def test_the_verdict_names_the_cheapest_of_the_tied():
-    scores = np.random.default_rng(0).normal([[0.9], [0.895], [0.5]], 0.01, (3, 5))
-    table, folds = ranking(scores, seconds=[9, 2, 1])
-    assert "the cheapest of them all is m1" in verdict(table, against_leader(table, folds, 1 / 4))
+@pytest.fixture
+def copied(binary):
+    return shutil.copytree(binary.folder, "leaderboards/mixed/1")
 
 
-def test_a_hold_out_split_is_bootstrapped(run):
+def rewrite(folder, name, change=lambda frame: frame, **about):
+    table = pq.read_table(path := f"{folder}/{name}.parquet")
+    metadata = json.loads(table.schema.metadata[b"harness"]) | about
+    table = pa.Table.from_pandas(change(table.to_pandas()), preserve_index=False)
+    pq.write_table(table.replace_schema_metadata({"harness": json.dumps(metadata)}), path)
+
+
+@pytest.mark.parametrize("home", ["leaderboards", "another place" + "s" * 35])
+def test_the_screen_ends_with_a_command_that_works(binary, home):
+    folder = shutil.copytree(binary.folder, f"{home}/mixed/1")
+    for options in ([], ["--details"]):
+        shown = output("show", folder, *options)
+        assert max(map(len, shown.splitlines())) <= 80
+        assert f"Use {binary.ranked[0]} (" in shown
+    command = shlex.split(shown.split("\nNext: ")[1].replace("\\\n", ""))
+    assert command[:2] == ["harness", "export"]
+    output(*command[1:])
+    assert Path("best.py").read_text("utf-8") == binary.best.script()
+
+
+def test_stars_agree_with_the_ranges_beside_them(binary):
+    tied = binary.comparisons().set_index("family")["tied"]
+    lines = binary.format().splitlines()
+    for family in binary.ranked[1:]:
+        (line,) = (line for line in lines if line.split()[1:2] == [family] and line[1].isdigit())
+        assert ("up to" in line) == tied[family]
+        assert ("*" in line) == (tied[family] and not tied[binary.ranked].all())
+
+
+def test_failed_trials_and_untuned_models_are_shown(copied):
+    def with_failures(trials):
+        own = trials.index[trials["family"] == "knn"][:2]
+        trials.loc[own, "state"] = "failed"
+        return trials.assign(reason=pd.Series(["No memory", "Another"], own))
+
+    reasons = {"tree": "It refused", "knn": "It refused"}
+    rewrite(copied, "trials", with_failures)
+    rewrite(copied, "leaderboard", lambda t: t.assign(untuned_reason=t["family"].map(reasons)))
+    shown, count = output("show"), (harness.load().trials["family"] == "knn").sum()
+    assert f"knn: 2 of {count} trials failed. The first: No memory" in shown
+    assert shown.count("It refused") == 1 and "No Untuned score for" in shown
+    work = output("show", "--details").split("Failed")[1]
+    assert next(line for line in work.splitlines() if "knn" in line).split()[3] == "2"
+
+
+def test_a_hold_out_split_has_a_binomial_interval_widened(run):
     table = mixed_table(1000, text=False).assign(part=["train", "test"] * 500)
-    board = run(
-        table,
-        target="y",
-        split_column="part",
-        families="logistic,tree",
-        metric="accuracy",
-        trials=1,
-    )
-    accuracy, se = board.table.loc[0, ["score", "score_se"]]
+    board = run(table, split_column="part", metric="accuracy", **QUICK)
+    accuracy, se = board.table.loc[1, ["score", "score_se"]]
     assert se == pytest.approx((accuracy * (1 - accuracy) / 500) ** 0.5, rel=0.15)
-    assert board.comparisons().set_index("family").loc["baseline", "p_value"] < 1e-6
+    rows = board.comparisons().set_index("family")
+    width = rows["score_high"].iloc[1] - rows["score_low"].iloc[1]
+    assert width == pytest.approx(4 * se * ROW_INFLATION**0.5, rel=0.3)
+    assert rows.loc["baseline", "p_value"] < 1e-4
+    assert "over folds" not in standings.methods_sentence(board.run)
+
+
+def as_format_1(board, **about):
+    folder = shutil.copytree(board.folder, "old")
+    newer = ["jackknife", "resolution"]
+    rewrite(folder, "folds", lambda folds: folds.drop(columns=newer, errors="ignore"))
+    rewrite(folder, "splits", lambda splits: splits.drop(columns="unit"))
+    rewrite(folder, "leaderboard", format_version=1, **about)
+    return harness.load(folder)
+
+
+def test_predictions_alone_give_the_same_comparisons(binary):
+    pd.testing.assert_frame_equal(as_format_1(binary).comparisons(), binary.comparisons())
+
+
+def test_a_released_run_keeps_its_scores():
+    board = harness.load(ROOT / "tests" / "fixtures" / "format-1")
+    assert board.comparisons()["score"].equals(board.table["score"])
+    assert board.comparisons().notna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"group": "who"}, {"group": "who", "split_column": "part"}, {"copies": "together"}],
+    ids=["groups", "hold-out of groups", "copies"],
+)
+def test_twenty_copies_of_a_row_are_not_twenty_rows(run, options):
+    table = mixed_table(100, text=False).assign(who=range(100), part=["train", "test"] * 50)
+    unused = [name for name in ("who", "part") if name not in options.values()]
+    repeated = table.loc[table.index.repeat(20)].drop(columns=unused).reset_index(drop=True)
+    board = run(repeated, metric="accuracy", **QUICK | options)
+    old = as_format_1(board, notes=["1,900 rows are copies"])
+    for each in (board, old):
+        rows = each.comparisons()[:2]
+        assert (rows["score_high"] - rows["score_low"]).mean() > 0.12  # as of 2,000 rows: 0.06
+    assert "'who'" in standings.methods_sentence(board.run) or "group" not in options
+
+
+def predictions_with_data(board, family):
+    data = pd.read_csv(board.metadata["source"]["location"])
+    return board.predictions.query("family == @family").join(data, on="row")
+
+
+def test_subgroups_equal_scikit_learns(binary):
+    found = binary.by("level").set_index(["family", "subgroup"])
+    for level, own in predictions_with_data(binary, "knn").groupby("level"):
+        row = found.loc["knn", level]
+        assert row["rows"] == len(own)
+        if "yes" in set(own["actual"]):
+            assert row["score"] == pytest.approx(
+                f1_score(own["actual"], own["predicted"], pos_label="yes")
+            )
+            assert row["score_low"] <= row["score"] <= row["score_high"]
+        else:
+            assert np.isnan(row["score"])
+    assert found["score"].hasnans
+
+
+def test_subgroups_of_a_dropped_column_over_repeats(run):
+    table = mixed_table(300, text=False).assign(sex=["f", "m", "=1+1"] * 100)
+    table.loc[[0, 10], "y"] = None  # later rows keep their positions
+    table.to_csv("people.csv", index=False)
+    board = run("people.csv", drop="sex", repeats=2, **QUICK)
+    own = predictions_with_data(board, "tree").query("sex == 'f'").groupby("repeat")
+    expected = [roc_auc_score(o["actual"], np.stack(o["proba"])[:, 1]) for _, o in own]
+    written = output("show", str(board.folder), "--by", "sex", "--format", "csv")
+    found = pd.read_csv(io.StringIO(written)).set_index(["family", "subgroup"])
+    assert list(found.loc["tree", "f"][["rows", "score"]]) == pytest.approx([99, np.mean(expected)])
+    assert ("tree", "'=1+1") in found.index
+    shown = output("show", str(board.folder), "--by", "sex", "--family", "tree")
+    assert f"{np.mean(expected):.4f}" in shown
+    with pytest.raises(harness.RunError, match="Did you mean 'sex'"):
+        board.by("sexx")
+
+
+@pytest.mark.parametrize(
+    "column, count", [("a", 5), ("年 龄", 5), ("when", 4), ("flag", 2), ("id", 31), ("y", 2)]
+)
+def test_every_row_is_in_one_subgroup(binary, column, count):
+    found = binary.by(column, "tree")
+    assert (len(found), found["rows"].sum()) == (count, 160)
+    assert max(map(len, output("show", str(binary.folder), "--by", column).splitlines())) <= 80
 
 
 def test_auto_and_blend_are_made_of_the_families_predictions(binary):
@@ -83,53 +215,3 @@ def test_auto_and_blend_are_made_of_the_families_predictions(binary):
         assert np.allclose(
             proba_of(binary, "blend", fold)[1], np.average(members, 0, list(weights.values()))
         )
-
-
-def boards(scores, metric="auc"):
-    return [
-        SimpleNamespace(
-            run=SimpleNamespace(
-                name=name,
-                metric=METRICS[metric],
-                metadata={"data_hash": name},
-                table=scores[name].rename("score").rename_axis("family").reset_index(),
-            )
-        )
-        for name in scores
-    ]
-
-
-def across(datasets):
-    values = np.random.default_rng(0).normal([[0.9], [0.9], [0.8], [0.7]], 0.02, (4, datasets))
-    return pd.DataFrame(values, list("abcd")).add_prefix("d")
-
-
-def test_comparison_across_datasets_equals_scikit_posthocs():
-    scores = across(12)
-    comparison = harness.compare(*boards(scores))
-    expected = scikit_posthocs.posthoc_wilcoxon(
-        scores.reset_index().melt("index"), "value", "index", p_adjust="holm"
-    )
-    for pair in comparison.pairs.itertuples():
-        assert pair.p_value == pytest.approx(expected.loc[pair.family, pair.rival])
-    assert comparison.friedman_p == pytest.approx(
-        stats.friedmanchisquare(*scores.to_numpy()).pvalue
-    )
-    assert comparison.verdict.endswith("shown to be better than c, d.")
-    comparison.to_parquet("c.parquet")
-    last = pd.read_parquet("c.parquet").iloc[-1]
-    assert list(last[["family", "mean_rank", "wins", "losses"]]) == ["d", 4, 0, 36]
-    assert len(comparison.diagram().axes[0].lines) == 4 + 1  # one bar, joining a and b
-
-
-def test_comparison_is_open_about_its_limits():
-    scores = across(3)
-    scores.loc["a", "d0"] = np.nan
-    comparison = harness.compare(*boards(scores))
-    assert "3 datasets are too few" in comparison.verdict
-    assert comparison.ranks.loc["a", "d0"] == 4
-    assert comparison.table["failed"].sum() == 1
-    with pytest.raises(harness.RunError, match="different metrics"):
-        harness.compare(boards(scores)[0], boards(scores, "f1")[1])
-    with pytest.raises(harness.RunError, match="count twice"):
-        harness.compare(*boards(scores)[:1] * 2)

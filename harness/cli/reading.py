@@ -15,59 +15,108 @@ from harness.cli.options import (
 from harness.config.options import DEFAULT_MARGIN
 
 if TYPE_CHECKING:
+    from rich.console import RenderableType
+
     from harness.results.board import Leaderboard
 
-
-def print_board(board: "Leaderboard", margin: float = DEFAULT_MARGIN) -> None:
-    from harness.present.terminal.console import console
-    from harness.present.terminal.leaderboard import renderable
-
-    if sys.stdout.isatty():
-        console().print(renderable(board.run, margin))
-    else:
-        click.echo(board.format("table", margin), nl=False)
-
-
-@click.command()
-@click.argument("run", required=False)
-@click.option(
+style_option = click.option(
     "--format",
     "style",
     type=click.Choice(["table", "csv", "json", "markdown", "latex"]),
     default="table",
 )
+
+
+def _print(*parts: "RenderableType") -> None:
+    from harness.present.terminal.console import as_text, console
+
+    if not sys.stdout.isatty():
+        click.echo(as_text(*parts), nl=False)
+        return
+    for part in parts:
+        console().print(part)
+
+
+def print_board(
+    board: "Leaderboard", margin: float = DEFAULT_MARGIN, has_details: bool = False
+) -> None:
+    from harness.present.terminal.details import details
+    from harness.present.terminal.leaderboard import answer, renderable
+
+    parts = [renderable, details, answer] if has_details else [renderable, answer]
+    _print(*(part(board.run, margin) for part in parts))
+
+
+@click.command()
+@click.argument("run", required=False)
+@style_option
 @click.option("--details", is_flag=True, help="Add paired comparisons, every metric and recipes.")
+@click.option("--by", metavar="COL", help="Score the subgroups of a column instead.")
+@click.option("--family", metavar="NAME", help="With --by: a family (default: the winner).")
+@click.option("--data", metavar="FILE", help="With --by: where the training data is now.")
 @margin_option
 @out_option
-def show(run: str | None, style: str, details: bool, margin: float, out: str) -> None:
+def show(
+    run: str | None,
+    style: str,
+    details: bool,
+    by: str | None,
+    family: str | None,
+    data: str | None,
+    margin: float,
+    out: str,
+) -> None:
     """Print a leaderboard. RUN is a run's folder or a dataset's name (default: the latest)."""
     from harness.api import load
 
-    board = load(run, out=out)
-    if style != "table":
+    if by is None and (family or data):
+        raise click.UsageError("--family and --data go with --by COL. Add that, or remove them.")
+    if by is not None and details:
+        raise click.UsageError("--by and --details show different things. Give only one.")
+    board = load(run, out=out, data=data)
+    if by is not None:
+        _print_subgroups(board, by, family, style)
+    elif style == "table":
+        print_board(board, margin, details)
+    else:
         click.echo(board.format(style, margin), nl=False)
-        return
-    print_board(board, margin)
-    if details:
-        from harness.present.terminal.details import print_details
 
-        print_details(board.run, margin)
+
+def _print_subgroups(board: "Leaderboard", column: str, family: str | None, style: str) -> None:
+    from harness.present.terminal.subgroups import formatted, renderable
+
+    if style == "table":
+        _print(renderable(board.run, column, family))
+    else:
+        click.echo(formatted(board.run, column, family, style), nl=False)
 
 
 @click.command()
 @click.argument("runs", nargs=-1, required=True)
+@style_option
+@click.option("--mixed", is_flag=True, help="Pool runs whose budgets, folds or thresholds differ.")
 @click.option("-o", "--output", type=FILE, help="Write the comparison as Parquet.")
 @click.option(
     "--diagram", type=FILE, help="Draw the critical-difference diagram (.png, .svg, .pdf)."
 )
-@out_option
-def compare(runs: tuple[str, ...], output: Path | None, diagram: Path | None, out: str) -> None:
-    """Rank the families across several datasets' runs."""
-    from harness.api import compare, load
-    from harness.present.terminal.details import print_comparison
+@click.option("--out", metavar="DIR", help="Where runs are stored, if not where the study says.")
+def compare(
+    runs: tuple[str, ...],
+    style: str,
+    mixed: bool,
+    output: Path | None,
+    diagram: Path | None,
+    out: str | None,
+) -> None:
+    """Rank the families across datasets. RUNS are runs, datasets' names or a study.toml."""
+    from harness.present.terminal.comparison import renderable
+    from harness.results.comparison import compared
 
-    comparison = compare(*(load(run, out=out) for run in runs))
-    print_comparison(comparison)
+    comparison = compared(runs, mixed, out)
+    if style == "table":
+        _print(renderable(comparison))
+    else:
+        click.echo(comparison.format(style), nl=False)
     if output:
         comparison.to_parquet(output)
     if diagram:

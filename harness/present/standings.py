@@ -1,17 +1,75 @@
 """The statistics of one stored run, as every way of showing it needs them."""
 
+from functools import lru_cache
+
 import pandas as pd
 
 from harness.config.options import DEFAULT_MARGIN
-from harness.stats import ties
+from harness.present import advice
+from harness.present.luck import fold_luck, is_bootstrapped, keeps_rows_together
+from harness.stats import best
+from harness.stats.estimates import FOLD_INFLATION, ROW_INFLATION
 from harness.store.stored import StoredRun
 
 
 def comparisons(run: StoredRun, margin: float = DEFAULT_MARGIN) -> pd.DataFrame:
-    if not (run.table["status"] == "ok").any():
-        return pd.DataFrame({"family": pd.Series(dtype="str")}).reindex(columns=ties.COLUMNS)
-    return ties.against_leader(run.table, run.folds, run.metadata["test_share"], margin)
+    return _comparisons(run, margin).copy()
 
 
-def verdict(run: StoredRun) -> str:
-    return ties.verdict(run.table, comparisons(run))
+@lru_cache(maxsize=4)
+def _comparisons(run: StoredRun, margin: float) -> pd.DataFrame:
+    scored = run.table.loc[run.table["status"] == "ok", ["family", "score"]]
+    if scored.empty:
+        return scored.reindex(columns=best.COLUMNS)
+    found = best.against_leader(fold_luck(run), run.ranked, run.metric, margin)
+    return scored.merge(found.drop(columns="score"), on="family")
+
+
+def full_table(run: StoredRun, margin: float = DEFAULT_MARGIN) -> pd.DataFrame:
+    """The stored table with its comparisons."""
+    compared = comparisons(run, margin).drop(columns="score")
+    rows = run.table.drop(columns="resampled").merge(compared, on="family", how="left")
+    return rows.assign(tied=rows["tied"].eq(True))
+
+
+def verdict(run: StoredRun, margin: float = DEFAULT_MARGIN) -> str:
+    """What to use, which others may be as good, and whether one is faster, in a few sentences."""
+    return advice.sentences(full_table(run, margin), margin)
+
+
+def methods_sentence(run: StoredRun) -> str:
+    """How this run's intervals and marks were made, for a paper."""
+    if not run.ranked:
+        return "No family has a score, so none were compared."
+    sentences = [_errors_sentence(run), "Intervals are 95% intervals of Wilson's form."]
+    if len(run.ranked) > 1:
+        sentences.append(
+            "Families that may be the best were selected by one-sided paired comparisons with "
+            "those that scored higher, at a joint level of 5% for each family (max-t; after Gupta "
+            "1965 and Hsu 1984); a family that outscored a selected one was selected too."
+        )
+    return " ".join(sentences)
+
+
+def _errors_sentence(run: StoredRun) -> str:
+    own = fold_luck(run).drop_duplicates(["repeat", "fold"])
+    widened = f"multiplied by {ROW_INFLATION:g} to allow for the variance of training"
+    if not (own["jackknife"].map(len) > 1).any():
+        if len(own) <= 1:
+            return "The scored rows form one unit, so no standard error could be estimated."
+        return f"Variances are those of the scores over folds, {widened}."
+    how = "a bootstrap" if is_bootstrapped(run) else "a paired block jackknife"
+    sentence = f"Variances come from {how} of the held-out predictions{_blocks(run)}, {widened}"
+    if len(own) > 1:
+        sentence += f", and are at least {FOLD_INFLATION:g} times the variance seen over folds"
+    if run.settings.repeats > 1:
+        sentence += "; repeats were not counted as further evidence"
+    return f"{sentence}."
+
+
+def _blocks(run: StoredRun) -> str:
+    if run.settings.group:
+        return f", keeping each {run.settings.group!r} together"
+    if run.settings.time:
+        return ", in stretches of consecutive rows"
+    return ", keeping related rows together" if keeps_rows_together(run) else ""

@@ -54,11 +54,21 @@ class Leaderboard:
         return self.run.ranked
 
     def comparisons(self, margin: float = DEFAULT_MARGIN) -> pd.DataFrame:
-        """Intervals, and each row against the leader; gaps within `margin` count as equivalent."""
+        """Intervals, and each row against the leader; `tied` marks those that may be the best.
+
+        Gaps within `margin` count as equivalent.
+        """
         return standings.comparisons(self.run, margin)
+
+    def by(self, column: str, family: str | None = None) -> pd.DataFrame:
+        """Every family's score, or one's, in each subgroup of a column of the data."""
+        from harness.present.subgroups import by_subgroup
+
+        return by_subgroup(self.run, column, family)
 
     @property
     def verdict(self) -> str:
+        """Which model to use, and which others may be as good."""
         return standings.verdict(self.run)
 
     @property

@@ -1,47 +1,81 @@
-"""The longer answers: comparisons, every metric, and what `reproduce` found."""
+"""The longer answers: comparisons, what tuning bought, every metric and the recipes."""
 
 import json
+from collections.abc import Iterator
+
+import pandas as pd
+from rich.console import Group
 
 from harness.present import standings
-from harness.present.terminal.console import console, plain, print_table
-from harness.stats.across import Ranking
+from harness.present.terminal.console import titled_table
+from harness.present.terminal.leaderboard import number
 from harness.store.stored import StoredRun
 from harness.tasks.metrics import METRICS, REPORTED
 
+METRICS_A_TABLE = 6
 
-def print_details(run: StoredRun, margin: float) -> None:
+
+def details(run: StoredRun, margin: float) -> Group:
     rows = run.table[run.table["status"] == "ok"]
-    paired = ["difference", "p_value", "p_better", "p_equivalent", "p_worse"]
-    print_table(
+    return Group(_paired(run, margin), _tuning(rows), _work(run), *_metrics(rows), _recipes(rows))
+
+
+def _paired(run: StoredRun, margin: float) -> Group:
+    chances = ["p_better", "p_equivalent", "p_worse"]
+    return titled_table(
         f"Against the leader (equivalent: within {margin:g})",
         ["Family", ">Difference", ">p", ">P(better)", ">P(equivalent)", ">P(worse)"],
-        standings.comparisons(run, margin)[["family", *paired]].to_numpy()[1:],
-    )
-    tuning = ["untuned_score", "score", "search_score", "fit_seconds", "predict_seconds"]
-    print_table(
-        "What tuning bought (the search score is optimistic)",
-        ["Family", ">Untuned", ">Nested", ">Search", ">Fit s", ">Predict s"],
-        rows[["family", *tuning]].to_numpy(),
-    )
-    for title, names in (("Every metric", REPORTED[:6]), ("", REPORTED[6:])):
-        headers = ["Family", *(f">{METRICS[name].short_name or name}" for name in names)]
-        print_table(title or "continued", headers, rows[["family", *names]].to_numpy())
-    params = (json.loads(recipe)["params"].items() for recipe in rows["recipe"])
-    words = (", ".join(f"{name}={value}" for name, value in each) for each in params)
-    print_table("Final recipes", ["Family", "Choices"], zip(rows["family"], words, strict=True))
-
-
-def print_comparison(comparison: Ranking) -> None:
-    rows = comparison.table
-    print_table(
-        f"{comparison.metric.name} on {comparison.scores.shape[1]} datasets",
-        ["Family", ">Mean rank", ">Wins", ">Ties", ">Losses", ">Failed", ">p (vs first)"],
         (
-            (r.family, f"{r.mean_rank:.2f}", r.wins, r.ties, r.losses, r.failed, r.p_value)
-            for r in rows.itertuples()
+            (
+                row["family"],
+                row["difference"],
+                _p(row["p_value"]),
+                *row[chances].map("{:.2f}".format),
+            )
+            for _, row in standings.comparisons(run, margin)[1:].iterrows()
         ),
     )
-    screen = console()
-    screen.print(f"\n{plain(comparison.verdict)}", style="bold")
-    for note in comparison.notes:
-        screen.print(plain(note), style="dim")
+
+
+def _p(value: float) -> str:
+    return "<0.0001" if value < 0.0001 else f"{value:.4f}"
+
+
+def _tuning(rows: pd.DataFrame) -> Group:
+    return titled_table(
+        "What tuning bought (the search score is optimistic)",
+        ["Family", ">Untuned", ">Nested", ">Search", ">Threshold"],
+        rows[["family", "untuned_score", "score", "search_score", "threshold"]].to_numpy(),
+    )
+
+
+def _work(run: StoredRun) -> Group:
+    failed = run.trials.loc[run.trials["state"] == "failed", "family"].value_counts()
+    every = run.trials["family"].value_counts()
+    return titled_table(
+        "Work (seconds to fit and predict are for one fold)",
+        ["Family", ">Trials", ">In all", ">Failed", ">CPU s", ">Fit s", ">Predict s"],
+        (
+            (
+                *(row.family, row.trials, every.get(row.family, 0), failed.get(row.family, 0)),
+                *(number(row.cpu_seconds, ".1f"), row.fit_seconds, row.predict_seconds),
+            )
+            for row in run.table[run.table["rank"].notna()].itertuples()
+        ),
+    )
+
+
+def _metrics(rows: pd.DataFrame) -> Iterator[Group]:
+    for start in range(0, len(REPORTED), METRICS_A_TABLE):
+        names = REPORTED[start : start + METRICS_A_TABLE]
+        headers = ["Family", *(f">{METRICS[name].short_name or name}" for name in names)]
+        title = "continued" if start else "Every metric"
+        yield titled_table(title, headers, rows[["family", *names]].to_numpy())
+
+
+def _recipes(rows: pd.DataFrame) -> Group:
+    params = (json.loads(recipe)["params"].items() for recipe in rows["recipe"])
+    words = (", ".join(f"{name}={value}" for name, value in each) for each in params)
+    return titled_table(
+        "Final recipes", ["Family", "Choices"], zip(rows["family"], words, strict=True)
+    )

@@ -1,0 +1,138 @@
+"""How often a truly best family keeps its star, and how often intervals hold the true score.
+
+    python benchmarks/verdicts.py CACHE [SEED]
+
+The fits are real, and are kept in the folder CACHE. F1 is taken at a threshold tuned on the other
+folds' predictions, except in a hold-out split; accuracy at one half.
+"""
+
+import pickle
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import print_table
+from worlds import World, fitted_run
+
+from harness.stats.best import against_leader
+from harness.stats.jackknife import Jackknife
+from harness.tasks.classification.objective import Objective
+from harness.tasks.classification.target import Target
+from harness.tasks.metrics import METRICS
+
+MEASURED = ("auc", "accuracy", "f1", "log_loss")
+WORLDS = {
+    "Noise, 50 rows": World(50, 200, signal=0),
+    "Noise, 300 rows": World(300, 100, signal=0),
+    "Noise, 5,000 rows": World(5000, 50, signal=0),
+    "Signal, 50 rows": World(50, 200),
+    "Signal, 300 rows": World(300, 100),
+    "Signal, 5,000 rows": World(5000, 50),
+    "Almost separable, 100 rows": World(100, 100, signal=4),
+    "5% positive, 300 rows": World(300, 100, signal=1.5, shares=(0.95, 0.05)),
+    "Five classes, 300 rows": World(300, 60, signal=2, shares=(0.4, 0.3, 0.15, 0.1, 0.05)),
+    "Noise, 40 groups of 10": World(400, 100, signal=0, split="groups"),
+    "Signal, 40 groups of 10": World(400, 100, split="groups"),
+    "Time order, 900 rows": World(900, 60, split="time"),
+    "Hold-out, 500 rows": World(500, 100, split="hold-out"),
+    "Three repeats, 200 rows": World(200, 40, split="repeats"),
+    "11 equal LDAs, 200 rows": World(200, 100, twins="lda"),
+    "11 equal LDAs on noise, 200 rows": World(200, 100, signal=0, twins="lda"),
+    "11 equal trees, 200 rows": World(200, 100, twins="tree"),
+    "11 equal tuned trees, 1,000 rows": World(1000, 100, twins="tuned_tree"),
+    "11 equal random trees, 5,000 rows": World(5000, 100, twins="random_tree"),
+}
+
+
+def fitted_runs(world, cache, name, seed):
+    path = Path(cache, f"{name} {seed}.pkl")
+    if not path.exists():
+        runs = [fitted_run(world, seed, number) for number in range(world.runs)]
+        path.write_bytes(pickle.dumps(runs))
+    return pickle.loads(path.read_bytes())
+
+
+def thresholds(objective, folds, position):
+    """One for each learner, from the other folds of the first repeat."""
+    others = [fold for number, fold in enumerate(folds[:5]) if number != position % 5]
+    if objective.metric.name != "f1" or not others or objective.target.positive is None:
+        return [None] * len(folds[0][2])
+    y = np.concatenate([y for y, _, _ in others])
+    outputs = np.concatenate([outputs for _, _, outputs in others], axis=1).astype(float)
+    return [objective.settled_threshold(y, each) for each in outputs]
+
+
+def judged(world, objective, folds, fresh):
+    """What the product says of one run, beside each learner's score on fresh rows."""
+    names, records = list(world.learners()), []
+    for position, (y, units, outputs) in enumerate(folds):
+        units, times = (None, units) if world.split == "time" else (units, None)
+        jackknife = Jackknife(objective, y, min(len(folds), 5), units, times)
+        cuts = thresholds(objective, folds, position)
+        for name, own, cut in zip(names, outputs.astype(float), cuts, strict=True):
+            place = {"family": name, "repeat": position // 5, "fold": position % 5}
+            score = float(objective.score(y, own, cut))
+            records.append({**place, "score": score, **jackknife.luck(own, cut)})
+    records = pd.DataFrame(records)
+    merit = objective.sign * records.groupby("family")["score"].mean().drop("baseline")
+    ranked = list(merit.sort_values(ascending=False).index)
+    found = against_leader(records, ranked, objective.metric, 0.01).set_index("family")
+    position, y, outputs = fresh
+    cuts = thresholds(objective, folds, position)
+    on_fresh = [
+        float(objective.score(y, own, cut))
+        for own, cut in zip(outputs.astype(float), cuts, strict=True)
+    ]
+    return found.assign(fresh=pd.Series(on_fresh, names), leads=found.index == ranked[0])
+
+
+def rates(world, metric, runs):
+    classes = list(range(len(world.shares)))
+    target = Target("y", "int", {}, classes, 1 if len(classes) == 2 else None)
+    objective = Objective(METRICS[metric], target)
+    everything = pd.concat(judged(world, objective, *run) for run in runs)
+    rows, baseline = everything.drop("baseline"), everything.loc["baseline"]
+    truth = rows.groupby("family")["fresh"].mean()
+    if world.twins or (world.signal == 0 and metric == "auc"):  # equal by construction
+        truth[:] = truth.mean()
+    merit = objective.sign * truth
+    covers = truth[rows.index].between(rows["score_low"], rows["score_high"])
+    return {
+        "kept": rows.loc[merit.index[merit == merit.max()], "tied"].mean(),
+        "covered": covers.mean(),
+        "leader": covers[rows["leads"].to_numpy()].mean(),
+        "starred": rows["tied"].sum() / len(runs),
+        "beats": (baseline["difference_high"] < 0).mean(),
+    }
+
+
+def measure(name, world, runs):
+    found = pd.DataFrame([rates(world, metric, runs) for metric in MEASURED])
+    shares = {
+        "Best family kept, %": "kept",
+        "Intervals cover, %": "covered",
+        "The leader's covers, %": "leader",
+        "Beats the baseline, %": "beats",
+    }
+    cells = {
+        title: found[key].map(lambda share: f"{100 * share:.0f}") for title, key in shares.items()
+    }
+    return {
+        "World": name,
+        "Runs": len(runs),
+        **{title: " / ".join(each) for title, each in cells.items()},
+        "Stars under AUC": f"{found['starred'][0]:.1f}",
+    }
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    cache, seed = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
+    cache.mkdir(parents=True, exist_ok=True)
+    print(f"Each cell gives {' / '.join(MEASURED)}.\n")
+    print_table(
+        measure(name, world, fitted_runs(world, cache, name, seed))
+        for name, world in WORLDS.items()
+    )

@@ -1,0 +1,81 @@
+"""The answer in plain words, from a leaderboard with its comparisons."""
+
+import json
+
+import pandas as pd
+
+MOST_SETTINGS = 4
+MOST_NAMED = 4
+FASTER_TIMES = 2
+FASTER_SECONDS = 0.05  # a fold; below this, timings are noise and nobody waits
+
+
+def sentences(rows: pd.DataFrame, margin: float) -> str:
+    ranked = rows[rows["rank"].notna()]
+    if ranked.empty:
+        return "No family has a score."
+    leader = ranked.iloc[0]
+    if not beats_baseline(rows):
+        return (
+            f"{leader['family']} leads, but is not shown to beat the baseline, which ignores the "
+            "features. Rely on none of these models yet: they need more rows or better columns."
+        )
+    parts = [f"Use {leader['family']}{_settings(leader)}.", _others(ranked)]
+    return " ".join([*parts, *_faster(ranked, margin)])
+
+
+def beats_baseline(rows: pd.DataFrame) -> bool:
+    baseline = rows[rows["family"] == "baseline"]
+    return bool(rows["rank"].notna().any() and not (baseline["difference_high"] >= 0).any())
+
+
+def is_undecided(rows: pd.DataFrame) -> bool:
+    """Whether there are several families and every one may be the best."""
+    tied = rows.loc[rows["rank"].notna(), "tied"]
+    return len(tied) > 1 and bool(tied.all())
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _settings(row: pd.Series) -> str:
+    """The model's own choices before its preprocessing; swept ones, which come last, above all."""
+    recipe = json.loads(row["recipe"])
+    own = (recipe.get("model") or {}).get("params", {})
+    chosen = sorted(recipe["params"], key=lambda name: name in own)[::-1]
+    words = [f"{name}={recipe['params'][name]}" for name in chosen[:MOST_SETTINGS]]
+    if pd.notna(row["threshold"]) and row["threshold"] != 0.5:
+        words.append(f"threshold {row['threshold']:.3g}")
+    return f" ({', '.join(words)})" if words else ""
+
+
+def _others(ranked: pd.DataFrame) -> str:
+    others = list(ranked.loc[ranked["tied"], "family"])[1:]
+    if len(ranked) == 1:
+        return "It is the only family with a score, and it beats the baseline."
+    if not others:
+        return "It is shown to be better than every other family."
+    if is_undecided(ranked):
+        return (
+            f"It scored highest, but this data cannot tell the {len(ranked)} families apart: "
+            "any may be the best."
+        )
+    if len(others) <= MOST_NAMED:
+        return f"{listed(others)} may be as good; the rest are not the best."
+    return (
+        f"This data cannot tell it from the next {len(others)}, down to {others[-1]}: "
+        "they may be as good."
+    )
+
+
+def _faster(ranked: pd.DataFrame, margin: float) -> list[str]:
+    """The fastest family that scored within the margin, if it saves much."""
+    near = ranked[ranked["difference"] >= -margin]
+    seconds = near["fit_seconds"] + near["predict_seconds"]
+    fastest, slow, quick = near.loc[seconds.idxmin()], seconds.iloc[0], seconds.min()
+    if slow < max(FASTER_TIMES * quick, quick + FASTER_SECONDS):
+        return []
+    gap = -fastest["difference"]
+    score = f"only {gap:.4f} worse" if round(gap, 4) else "the same"
+    return [f"{fastest['family']} is {slow / quick:,.0f} times faster and scored {score}."]

@@ -1,0 +1,141 @@
+"""Scores for subgroups of the rows, from the stored predictions."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from harness.base.arrays import Floats, Ints, Mask
+from harness.errors import RunError, unknown
+from harness.portable.columns import parse_dates
+from harness.present.luck import known_units
+from harness.stats.estimates import Estimate
+from harness.stats.jackknife import Jackknife
+from harness.store.scored import ScoredFold, scored_folds
+from harness.store.stored import StoredRun
+
+MOST_LEVELS = 30
+MOST_NUMBERS = 10  # a column of more different numbers or dates is cut into quarters
+MISSING, OTHERS = "(missing)", "(others)"
+COLUMNS = ["family", "subgroup", "rows", "score", "score_low", "score_high"]
+
+
+def by_subgroup(run: StoredRun, column: str, family: str | None = None) -> pd.DataFrame:
+    """A row for each subgroup and family. The score is null where the metric has no meaning."""
+    run.row(family)  # refuses a family, or a run, without a result
+    families = [family] if family else list(run.table["family"][run.table["status"] == "ok"])
+    folds = scored_folds(run)
+    scored = np.unique(np.concatenate([fold.rows for fold in folds]))
+    levels = _levels(_column(run, column).loc[scored])
+    repeats = [
+        _Pooled(run, [fold for fold in folds if fold.repeat == repeat], families)
+        for repeat in sorted({fold.repeat for fold in folds})
+    ]
+    records = []
+    for level, own in levels.groupby(levels, observed=True):
+        scores = pd.DataFrame(record for each in repeats for record in each.scores(own.index))
+        records += [(name, level, len(own), *_cells(run, scores, name)) for name in families]
+    return pd.DataFrame(records, columns=COLUMNS)
+
+
+def _cells(run: StoredRun, scores: pd.DataFrame, family: str) -> tuple[float, ...]:
+    if scores.empty:
+        return np.nan, np.nan, np.nan
+    estimate = Estimate.of(scores[scores["family"] == family])
+    return estimate.mean, *estimate.interval(run.metric.bounds)
+
+
+def _column(run: StoredRun, column: str) -> pd.Series:
+    """Its cells, with numbers and dates read as the run read them."""
+    dataset = run.origin.dataset
+    if column not in dataset.table:
+        message = unknown("column", column, dataset.table.columns)
+        if not run.metadata["source"]:
+            message += " A run of a data frame keeps only the columns that it used: give the data."
+        raise RunError(message)
+    if column in dataset.schema.names("numeric"):
+        return dataset.prepared[column].set_axis(dataset.table.index)
+    for role in dataset.schema.roles:
+        if (role.name, role.kind) == (column, "date"):
+            return parse_dates(dataset.table[column], role.spelling)
+    return dataset.table[column]
+
+
+def _levels(cells: pd.Series) -> pd.Series:
+    """Each row's subgroup, as ordered categories of text."""
+    is_ordered = cells.dtype.kind in "iufM"
+    if is_ordered and cells.nunique() > MOST_NUMBERS:
+        texts = _quarters(cells)
+    else:
+        texts = cells.astype(object).map(_written, na_action="ignore")
+    order = texts.loc[(cells if is_ordered else texts).sort_values().index].dropna().unique()
+    common = texts.value_counts().index[:MOST_LEVELS]
+    texts = texts.where(texts.isin(common) | texts.isna(), OTHERS).astype(object).fillna(MISSING)
+    return texts.astype(pd.CategoricalDtype(list(dict.fromkeys([*order, OTHERS, MISSING]))))
+
+
+def _quarters(cells: pd.Series) -> pd.Series:
+    """Named by their ends. Equal values stay together, so there may be fewer than four."""
+    quarters = np.floor(4 * (cells.rank() - 0.5) / cells.count())
+    ends = cells.groupby(quarters).agg(["min", "max"]).map(_written)
+    names = ends["min"].where(ends["min"] == ends["max"], ends["min"] + " to " + ends["max"])
+    return quarters.map(names)
+
+
+def _written(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.15g}" if cell.is_integer() else f"{cell:.6g}"
+    return str(cell).removesuffix(" 00:00:00")
+
+
+class _Pooled:
+    """One repeat's folds as one set of predictions, since a subgroup's share of a fold is small."""
+
+    def __init__(self, run: StoredRun, folds: list[ScoredFold], families: Sequence[str]) -> None:
+        self.objective, self.repeat = run.objective, folds[0].repeat
+        self.rows = np.concatenate([fold.rows for fold in folds])
+        self.y = np.concatenate([fold.y for fold in folds])
+        self.units = np.concatenate([_units(run, fold) for fold in folds])
+        self.outputs = {
+            family: np.concatenate([self._decided(fold, family) for fold in folds])
+            for family in families
+        }
+
+    def _decided(self, fold: ScoredFold, family: str) -> Floats:
+        """Where each fold tuned its own threshold, its decisions stand for its outputs."""
+        target, outputs = self.objective.target, fold.outputs[family]
+        if not self.objective.searches_threshold:
+            return outputs
+        return target.ideal_outputs(target.decide(outputs, fold.thresholds[family]))
+
+    def scores(self, rows: pd.Index) -> list[dict[str, object]]:
+        within = np.isin(self.rows, rows)
+        if not self._has_meaning(within):
+            return []
+        y, threshold = self.y[within], self.objective.threshold
+        jackknife = Jackknife(self.objective, y, 1, self.units[within])
+        return [
+            {
+                "family": family,
+                "repeat": self.repeat,
+                "score": float(self.objective.score(y, outputs[within], threshold)),
+                **jackknife.luck(outputs[within], threshold),
+            }
+            for family, outputs in self.outputs.items()
+        ]
+
+    def _has_meaning(self, within: Mask) -> bool:
+        """Whether a flawless model would score as such: with one class, AUC does not."""
+        ideal = self.objective.target.ideal_outputs
+        with warnings.catch_warnings(action="ignore"):
+            own, overall = (self.objective.score(y, ideal(y)) for y in (self.y[within], self.y))
+        return bool(np.isclose(own, overall))
+
+
+def _units(run: StoredRun, fold: ScoredFold) -> Ints:
+    """Numbers that related rows share, and that no row of another fold has."""
+    units = known_units(run, fold)
+    if units is None:
+        return fold.rows
+    return np.asarray(pd.Series(fold.rows).groupby(units).transform("first"))

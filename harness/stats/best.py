@@ -1,0 +1,153 @@
+"""Which families may be the best: comparisons with the best, in the manner of Gupta and Hsu.
+
+A truly best family is dropped only if some rival leads it by luck. So each family's gaps are
+judged against the largest lead that luck would give any of its rivals.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, stdtr, stdtrit
+
+from harness.base.arrays import Floats
+from harness.stats.estimates import ALPHA, Estimate
+from harness.tasks.metrics import AnyMetric
+
+DRAWS = 4000
+FEWEST_TO_TRIM = 4  # folds
+ROUNDING = 1e-12
+COLUMNS = [
+    *("family", "score", "score_low", "score_high", "difference", "difference_low"),
+    *("difference_high", "p_value", "p_better", "p_equivalent", "p_worse", "tied"),
+]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A row's merit less the leader's, and how far its interval reaches `down` and `up`.
+
+    The p-value and the probabilities are read from that interval, so they cannot disagree with it.
+    """
+
+    value: float
+    down: float
+    up: float
+    freedom: float
+
+    @property
+    def _quantile(self) -> float:
+        return float(stdtrit(self.freedom, 1 - ALPHA / 2))
+
+    def share_below(self, bound: float) -> float:
+        reach = max(self.up if bound > self.value else self.down, ROUNDING)
+        return float(stdtr(self.freedom, self._quantile * (bound - self.value) / reach))
+
+    @property
+    def p_value(self) -> float:
+        reach = max(self.up if self.value < 0 else self.down, ROUNDING)
+        return 2 * float(stdtr(self.freedom, -self._quantile * abs(self.value) / reach))
+
+    def no_surer_than(self, p_value: float) -> "Difference":
+        """With the interval stretched upwards until its p-value is at least that."""
+        if p_value <= self.p_value:
+            return self
+        errors = max(float(-stdtrit(self.freedom, p_value / 2)), ROUNDING)
+        return replace(self, up=-self.value * self._quantile / errors)
+
+
+def against_leader(
+    folds: pd.DataFrame, ranked: Sequence[str], metric: AnyMetric, margin: float
+) -> pd.DataFrame:
+    """Each scored row's interval, and its paired comparison with the first of `ranked`.
+
+    `folds` has `family`, `repeat`, `fold`, `score`, `jackknife` and `resolution`. `difference` is
+    positive where the row is better than the leader.
+    """
+    ordered = folds.sort_values(["repeat", "fold"], kind="stable")
+    estimates = {str(name): Estimate.of(own) for name, own in ordered.groupby("family")}
+    names = [*ranked, *(name for name in folds["family"].unique() if name not in ranked)]
+    errors = _simulated_errors({name: estimates[name] for name in names})
+    differences = {}
+    for position, name in enumerate(names):
+        rivals = ranked[:position]  # only one that scored higher can have led it by luck
+        gaps = [_gap(estimates[name], estimates[rival], metric) for rival in rivals]
+        chances = _chances([errors[rival] - errors[name] for rival in rivals])
+        differences[name] = _difference(gaps if name in ranked else gaps[:1], chances)
+    least_sure = 0.0
+    for name in reversed(ranked):  # no family is more surely behind than one that it outscored
+        differences[name] = differences[name].no_surer_than(least_sure)
+        least_sure = differences[name].p_value
+    tied = [name for name in ranked if differences[name].p_value > ALPHA]
+    intervals = {name: estimates[name].interval(metric.bounds) for name in names}
+    luck = _chances([errors[name] for name in tied])
+    intervals[names[0]] = _leaders_interval(estimates[names[0]], metric, luck)
+    rows = [
+        (name, estimates[name].mean, *intervals[name], *_cells(differences[name], margin))
+        for name in names
+    ]
+    table = pd.DataFrame(rows, columns=COLUMNS[:-1])
+    return table.assign(tied=table["family"].isin(tied))
+
+
+def _simulated_errors(estimates: dict[str, Estimate]) -> dict[str, Floats]:
+    """Normal errors that are correlated between the rows as the estimates' own are."""
+    noise = np.array([estimate.noise for estimate in estimates.values()])
+    root = np.transpose(np.linalg.qr(noise.T, mode="r"))
+    errors = root @ np.random.default_rng(0).standard_normal((root.shape[1], DRAWS))
+    return dict(zip(estimates, errors, strict=True))
+
+
+def _chances(errors: list[Floats]) -> float:
+    """The number of independent errors whose largest is as large as the largest of these."""
+    scaled = [each / each.std() for each in errors if each.std() > ROUNDING]
+    if not scaled:
+        return max(len(errors), 1)
+    largest = np.quantile(np.max(scaled, axis=0), 1 - ALPHA)
+    return float(np.clip(math.log(1 - ALPHA) / math.log(ndtr(largest)), 1, len(errors)))
+
+
+def _gap(own: Estimate, rival: Estimate, metric: AnyMetric) -> Estimate:
+    return rival - own if metric.is_lower_better else own - rival
+
+
+def _difference(gaps: list[Estimate], chances: float) -> Difference:
+    """From a row's gaps to its rivals, the leader first. Any of them can rule it out."""
+    if not gaps:
+        return Difference(0, 0, 0, 1)
+    value = gaps[0].mean if abs(gaps[0].mean) > ROUNDING else 0.0
+    reach = _reach(gaps[0], chances)
+    at_best = min(_at_best(gap, chances) for gap in gaps)
+    return Difference(value, reach, at_best - value if at_best < 0 else reach, gaps[0].freedom)
+
+
+def _at_best(gap: Estimate, chances: float) -> float:
+    """One disastrous fold widens an interval, and must not be what keeps a family in the race."""
+    views = [gap]
+    if gap.folds >= FEWEST_TO_TRIM:
+        views.append(gap.only(np.argsort(gap.values)[gap.repeats :]))
+    return min(view.mean + _reach(view, chances) for view in views)
+
+
+def _reach(gap: Estimate, chances: float) -> float:
+    if gap.se > ROUNDING:
+        return gap.quantile(chances) * gap.se
+    if abs(gap.mean) <= ROUNDING:
+        return 0.0
+    # A gap that never varied, on however few rows, could still be a mistake off in each fold.
+    return gap.quantile(chances) * gap.resolution * math.sqrt(gap.folds)
+
+
+def _leaders_interval(leader: Estimate, metric: AnyMetric, chances: float) -> tuple[float, float]:
+    """Longer on the worse side, since the leader was picked by its score."""
+    plain, picked = leader.interval(metric.bounds), leader.interval(metric.bounds, chances)
+    return (plain[0], picked[1]) if metric.is_lower_better else (picked[0], plain[1])
+
+
+def _cells(difference: Difference, margin: float) -> tuple[float, ...]:
+    value = difference.value
+    worse, not_better = difference.share_below(-margin), difference.share_below(margin)
+    interval = value - difference.down, value + difference.up
+    return value, *interval, difference.p_value, 1 - not_better, not_better - worse, worse

@@ -1,0 +1,200 @@
+"""Which families may be the best, against answers that are known beforehand."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.metrics import brier_score_loss
+
+from harness.stats.best import against_leader
+from harness.stats.estimates import ROW_INFLATION, Estimate
+from harness.stats.jackknife import Jackknife
+from harness.tasks.classification.objective import Objective
+from harness.tasks.classification.target import Target
+from harness.tasks.metrics import METRICS, OBJECTIVES
+
+
+def objective(metric="auc", classes=2):
+    target = Target("y", "int", {}, list(range(classes)), 1 if classes == 2 else None)
+    return Objective(METRICS[metric], target)
+
+
+def guesses(y, skill, random, classes=2):
+    weights = np.exp(skill * np.eye(classes)[y] + random.normal(size=(y.size, classes)))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def folds_of(judge, y, outputs, folds=5, **related):
+    """`outputs` are by family; the folds are stretches of the rows."""
+    records = []
+    for fold, rows in enumerate(np.array_split(np.arange(y.size), folds)):
+        jackknife = Jackknife(judge, y[rows], folds, **{k: v[rows] for k, v in related.items()})
+        for family, own in outputs.items():
+            score = float(judge.score(y[rows], own[rows]))
+            place = {"family": family, "repeat": 0, "fold": fold}
+            records.append({**place, "score": score, **jackknife.luck(own[rows], None)})
+    return pd.DataFrame(records)
+
+
+def compared(judge, folds, margin=0.01):
+    merit = judge.sign * folds.groupby("family")["score"].mean()
+    ranked = list(merit.sort_values(ascending=False).index)
+    return against_leader(folds, ranked, judge.metric, margin).set_index("family")
+
+
+def mean_variance(folds_from_seed):
+    """Of many jackknives, without the allowance for training."""
+    ses = [Estimate.of(folds_from_seed(seed)).se for seed in range(40)]
+    return np.mean(np.square(ses)) / ROW_INFLATION
+
+
+def test_the_variance_of_auc_is_delongs():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 1000)
+    proba = guesses(y, 1, random)
+    wins = proba[y == 1, 1][:, None] > proba[y == 0, 1]
+    delong = sum(wins.mean(axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))
+
+    def shuffled(seed):
+        order = np.random.default_rng(seed).permutation(y.size)
+        return folds_of(objective(), y[order], {"m": proba[order]}, folds=1)
+
+    assert mean_variance(shuffled) == pytest.approx(delong, rel=0.12)
+
+
+@pytest.mark.parametrize("relation", [None, "units", "times"])
+def test_related_rows_count_as_one(relation):
+    """Accuracy is binomial in the 200 different rows, though each stands ten times."""
+
+    def sample(seed):
+        random = np.random.default_rng(seed)
+        y = random.integers(0, 2, 200)
+        outputs = np.eye(2)[np.where(random.random(200) < 0.8, y, 1 - y)]
+        related = {"units": np.arange(2000) // 10, "times": np.arange(2000)}
+        given = {relation: related[relation]} if relation else {}
+        rows = related["units"]
+        return folds_of(objective("accuracy"), y[rows], {"m": outputs[rows]}, folds=1, **given)
+
+    independent = 200 if relation else 2000
+    assert mean_variance(sample) == pytest.approx(0.8 * 0.2 / independent, rel=0.15)
+
+
+def test_a_metric_needs_only_to_be_called():
+    brier = replace(
+        METRICS["log_loss"],
+        name="brier",
+        compute=lambda given: np.asarray(brier_score_loss(given.y, given.proba[:, 1])),
+    )
+    judge, random = replace(objective(), metric=brier), np.random.default_rng(0)
+    y = random.integers(0, 2, 1000)
+    outputs = {"good": guesses(y, 2, random), "poor": guesses(y, 1, random)}
+    table = compared(judge, folds_of(judge, y, outputs))
+    assert table["tied"].to_dict() == {"good": True, "poor": False}
+
+
+@pytest.mark.parametrize(
+    "metric, classes", [*((name, 2) for name in OBJECTIVES), ("auc", 12), ("f1", 12)]
+)
+def test_a_poor_family_is_dropped_and_an_equal_one_kept(metric, classes):
+    judge, random = objective(metric, classes), np.random.default_rng(0)
+    y = random.integers(0, classes, 1000)
+    skills = {"a": 2, "b": 2, "poor": 0.7}
+    outputs = {name: guesses(y, skill, random, classes) for name, skill in skills.items()}
+    table = compared(judge, folds_of(judge, y, outputs))
+    assert table["tied"].to_dict() == {"a": True, "b": True, "poor": False}
+    assert table.loc["poor", "difference"] < 0 and table.loc["poor", "p_worse"] > 0.95
+
+
+def test_equal_families_stay_and_nothing_contradicts_the_marks():
+    kept, covered, sizes = [], [], set()
+    skills = {"a": 1, "b": 1, "c": 1, "d": 0.7, "e": 0.5, "f": 0.3}
+    truth = stats.norm.cdf(np.array(list(skills.values())))  # the AUC of two normal curves
+    for seed in range(60):
+        random = np.random.default_rng(seed)
+        y = random.integers(0, 2, 200)
+        outputs = {name: guesses(y, skill, random) for name, skill in skills.items()}
+        table = compared(objective(), folds_of(objective(), y, outputs))
+        assert table["tied"].equals(table["p_value"] > 0.05)
+        assert table["tied"].equals(table["difference_high"] >= 0)
+        assert table["tied"].is_monotonic_decreasing and table["p_value"].iloc[0] == 1
+        assert (table.loc[table["tied"], "p_worse"] < 0.975).all()
+        assert np.allclose(table[["p_better", "p_equivalent", "p_worse"]].sum(axis=1), 1)
+        table = table.loc[list(skills)]
+        kept += list(table["tied"][:3])
+        covered += list((table["score_low"] <= truth) & (truth <= table["score_high"]))
+        sizes.add(table["tied"].sum())
+    assert np.mean(kept) >= 0.95 and np.mean(covered) >= 0.95
+    assert len(sizes) > 1 and min(sizes) <= 4
+
+
+def test_shared_luck_cancels_out():
+    """The intervals overlap almost wholly, yet one family is never right where the other is not."""
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 2000)
+    draw = random.random(y.size)
+    outputs = {n: np.eye(2)[np.where(draw < p, y, 1 - y)] for n, p in {"a": 0.7, "b": 0.68}.items()}
+    table = compared(objective("accuracy"), folds_of(objective("accuracy"), y, outputs))
+    assert table.loc["b", "score_high"] > table.loc["a", "score"]
+    assert not table.loc["b", "tied"]
+
+
+def test_one_disastrous_fold_does_not_save_a_family():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 50_000)
+    skill = np.where(np.arange(y.size) < 10_000, 0, 0.85)[:, None]
+    outputs = {"steady": guesses(y, 1, random), "erratic": guesses(y, skill, random)}
+    assert not compared(objective(), folds_of(objective(), y, outputs)).loc["erratic", "tied"]
+
+
+def test_a_family_whose_fits_vary_is_judged_by_its_folds():
+    """Behind by many times the rows' noise on average, but ahead in two folds of five."""
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 50_000)
+    skill = np.repeat([1.3, 0.5, 1.2, 0.6, 0.7], 10_000)[:, None]
+    outputs = {"steady": guesses(y, 1, random), "erratic": guesses(y, skill, random)}
+    row = compared(objective(), folds_of(objective(), y, outputs)).loc["erratic"]
+    assert row["difference"] < -0.03 and row["tied"]
+
+
+def test_repeating_the_same_scores_is_no_further_evidence():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 300)
+    once = folds_of(objective(), y, {"a": guesses(y, 1, random), "b": guesses(y, 1, random)})
+    often = pd.concat(once.assign(repeat=repeat) for repeat in range(10))
+    ours, theirs = (compared(objective(), folds)["difference_low"] for folds in (often, once))
+    assert list(ours) == pytest.approx(list(theirs), rel=0.1)
+
+
+@pytest.mark.parametrize("mistakes", [0, 5])
+def test_an_interval_is_no_narrower_than_wilsons(mistakes):
+    """With one mistake in each fold, or none, the folds' scores hardly spread."""
+    y = np.arange(180) % 2
+    predicted = y.copy()
+    predicted[np.arange(mistakes) * 36] ^= 1
+    judge = objective("accuracy")
+    row = compared(judge, folds_of(judge, y, {"m": np.eye(2)[predicted]})).iloc[0]
+    wilson = stats.binomtest(180 - mistakes, 180).proportion_ci(method="wilson")
+    assert wilson.low - 0.03 < row["score_low"] <= wilson.low
+    assert wilson.high <= row["score_high"] + 1e-12 <= 1 + 1e-12
+
+
+def test_a_perfect_score_on_a_rare_class_is_as_unsure_as_its_few_rows():
+    y = (np.arange(5000) % 500 == 0).astype(int)
+    row = compared(objective("f1"), folds_of(objective("f1"), y, {"m": np.eye(2)[y]})).iloc[0]
+    assert row["score"] == 1 and row["score_low"] < 0.85
+
+
+def test_ten_rows_prove_nothing():
+    y = np.arange(10) % 2
+    outputs = {"lucky": np.eye(2)[y], "blind": np.full((10, 2), 0.5)}
+    assert compared(objective(), folds_of(objective(), y, outputs))["tied"].all()
+
+
+def test_one_group_to_score_on_proves_nothing():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 500)
+    outputs = {"a": guesses(y, 2, random), "b": guesses(y, 0, random)}
+    table = compared(objective(), folds_of(objective(), y, outputs, 1, units=np.zeros(500, int)))
+    assert table["tied"].all() and list(table.iloc[0][["score_low", "score_high"]]) == [0, 1]

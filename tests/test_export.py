@@ -2,14 +2,17 @@
 
 import json
 import os
+import pickletools
+import runpy
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import FAMILIES, mixed_table, proba_of
+from helpers import FAMILIES, declare, mixed_table, proba_of
 
 import harness
 
@@ -27,12 +30,60 @@ for family in sys.argv[1:]:
     scored = X.index.isin(json.load(open("rows.json")))
     np.save(family, script["build_pipeline"]().fit(X[~scored], y[~scored]).predict_proba(X[scored]))
 """
+LOADING = """
+import pickle, sys
+import numpy as np, pandas as pd
+sys.modules["harness"] = None
+with open("best.pkl", "rb") as file:
+    np.save("loaded", pickle.load(file).predict_proba(pd.read_csv("new.csv")))
+"""
+# Each name here is also another declaration's, a helper's, an import's or the script's own.
+FAMILY = """
+from sklearn.linear_model import LogisticRegression
+from harness import Family
+LIMIT = 1
+LIMIT += 1
+TARGET = {}
+TARGET["scale"] = 3
+def score(X, LIMIT=LIMIT):
+    return X * LIMIT * TARGET["scale"]
+class LogisticRegression(LogisticRegression):
+    LIMIT = LIMIT
+    def fit(self, X, y):
+        shift = X.mean()
+        self.moved_ = lambda X, by=self.LIMIT: score(X - shift) / by
+        return super().fit(self.moved_(X), y)
+    def predict_proba(self, X):
+        return super().predict_proba(self.moved_(X))
+family = Family(LogisticRegression, stages=["impute", "encode"])
+"""
+STAGE = """
+import math as np
+from numpy import clip as named
+from sklearn.preprocessing import FunctionTransformer
+from harness import Stage, Step
+LIMIT = np.sqrt(0.25)
+def score(X):
+    return named(X, -LIMIT, LIMIT)
+def numeric(X):
+    family = [score(X) for LIMIT in [0]]
+    return family[0]
+stage = Stage("numeric", {"half": Step(FunctionTransformer, func=numeric)}, families="all")
+"""
 
 
 def new_rows():
     table = mixed_table(30, seed=5, awkward=True).drop(columns="y")
     table.loc[0, ["level", "b"]] = ["never seen", np.nan]
     return table[table.columns[::-1]].assign(extra=1)
+
+
+def run_script(model, *arguments):
+    """Run the exported script in this process, and return what it predicted."""
+    model.export("best.py")
+    with mock.patch("sys.argv", ["best.py", *arguments]):
+        runpy.run_path("best.py", run_name="__main__")
+    return pd.read_csv("predictions.csv")
 
 
 def test_scripts_predict_what_harness_does_where_it_cannot_be_imported(binary):
@@ -137,3 +188,69 @@ def test_users_text_stays_text_in_a_script(run):
     run(table, target="y", families="tree", trials=1, metric="f1", name=trap).best.export("best.py")
     assert subprocess.run([sys.executable, "best.py"]).returncode == 0
     assert Path("best.pkl").exists()
+
+
+def test_own_code_keeps_its_meaning_in_a_script_and_its_pickle_holds_no_bytecode(run):
+    declare("mine", FAMILY)
+    declare("clip", STAGE, "preprocessing")
+    model = run(mixed_table(text=False), target="y", families="mine", trials=1, folds=2).best
+    mixed_table(30, seed=5).to_csv("new.csv", index=False)
+    right = model.fit().predict_proba(pd.read_csv("new.csv"))
+    assert np.allclose(run_script(model, "new.csv")[["proba_no", "proba_yes"]], right, atol=1e-12)
+    words = {str(word) for _, word, _ in pickletools.genops(Path("best.pkl").read_bytes())}
+    assert not words & {"CodeType", "code", "marshal", "cloudpickle.cloudpickle", "__main__"}
+    Path("best.py").unlink()
+    subprocess.run([sys.executable, "-c", LOADING], check=True)
+    assert np.allclose(np.load("loaded.npy"), right, atol=1e-12)
+
+
+def test_a_script_scores_a_file_for_a_built_in_dataset(run):
+    from sklearn.datasets import load_wine
+
+    model = run("wine", families="gaussian_nb", trials=1, folds=2).best
+    load_wine(as_frame=True).data.to_csv("w.csv", index=False)
+    pd.testing.assert_frame_equal(run_script(model, "w.csv"), model.predict("w.csv"))
+
+
+def test_nothing_overwrites_an_input(binary, capsys):
+    model, data = binary["tree"], Path(binary.metadata["source"]["location"])
+    new_rows().to_csv("new.csv", index=False)
+    before = data.read_bytes(), Path("new.csv").read_bytes()
+    for option, path in [("-o", "./new.csv"), ("-o", data), ("--model", data), ("-o", "best.py")]:
+        with pytest.raises(SystemExit, match="2"):
+            run_script(model, "new.csv", option, str(path))
+        assert "is one of the inputs" in capsys.readouterr().err
+    for path in (data, binary.folder / "folds.parquet"):
+        with pytest.raises(harness.RunError, match="is one of the inputs"):
+            model.export(path)
+    assert (data.read_bytes(), Path("new.csv").read_bytes()) == before
+
+
+def test_a_shared_script_holds_no_path(binary):
+    script = binary.run.origin.script(binary["tree"].recipe, "", is_shared=True)
+    assert 'DATA = "mixed.csv"' in script
+    assert str(Path(binary.metadata["source"]["location"]).parent) not in script
+
+
+def test_a_kept_model_outlives_its_data_whatever_it_holds(run):
+    mixed_table(text=False).to_csv("t.csv", index=False)
+    space = {"logistic": {"scale": "splines"}}
+    board = run("t.csv", target="y", families="logistic", trials=1, folds=2, space=space)
+    assert "SplineTransformer" in board.best.script()
+    first = board.best.predict(mixed_table(9))
+    Path("t.csv").unlink()
+    pd.testing.assert_frame_equal(harness.load(board.folder).best.predict(mixed_table(9)), first)
+
+
+def test_someone_elses_trees_are_never_loaded(run, monkeypatch, tmp_path):
+    mixed_table(text=False).to_csv("t.csv", index=False)
+    board = run("t.csv", target="y", families="tree,gaussian_nb", trials=1, folds=2)
+    first = {family: board[family].predict(mixed_table(9)) for family in board.ranked}
+    Path("t.csv").rename("moved.csv")
+    monkeypatch.setattr("harness.store.models.user_data_path", lambda _: tmp_path / "another user")
+    theirs = harness.load(board.folder)
+    assert theirs["gaussian_nb"].predict(mixed_table(9)).equals(first["gaussian_nb"])
+    with pytest.raises(harness.RunError, match=r"holds sklearn.tree._tree.Tree.*--data"):
+        theirs["tree"].predict(mixed_table(9))
+    refitted = harness.load(board.folder, data="moved.csv")["tree"]
+    assert refitted.predict(mixed_table(9)).equals(first["tree"])

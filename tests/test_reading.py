@@ -112,6 +112,23 @@ def test_chinese_encodings():
         understood("gbk.csv", encoding="utf-8")
 
 
+@pytest.mark.parametrize(
+    "encoding, cities, labels",
+    [
+        ("cp1250", "Kraków Łódź Gdańsk Poznań", "spłacił zaległość"),
+        ("cp1251", "Москва Казань Омск Пермь", "да нет"),
+        ("cp1253", "Αθήνα Πάτρα Βόλος Χανιά", "ναι όχι"),
+        ("cp1254", "İstanbul İzmir Muğla Eskişehir", "gecikmiş ödedi"),
+        ("cp1257", "Rīga Liepāja Šiauliai Klaipėda", "jā nē"),
+    ],
+)
+def test_windows_code_pages(encoding, cities, labels):
+    table = clean().assign(city=cities.split() * 10, y=np.repeat(labels.split(), 20))
+    table.to_csv("t.csv", index=False, encoding=encoding)
+    assert understood("t.csv").schema.target.classes == labels.split()
+    assert understood("t.csv").hash == understood(table).hash
+
+
 def test_a_folder_of_texts():
     for number in range(12):
         path = Path("posts", ["ham", "spam"][number % 2], f"{number}.txt")

@@ -1,6 +1,7 @@
 """The commands that refit, export and use a stored recipe."""
 
 import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,11 +23,19 @@ if TYPE_CHECKING:
     from harness.results.reproduce import Reproduction
 
 
-def _model(run: str, family: str | None, trial: int | None = None, **where: Any) -> "Model":
+refit_option = click.option(
+    "--refit", is_flag=True, help="After --split-column, train on the test rows too."
+)
+
+
+def _model(
+    run: str, family: str | None, trial: int | None = None, refit: bool = False, **where: Any
+) -> "Model":
     from harness.api import load
 
     board = load(run, **where)
     model = board.best if family is None else board[family]
+    model = model.refit() if refit else model
     return model if trial is None else model.trial(trial)
 
 
@@ -63,6 +72,7 @@ def reproduce(**options: Any) -> None:
 @trial_option
 @click.option("--fold", type=int, metavar="K", help="The recipe chosen in an outer fold.")
 @click.option("--repeat", type=int, default=0, metavar="R", help="That fold's repeat.")
+@refit_option
 @run_options
 def export(output: Path | None, fold: int | None, repeat: int, **options: Any) -> None:
     """Write a recipe as a plain scikit-learn script."""
@@ -73,7 +83,7 @@ def export(output: Path | None, fold: int | None, repeat: int, **options: Any) -
     if output is None:
         click.echo(model.script(), nl=False)
     else:
-        model.export(_not_an_input(output, model.run.origin.source.location))
+        model.export(output)
         click.echo(f"Wrote {model.family} to {output}", err=True)
 
 
@@ -82,6 +92,7 @@ def export(output: Path | None, fold: int | None, repeat: int, **options: Any) -
 @click.argument("new")
 @click.option("-o", "--output", type=FILE, help="A CSV or Parquet file (default: print CSV).")
 @family_option
+@refit_option
 @run_options
 @with_options(ReadOptions)
 def predict(new: str, output: Path | None, **options: Any) -> None:
@@ -90,16 +101,17 @@ def predict(new: str, output: Path | None, **options: Any) -> None:
 
     reading = given({name: options.pop(name) for name in ReadOptions.model_fields})
     model = _model(**options)
+    if output is not None:
+        model.run.origin.refuse_overwriting(output, new)
+    with warnings.catch_warnings(record=True) as doubts:
+        answers = model.predict(new, **reading)
+    for doubt in doubts:
+        click.echo(f"Note: {doubt.message}", err=True)
     if output is None:
-        click.echo(write_csv(model.predict(new, **reading)), nl=False)
+        click.echo(write_csv(answers), nl=False)
         return
-    _not_an_input(output, new, model.run.origin.source.location)
-    answers = model.predict(new, **reading)
-    answers.to_parquet(output) if output.suffix == ".parquet" else write_csv(answers, output)
+    if output.suffix.lower() == ".parquet":
+        answers.to_parquet(output)
+    else:
+        write_csv(answers, output)
     click.echo(f"Wrote {len(answers):,} predictions of {model.family} to {output}", err=True)
-
-
-def _not_an_input(output: Path, *inputs: str) -> Path:
-    if output.exists() and any(Path(each).exists() and output.samefile(each) for each in inputs):
-        raise click.UsageError(f"{output} is the data. Write to another file.")
-    return output

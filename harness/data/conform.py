@@ -1,59 +1,113 @@
-"""Give new data the column types that training had, however it spells them."""
+"""Give new data the column types that training had, however it spells them.
 
-from collections.abc import Collection
+The pipeline reads training's spellings and refuses others. This finds the others, by looking at
+whole columns, and stops where they could mean two things.
+"""
 
 import pandas as pd
 
 from harness.data import spelling
-from harness.data.roles import Role, distinct_cells, table_decimal_mark
+from harness.data.roles import Role, distinct_cells, text_cells
 from harness.data.schema import Schema
 from harness.errors import DataError, quoted, unknown
-from harness.portable.cells import fits_number, present
-from harness.portable.columns import TRUTHS, as_numbers, parse_dates
+from harness.portable.cells import TRUTHS, decimal_marks, fits_number, parse_dates, present
+from harness.portable.checks import reads_as_date, reads_as_number
+from harness.portable.columns import as_numbers
 
 
 def conform(
-    table: pd.DataFrame,
-    schema: Schema,
-    decimal: str | None,
-    date_order: str | None,
-    lenient: Collection[str],
+    table: pd.DataFrame, schema: Schema, decimal: str | None, order: str | None, is_alike: bool
 ) -> pd.DataFrame:
-    """In `lenient` columns a cell that is no number is missing; elsewhere it is an error."""
+    """`is_alike` says that nothing shows the data to be saved another way than training's."""
+    _require_inputs(table, schema)
+    inputs, kinds = set(schema.inputs), table.dtypes
+    roles = [role for role in schema.roles if role.name in inputs]
+    numbers = {
+        role: _number_cells(table[role.name], role)
+        for role in roles
+        if role.holds_numbers and not pd.api.types.is_numeric_dtype(kinds[role.name])
+    }
+    dates = {
+        role: present(distinct_cells(table[role.name]))
+        for role in roles
+        if role.kind == "date" and not pd.api.types.is_datetime64_any_dtype(kinds[role.name])
+    }
+    decimal = decimal or spelling.agreed_mark(numbers.values())
+    order = order or _changed_order(dates)
+    table = table.copy(deep=False)
+    for role, cells in numbers.items():
+        mark = _decimal_mark(role, cells, decimal, is_alike)
+        _refuse_misread(role, text_cells(table[role.name]), mark)
+        table[role.name] = as_numbers(table[[role.name]], mark)[role.name]
+    for role, cells in dates.items():
+        table[role.name] = parse_dates(table[role.name], _date_pattern(role, cells, order))
+    return table
+
+
+def _require_inputs(table: pd.DataFrame, schema: Schema) -> None:
     if absent := [name for name in schema.inputs if name not in table]:
         hint = unknown("column", absent[0], table.columns).partition(". Did")[2]
         raise DataError(
             f"The data lacks {quoted(absent)}, which the model needs." + (hint and f" Did{hint}")
         )
-    decimal = decimal or table_decimal_mark(table[schema.inputs])
-    table = table.copy(deep=False)
-    for role in schema.roles:
-        if role.name not in schema.inputs:
-            continue
-        column = table[role.name]
-        if role.kind == "date" and not pd.api.types.is_datetime64_any_dtype(column):
-            table[role.name] = _dates(column, role, date_order)
-        elif role.kind == "numeric" and not pd.api.types.is_numeric_dtype(column):
-            table[role.name] = _numbers(column, role, decimal, role.name in lenient)
-    return table
 
 
-def _numbers(column: pd.Series, role: Role, decimal: str | None, is_lenient: bool) -> pd.Series:
-    cells = present(distinct_cells(column))
-    cells = cells[~cells.str.lower().isin(list(TRUTHS))]
-    mark = spelling.settle_decimal(role.name, cells, decimal or role.spelling)
-    if mark is None and len(cells) and not is_lenient:
-        stray = cells[~fits_number(cells, decimal or role.spelling)]
+def _number_cells(column: pd.Series, role: Role) -> pd.Series:
+    cells = present(text_cells(column))
+    if role.is_lenient:
+        return cells[fits_number(cells, ".") | fits_number(cells, ",")]
+    return cells[~cells.str.lower().isin(list(TRUTHS))]
+
+
+def _decimal_mark(role: Role, cells: pd.Series, table_mark: str | None, is_alike: bool) -> str:
+    marks, marked = decimal_marks(cells), cells[cells.str.contains("[.,]")]
+    if len(marks) == 1:
+        return marks[0]
+    if table_mark or not marks or marked.empty:
+        return table_mark or role.spelling
+    is_usual = reads_as_number(marked, role.spelling, role.allowed_symbols + "%", False).all()
+    has_only_points = role.spelling == "." and not marked.str.contains(",").any()
+    if has_only_points or (is_alike and is_usual):
+        return role.spelling
+    raise spelling.ambiguous_number(role.name, marked.iloc[0])
+
+
+def _refuse_misread(role: Role, cells: pd.Series, mark: str) -> None:
+    if role.is_lenient and role.symbols is None:
+        return  # as in training, which did not check
+    strays = cells[~reads_as_number(cells, mark, ".,%", role.is_lenient)]
+    if len(strays):
         raise DataError(
-            f"Column {role.name!r} held numbers in training, but has {quoted(stray, 3)}. "
+            f"Column {role.name!r} held numbers in training, but has {quoted(strays, 3)}. "
             "Correct those cells, or name a spelling of 'missing' with --missing."
         )
-    return as_numbers(column.to_frame(), mark or role.spelling).iloc[:, 0]
+    shares = cells[cells.str.contains("%") & fits_number(cells, mark)]
+    if len(shares) and "%" not in role.allowed_symbols:
+        raise DataError(
+            f"Column {role.name!r} has {shares.iloc[0]!r}, but no percentages in training, so "
+            "40% could be 40 or 0.4. Write plain numbers."
+        )
 
 
-def _dates(column: pd.Series, role: Role, order: str | None) -> pd.Series:
-    cells = present(distinct_cells(column))
-    pattern = spelling.settle_dates(role.name, cells, order, known=role.spelling)
-    if pattern is None and len(cells):
-        raise DataError(f"Column {role.name!r} held dates in training, but has {quoted(cells, 3)}.")
-    return parse_dates(column, pattern or role.spelling)
+def _changed_order(dates: dict[Role, pd.Series]) -> str | None:
+    """The order of day and month, if a column shows it to be the opposite of training's."""
+    for role, cells in dates.items():
+        usual = spelling.order_of(role.spelling)
+        if usual and not reads_as_date(cells, role.spelling).all():
+            order = spelling.order_of(_date_pattern(role, cells, None))
+            if order not in (None, usual):
+                return order
+    return None
+
+
+def _date_pattern(role: Role, cells: pd.Series, order: str | None) -> str:
+    agrees = order is None or spelling.order_of(role.spelling) in (None, order)
+    if cells.empty or (agrees and reads_as_date(cells, role.spelling).all()):
+        return role.spelling
+    if pattern := spelling.settle_dates(role.name, cells, order, known=role.spelling):
+        return pattern
+    strays = cells[~reads_as_date(cells, role.spelling)]
+    raise DataError(
+        f"Column {role.name!r} held dates in training, but has "
+        f"{quoted(strays if len(strays) else cells, 3)}. Write them as dates, such as 2024-01-31."
+    )

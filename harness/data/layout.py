@@ -13,7 +13,7 @@ import pandas as pd
 from harness.config import limits
 from harness.config.options import ReadOptions
 from harness.data import spelling
-from harness.errors import DataError, SettingsError
+from harness.errors import SettingsError
 from harness.portable.cells import decimal_marks, present
 
 # Commas come last: they also turn up inside the cells of files split by the others.
@@ -22,15 +22,14 @@ SAMPLE_ROWS = 300
 SAMPLE_COLUMNS = 200
 
 Row = Sequence[str]
-
-
-def _reader(text: str, delimiter: str, **dialect: Any) -> Any:
-    csv.field_size_limit(2**31 - 1)
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, **dialect)
+# A reader's keyword arguments, which a run stores as JSON.
+Arguments = dict[str, Any]
 
 
 def _sample(text: str, delimiter: str) -> list[Row]:
-    return list(islice(_reader(text, delimiter, skipinitialspace=True), SAMPLE_ROWS))
+    csv.field_size_limit(2**31 - 1)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    return list(islice(reader, SAMPLE_ROWS))
 
 
 def _filled(row: Row) -> int:
@@ -77,12 +76,13 @@ def header_position(rows: list[Row], options: ReadOptions) -> int:
     return 0
 
 
-def _decimal_mark(rows: list[Row], delimiter: str) -> str | None:
-    if not any("," in cell for row in rows for cell in row) and delimiter != ";":
+def _decimal_mark(rows: list[Row], delimiter: str, usual: str | None) -> str | None:
+    """`usual` is the mark of a file saved like this one, for when the cells cannot tell."""
+    if not (usual or delimiter == ";" or any("," in cell for row in rows for cell in row)):
         return None
     table = pd.DataFrame(dict(enumerate(islice(zip_longest(*rows), SAMPLE_COLUMNS))), dtype="str")
     columns = [present(table[each].iloc[1:].dropna().str.strip()) for each in table]
-    if (mark := spelling.agreed_mark(columns)) or delimiter != ";":
+    if (mark := spelling.agreed_mark(columns) or usual) or delimiter != ";":
         return mark
     for name, cells in zip(table.iloc[0], columns, strict=True):
         dotted = cells[cells.str.contains(".", regex=False)]
@@ -91,15 +91,15 @@ def _decimal_mark(rows: list[Row], delimiter: str) -> str | None:
     return None
 
 
-def csv_options(start: str, options: ReadOptions) -> dict[str, Any]:
-    """Arguments for `pandas.read_csv`, from the start of a file."""
+def csv_options(start: str, options: ReadOptions, like: Arguments) -> Arguments:
+    """Arguments for `pandas.read_csv`, from the start of a file; `like` are training's."""
     delimiter = _delimiter(start, options.delimiter)
     rows = _sample(start, delimiter)
     limits.require_within("columns", max(map(len, rows), default=0))
     longest = max((len(cell) for row in rows for cell in row), default=0)
     limits.require_within("characters in a cell", longest)
     above = header_position(rows, options)
-    found: dict[str, Any] = {"sep": delimiter, "index_col": False, "low_memory": False}
+    found: Arguments = {"sep": delimiter, "index_col": False, "low_memory": False}
     if above:
         found["skiprows"] = above
     if f'{delimiter} "' in start and delimiter != "\t":
@@ -108,24 +108,11 @@ def csv_options(start: str, options: ReadOptions) -> dict[str, Any]:
         found["names"] = column_names(_usual_width(rows[above:])[0])
     if _usual_width(rows)[0] == 1:  # there, a blank line is a missing value
         found["skip_blank_lines"] = False
-    if (options.decimal or _decimal_mark(rows[above:], delimiter)) == ",":
+    usual = like.get("decimal", ".") if like.get("sep") == delimiter else None
+    if (options.decimal or _decimal_mark(rows[above:], delimiter, usual)) == ",":
         found["decimal"] = ","
     return found
 
 
 def column_names(count: int) -> list[str]:
     return [f"column_{number}" for number in range(1, count + 1)]
-
-
-def stray_quote(text: str, delimiter: str, **dialect: Any) -> DataError | None:
-    """The fault, if a quotation mark opens a cell and never closes it properly."""
-    reader, line = _reader(text, delimiter, strict=True, **dialect), 0
-    try:
-        for _ in reader:
-            line = reader.line_num
-    except csv.Error:
-        return DataError(
-            f"Line {line + 1} has a quotation mark that is not closed, so rows would run together. "
-            'Close it, and write a mark inside a cell as "".'
-        )
-    return None

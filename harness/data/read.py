@@ -1,5 +1,6 @@
 """Read a source into a data frame, and remember how, so that a script can do the same."""
 
+import codecs
 import csv
 import lzma
 import warnings
@@ -21,7 +22,7 @@ from harness.portable import readers
 from harness.portable.columns import named
 
 READERS: dict[str, Callable[..., pd.DataFrame]] = {
-    "csv": pd.read_csv,
+    "csv": readers.read_csv,
     "parquet": pd.read_parquet,
     "feather": pd.read_feather,
     "jsonl": pd.read_json,
@@ -39,10 +40,6 @@ FORMATS = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
     ".arff": "arff",
 }
-ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"),
-]
 START_BYTES = 4_000_000
 CHUNK_BYTES = 2**27
 UNREADABLE = (ValueError, OSError, EOFError, BadZipFile, lzma.LZMAError, zlib.error, csv.Error)
@@ -58,32 +55,31 @@ class Source:
 
     def read(self, **extra: Any) -> pd.DataFrame:
         location = self.location if self.format in NAMED_SOURCES else Path(self.location)
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            return named(READERS[self.format](location, **self.options | extra))
+        return named(READERS[self.format](location, **self.options | extra))
 
 
 def read_table(
-    data: str | Path, options: ReadOptions, verbatim: Collection[str] = ()
+    data: str | Path,
+    options: ReadOptions,
+    verbatim: Collection[str] = (),
+    like: layout.Arguments | None = None,
 ) -> tuple[pd.DataFrame, Source]:
-    """Read a file, a folder or a named source. `verbatim` columns keep their text, as in 007."""
+    """Read a file, a folder or a named source.
+
+    `verbatim` columns keep their text, as in 007. `like` is how the training file was read.
+    """
     if is_named_source(str(data)):
         return _fetch(*str(data).split(":", 1))
     path = Path(data).expanduser().resolve()
     if not path.exists():
         raise DataError(f"There is no file {str(data)!r}.")
     try:
-        table, source = _read_file(path, options, verbatim)
+        table, source = _read_file(path, options, verbatim, like or {})
     except HarnessError:
         raise
     except (UnicodeError, LookupError) as error:
         raise DataError(
             f"Cannot decode {path.name} ({error}). Name its encoding with --encoding."
-        ) from error
-    except pd.errors.ParserWarning as error:
-        raise DataError(
-            f"Rows of {path.name} have more cells than its header. Quote cells that contain "
-            "the delimiter, or give --skip-rows if the header is further down."
         ) from error
     except UNREADABLE as error:
         raise DataError(f"Cannot read {path.name}: {str(error).strip()}") from error
@@ -105,18 +101,18 @@ def _fetch(kind: str, name: str) -> tuple[pd.DataFrame, Source]:
 
 
 def _read_file(
-    path: Path, options: ReadOptions, verbatim: Collection[str]
+    path: Path, options: ReadOptions, verbatim: Collection[str], like: layout.Arguments
 ) -> tuple[pd.DataFrame, Source]:
     kind = FORMATS.get(uncompressed(path).suffix.lower(), "csv")
     if path.is_dir() and kind != "parquet":
-        return _read_folder(path, options)
+        return _read_folder(path, options, like)
     limits.require_within("bytes", path.stat().st_size)
     if kind == "csv":
-        return _read_delimited(path, options, verbatim)
+        return _read_delimited(path, options, verbatim, like)
     if kind == "excel":
         source = Source(kind, str(path), _excel_options(path, options, verbatim))
     elif kind in ("jsonl", "arff"):
-        return _read_records(kind, path, options)
+        return _read_records(kind, path, options, like)
     else:
         import pyarrow.dataset
 
@@ -127,12 +123,8 @@ def _read_file(
 
 
 def _content(path: Path) -> bytes:
-    from fsspec.compression import compr
-    from fsspec.utils import infer_compression
-
     chunks = []
-    with path.open("rb") as file:
-        stream = compr[infer_compression(path.name)](file, mode="rb")
+    with readers.opened(path) as stream:
         while chunk := stream.read(CHUNK_BYTES):
             chunks.append(chunk)
             limits.require_within("bytes", (len(chunks) - 1) * CHUNK_BYTES + len(chunk))
@@ -142,18 +134,23 @@ def _content(path: Path) -> bytes:
     return content
 
 
-def _encoding(content: bytes, options: ReadOptions) -> str:
-    import chardet
+def code_page_of(arguments: layout.Arguments) -> str | None:
+    """The encoding among a reader's arguments, unless it is Unicode."""
+    encoding: str = arguments.get("encoding", "utf-8")
+    return None if codecs.lookup(encoding).name.startswith(("utf", "ascii")) else encoding
 
-    found = (
-        options.encoding
-        or chardet.detect(
-            content, max_bytes=len(content), include_encodings=ENCODINGS, no_match_encoding="utf-8"
-        )["encoding"]
-    )
+
+def reading_notes(source: Source | None, options: ReadOptions) -> list[str]:
+    if source and not options.encoding and (code_page := code_page_of(source.options)):
+        return [f"Read as {code_page}, a guess. If letters look wrong, give --encoding."]
+    return []
+
+
+def _encoding(content: bytes, options: ReadOptions, like: layout.Arguments) -> str:
+    found = options.encoding or readers.encoding_of(content, code_page_of(like))
     if not found:
         raise DataError("The file is not text. If it is Parquet or Excel, give it that extension.")
-    return found.lower()
+    return "utf-8" if found == "ascii" else found.lower()
 
 
 def _cell_options(options: ReadOptions, verbatim: Collection[str]) -> dict[str, Any]:
@@ -163,27 +160,18 @@ def _cell_options(options: ReadOptions, verbatim: Collection[str]) -> dict[str, 
 
 
 def _read_delimited(
-    path: Path, options: ReadOptions, verbatim: Collection[str]
+    path: Path, options: ReadOptions, verbatim: Collection[str], like: layout.Arguments
 ) -> tuple[pd.DataFrame, Source]:
     content = _content(path)
-    encoding = _encoding(content, options)
-    found = layout.csv_options(content[:START_BYTES].decode(encoding, "ignore"), options)
+    encoding = _encoding(content, options, like)
+    found = layout.csv_options(content[:START_BYTES].decode(encoding, "ignore"), options, like)
     source = Source(
         "csv", str(path), found | _cell_options(options, verbatim) | {"encoding": encoding}
     )
-    is_tabbed = found["sep"] == "\t"  # many such files do not quote at all
-    if is_tabbed and b'"' in content and layout.stray_quote(content.decode(encoding), "\t"):
+    is_quoted_tabs = found["sep"] == "\t" and b'"' in content  # many such files do not quote at all
+    if is_quoted_tabs and readers.stray_quote(content.decode(encoding), "\t"):
         source = replace(source, options=source.options | {"quoting": csv.QUOTE_NONE})
-    lines = content.count(b"\n")
-    table = _parsed(source, lines)
-    limits.require_shape(*table.shape)
-    rows_span_lines = lines > len(table) + found.get("skiprows", 0) + 1
-    if rows_span_lines and not is_tabbed and _has_line_breaks(table):
-        spaced = found.get("skipinitialspace", False)
-        text = content.decode(encoding)
-        if fault := layout.stray_quote(text, found["sep"], skipinitialspace=spaced):
-            raise fault
-    return table, source
+    return _parsed(source, content.count(b"\n")), source
 
 
 def _parsed(source: Source, lines: int) -> pd.DataFrame:
@@ -194,11 +182,6 @@ def _parsed(source: Source, lines: int) -> pd.DataFrame:
         table = source.read(low_memory=True, **cap)
     is_mixed = any(pd.api.types.is_object_dtype(kind) for kind in table.dtypes)
     return source.read(**cap) if is_mixed else table
-
-
-def _has_line_breaks(table: pd.DataFrame) -> bool:
-    texts = table.select_dtypes("str")
-    return any(texts[name].str.contains("\n", regex=False).any() for name in texts)
 
 
 def _excel_options(path: Path, options: ReadOptions, verbatim: Collection[str]) -> dict[str, Any]:
@@ -222,11 +205,13 @@ def _excel_options(path: Path, options: ReadOptions, verbatim: Collection[str]) 
     return found | {"skiprows": layout.header_position(rows, options)}
 
 
-def _read_records(kind: str, path: Path, options: ReadOptions) -> tuple[pd.DataFrame, Source]:
+def _read_records(
+    kind: str, path: Path, options: ReadOptions, like: layout.Arguments
+) -> tuple[pd.DataFrame, Source]:
     import arff
 
     content = _content(path)
-    found: dict[str, Any] = {"encoding": _encoding(content, options)}
+    found: dict[str, Any] = {"encoding": _encoding(content, options, like)}
     if kind == "jsonl":
         lines = (
             not content[:START_BYTES].decode(found["encoding"], "ignore").lstrip().startswith("[")
@@ -239,11 +224,13 @@ def _read_records(kind: str, path: Path, options: ReadOptions) -> tuple[pd.DataF
         raise DataError(f"Cannot read {path.name}: {error}") from error
 
 
-def _read_folder(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, Source]:
+def _read_folder(
+    path: Path, options: ReadOptions, like: layout.Arguments
+) -> tuple[pd.DataFrame, Source]:
     files = readers.text_files(str(path))
     if not files:
         raise DataError(f"{path} has no files. It needs one subfolder of text files a class.")
     limits.require_within("bytes", sum(file.stat().st_size for file in files))
-    encoding = _encoding(b"\n\n".join(file.read_bytes() for file in files), options)
+    encoding = _encoding(readers.folder_content(str(path)), options, like)
     source = Source("folder", str(path), {"encoding": encoding})
     return source.read(), source

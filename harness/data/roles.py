@@ -1,18 +1,20 @@
 """Guess what each column is: numbers, categories, text, dates, or something to leave out."""
 
 import re
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from harness.base.arrays import Floats
 from harness.config import limits
 from harness.config.options import Settings
 from harness.data import spelling
 from harness.errors import DataError, quoted
-from harness.portable.cells import fits_number, present
-from harness.portable.columns import MISSING, TRUTHS, as_levels, as_numbers, as_ranks
+from harness.portable.cells import MISSING, TRUTHS, fits_number, present
+from harness.portable.checks import reads_as_number
+from harness.portable.columns import as_levels, as_numbers, as_ranks
 
 Kind = Literal["numeric", "categorical", "ordinal", "text", "date", "identifier", "unused"]
 
@@ -23,20 +25,35 @@ IDENTIFIER_NAME = re.compile(
     r"|[a-z](Id|ID|No|Number)$|(?i:^id[^a-z])|编号|序号"
 )
 SAMPLE = 2000
+NO_CELLS = pd.Series([], dtype="str")
 
 
 @dataclass(frozen=True)
 class Role:
-    """What a column is taken for; `spelling` is its decimal mark or date pattern."""
+    """What a column is taken for; `spelling` is its decimal mark or date pattern.
+
+    `symbols` are the thousands separator and the % that its numbers had in training, and None in
+    runs that did not record them. In a lenient column, a word among the numbers is missing.
+    """
 
     name: str
     kind: Kind
     reason: str = ""
     spelling: str = ""
+    symbols: str | None = None
+    is_lenient: bool = False
 
     @property
     def is_feature(self) -> bool:
         return self.kind not in ("identifier", "unused")
+
+    @property
+    def holds_numbers(self) -> bool:
+        return self.spelling in (".", ",")
+
+    @property
+    def allowed_symbols(self) -> str:
+        return ".,%" if self.symbols is None else self.symbols
 
 
 def distinct_cells(column: pd.Series) -> pd.Series:
@@ -45,6 +62,14 @@ def distinct_cells(column: pd.Series) -> pd.Series:
     cells = (values if values.dtype == "str" else values.astype(object).map(str)).astype("str")
     cells = cells.str.normalize("NFKC").str.strip()
     return cells[cells != ""].drop_duplicates()
+
+
+def text_cells(column: pd.Series) -> pd.Series:
+    """Likewise, but for real numbers among the text, which say nothing of how it spells them."""
+    if pd.api.types.is_string_dtype(column):
+        return distinct_cells(column)
+    values = pd.factorize(column)[1].tolist()
+    return distinct_cells(pd.Series([v for v in values if isinstance(v, str)], dtype="str"))
 
 
 def table_decimal_mark(table: pd.DataFrame) -> str | None:
@@ -68,7 +93,7 @@ def guess_role(
         return _unless_constant(Role(name, "date", spelling="ISO8601"), column)
     if pd.api.types.is_numeric_dtype(column) and name not in settings.text:
         values = column.to_numpy(dtype=float, na_value=np.nan)
-        role = Role(name, "numeric", spelling=decimal or ".")  # for a later file, where it is text
+        role = _spelled(name, NO_CELLS, decimal or ".", settings)  # a later file may have text
         return _numeric_role(role, values, settings, distinct_rows)
     cells = distinct_cells(column)
     limits.require_within("characters in a cell", cells.str.len().max() if len(cells) else 0)
@@ -77,13 +102,27 @@ def guess_role(
     if cells.str.lower().head(50).isin(MISSING).all():
         return Role(name, "unused", "empty")
     if _are_truths(cells):
-        return Role(name, "numeric", spelling=".")
+        return _spelled(name, NO_CELLS, ".", settings)
     if mark := _decimal_mark(name, present(cells), settings, decimal):
         values = as_numbers(column.to_frame(), mark).iloc[:, 0].to_numpy()
-        return _numeric_role(Role(name, "numeric", spelling=mark), values, settings, distinct_rows)
+        role = _spelled(name, text_cells(column), mark, settings)
+        return _numeric_role(role, values, settings, distinct_rows)
     if pattern := spelling.settle_dates(name, present(cells), settings.date_order):
         return _unless_constant(Role(name, "date", spelling=pattern), column)
     return _unless_constant(_string_role(name, cells, settings, distinct_rows, is_alone), column)
+
+
+def _spelled(name: str, cells: pd.Series, mark: str, settings: Settings) -> Role:
+    numbers = cells[fits_number(cells, mark)]
+    possible = ",%" if mark == "." else ".%"
+    symbols = "".join(each for each in possible if numbers.str.contains(each, regex=False).any())
+    is_lenient = name in settings.numeric
+    if is_lenient and len(strays := cells[~reads_as_number(cells, mark, symbols, lenient=True)]):
+        raise DataError(
+            f"Column {name!r} holds numbers such as 1234{mark}5, but also {quoted(strays, 3)}. "
+            "Correct those cells, or name them with --missing."
+        )
+    return Role(name, "numeric", "", mark, symbols, is_lenient)
 
 
 def _unless_constant(role: Role, column: pd.Series) -> Role:
@@ -127,21 +166,21 @@ def _decimal_mark(
     return None
 
 
-def _numeric_role(role: Role, values: Any, settings: Settings, distinct_rows: int) -> Role:
+def _numeric_role(role: Role, values: Floats, settings: Settings, distinct_rows: int) -> Role:
     known = values[np.isfinite(values)]
     if known.size == 0:
         return Role(role.name, "unused", "empty")
     if known.size == values.size and known.min() == known.max():
         return Role(role.name, "unused", "constant")
     if known.min() == known.max() and role.name not in settings.numeric:
-        return Role(role.name, "categorical")  # a mark or a blank, which imputing would erase
+        return replace(role, kind="categorical")  # a mark or a blank, which imputing would erase
     if role.name in (*settings.keep, *settings.numeric):
         return role
     reason = _why_identifier(role.name, known, distinct_rows)
-    return Role(role.name, "identifier", reason) if reason else role
+    return replace(role, kind="identifier", reason=reason) if reason else role
 
 
-def _why_identifier(name: str, values: Any, distinct_rows: int) -> str:
+def _why_identifier(name: str, values: Floats, distinct_rows: int) -> str:
     if values.size < 10 or (values[:SAMPLE] % 1 != 0).any() or (values % 1 != 0).any():
         return ""
     distinct = pd.unique(values)

@@ -55,6 +55,11 @@ def _date_patterns(order: str | None) -> list[str]:
     return [day + clock for clock in CLOCKS for day in days]
 
 
+def order_of(pattern: str) -> str | None:
+    """The --date-order of a pattern that needs one."""
+    return {"%d%m": "dmy", "%m%d": "mdy"}.get(pattern[:2] + pattern[3:5])
+
+
 def _dates(cells: pd.Series, pattern: str) -> pd.Series:
     return pd.to_datetime(cells, format=pattern, errors="coerce", utc=True)
 
@@ -79,8 +84,8 @@ def settle_dates(
             f"Column {name!r} holds dates, but {cells[best.isna()].iloc[0]!r} is not written like "
             "the others. Correct it, name it with --missing, or use --categorical or --drop."
         )
-    if known in whole:
-        return known
+    if alike := [pattern for pattern in whole if known and pattern[:5] == known[:5]]:
+        return alike[0]
     if (differing := cells[readings[whole[0]] != readings[whole[-1]]]).size:
         raise DataError(
             f"In column {name!r}, {differing.iloc[0]!r} could be day-first or month-first. "

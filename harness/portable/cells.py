@@ -1,14 +1,57 @@
-"""Which cells of text are numbers."""
+"""What a cell of text says: a number, a level, a date or nothing."""
+
+from collections.abc import Callable
 
 import pandas as pd
 
-from harness.portable.columns import MISSING
-
+MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "?"]
+TRUTHS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 NOT_A_NUMBER = [
     *MISSING,
     *("none", "nil", "missing", "-", "--", ".", "n.a.", "\u2013", "\u2014", "<na>", "nat"),
     *("inf", "-inf", "+inf", "infinity", "-infinity", "#div/0!", "#value!", "#num!", "#ref!"),
 ]
+
+
+def by_cell(
+    column: pd.Series,
+    convert: Callable[[pd.Series], pd.Series],
+    form: str = "NFKC",
+    decimal: str = ".",
+) -> pd.Series:
+    """Convert each distinct cell once, as trimmed text in one Unicode form."""
+    codes, cells = pd.factorize(column)
+    texts = [c if isinstance(c, str) else str(c).replace(".", decimal) for c in cells.tolist()]
+    text = pd.Series([*texts, ""], dtype="str").str.normalize(form).str.strip()
+    return convert(text).take(codes).set_axis(column.index)
+
+
+def parse_numbers(text: pd.Series, decimal: str = ".") -> pd.Series:
+    """Read 1,234.5, $12, 40%, (7) and yes/no as numbers, and anything else as missing."""
+    digits = text.str.replace("[ '’$€£¥%]", "", regex=True)
+    digits = digits.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace("\u2212", "-")
+    digits = digits.str.replace("," if decimal == "." else ".", "").str.replace(decimal, ".")
+    valid = digits.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+    return digits.where(valid).astype(float).fillna(text.str.lower().map(TRUTHS).astype(float))
+
+
+def parse_levels(text: pd.Series) -> pd.Series:
+    return text.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+
+
+def level_names(text: pd.Series) -> pd.Series:
+    """In lower case but for short codes; any missing value is the level ""."""
+    lower = text.str.lower()
+    return parse_levels(text.where(text.str.len() <= 2, lower)).mask(lower.isin(MISSING), "")
+
+
+def parse_dates(column: pd.Series, pattern: str) -> pd.Series:
+    """Moments in UTC, from dates or from text in the given pattern."""
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return pd.to_datetime(column, utc=True)
+    return by_cell(
+        column, lambda text: pd.to_datetime(text, format=pattern, errors="coerce", utc=True)
+    )
 
 
 def fits_number(cells: pd.Series, decimal: str) -> pd.Series:

@@ -1,13 +1,18 @@
 """Row-by-row conversions from a table as saved to the columns that a model sees."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "?"]
-TRUTHS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
+from harness.portable.cells import by_cell, level_names, parse_levels, parse_numbers
+from harness.portable.cells import parse_dates as parse_dates
+from harness.portable.checks import check_dates, check_numbers, check_order
+
+# A function, the columns that it reads, and its arguments. A check gives no columns.
+Conversion: TypeAlias = tuple[Callable[..., pd.DataFrame | None], list[str], Mapping[str, object]]
 
 
 def named(table: pd.DataFrame) -> pd.DataFrame:
@@ -21,50 +26,30 @@ def named(table: pd.DataFrame) -> pd.DataFrame:
     return table.set_axis(list(names), axis=1)
 
 
-def by_cell(
-    column: pd.Series, convert: Callable[[pd.Series], Any], form: str = "NFKC"
-) -> pd.Series:
-    """Convert each distinct cell once, as trimmed text in one Unicode form."""
-    codes, cells = pd.factorize(column)
-    text = pd.Series([*map(str, cells.tolist()), ""], dtype="str").str.normalize(form).str.strip()
-    return pd.Series(convert(text)).take(codes).set_axis(column.index)
-
-
-def parse_numbers(text: pd.Series, decimal: str = ".") -> pd.Series:
-    """Read 1,234.5, $12, 40%, (7) and yes/no as numbers, and anything else as missing."""
-    digits = text.str.replace("[ '’$€£¥%]", "", regex=True)
-    digits = digits.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace("\u2212", "-")
-    digits = digits.str.replace("," if decimal == "." else ".", "").str.replace(decimal, ".")
-    valid = digits.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-    return digits.where(valid).astype(float).fillna(text.str.lower().map(TRUTHS).astype(float))
-
-
 def as_numbers(table: pd.DataFrame, decimal: str = ".") -> pd.DataFrame:
     """Floats that fit in 32 bits; infinities count as missing."""
     for name, kind in table.dtypes.items():
         if not pd.api.types.is_numeric_dtype(kind):
-            table[name] = by_cell(table[name], lambda text: parse_numbers(text, decimal))
+            table[name] = by_cell(
+                table[name], lambda text: parse_numbers(text, decimal), decimal=decimal
+            )
     values = table.to_numpy(dtype=float, na_value=np.nan)
     values = np.where(np.isinf(values), np.nan, values.clip(-1e30, 1e30))
     return pd.DataFrame(values, table.index, table.columns)
 
 
-def parse_levels(text: pd.Series) -> pd.Series:
-    return text.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
-
-
 def as_levels(table: pd.DataFrame) -> pd.DataFrame:
-    """Category names, in lower case but for short codes; any missing value is the level ""."""
+    """Category names."""
+    return pd.DataFrame({name: by_cell(table[name], level_names) for name in table})
 
-    def levels(text: pd.Series) -> pd.Series:
-        lower = text.str.lower()
-        return parse_levels(text.where(text.str.len() <= 2, lower)).mask(lower.isin(MISSING), "")
 
-    return pd.DataFrame({name: by_cell(table[name], levels) for name in table})
+def as_marks(table: pd.DataFrame, decimal: str = ".") -> pd.DataFrame:
+    """Numbers as categories, however they are spelled."""
+    return as_levels(as_numbers(table, decimal))
 
 
 def as_ranks(table: pd.DataFrame, order: Sequence[str]) -> pd.DataFrame:
-    """Each level's position in a declared order; other levels are missing."""
+    """Each level's position in a declared order."""
     ranks = {level: rank for rank, level in as_levels(pd.DataFrame(order))[0].items()}
     return as_levels(table).map(lambda level: ranks.get(level, np.nan)).astype(float)
 
@@ -73,15 +58,6 @@ def as_texts(table: pd.DataFrame) -> pd.DataFrame:
     """Free text; a blank becomes a word of its own, so no vocabulary is ever empty."""
     return pd.DataFrame(
         {name: by_cell(table[name], lambda text: text.replace("", "_blank_")) for name in table}
-    )
-
-
-def parse_dates(column: pd.Series, pattern: str) -> pd.Series:
-    """Moments in UTC, from dates or from text in the given pattern."""
-    if pd.api.types.is_datetime64_any_dtype(column):
-        return pd.to_datetime(column, utc=True)
-    return by_cell(
-        column, lambda text: pd.to_datetime(text, format=pattern, errors="coerce", utc=True)
     )
 
 
@@ -97,13 +73,13 @@ def as_date_parts(table: pd.DataFrame, pattern: str) -> pd.DataFrame:
     return pd.DataFrame(parts, dtype=float)
 
 
-def signed_log(values: Any) -> Any:
+def signed_log(values: ArrayLike) -> ArrayLike:
     """log1p, mirrored for negative numbers."""
     return np.sign(values) * np.log1p(np.abs(values))
 
 
 def as_log(table: pd.DataFrame, name: str, decimal: str = ".") -> pd.DataFrame:
-    return signed_log(as_numbers(table, decimal)).set_axis([name], axis=1)
+    return as_numbers(table, decimal).apply(signed_log).set_axis([name], axis=1)
 
 
 def as_ratio(table: pd.DataFrame, name: str, decimal: str = ".") -> pd.DataFrame:
@@ -121,12 +97,25 @@ def as_bins(
     return as_levels(bins.to_frame(name))
 
 
-def prepare(table: Any, conversions: Sequence[tuple[Any, list[str], Any]]) -> pd.DataFrame:
+def without_missing(table: pd.DataFrame, spellings: Sequence[str]) -> pd.DataFrame:
+    """Blank the cells that spell a missing value; "-999" stands for the number too."""
+    if not spellings:
+        return table
+    numbers = pd.to_numeric(pd.Series(spellings), errors="coerce").dropna()
+    is_missing = table.isin([*spellings, *numbers])
+    is_missing[table.select_dtypes("bool").columns] = False  # False equals 0
+    return table.mask(is_missing)
+
+
+def prepare(
+    table: pd.DataFrame, conversions: Sequence[Conversion], missing: Sequence[str] = ()
+) -> pd.DataFrame:
     """Pick columns by name and give each the type that it had in training."""
     table = named(pd.DataFrame(table)).reset_index(drop=True)
-    absent = [name for _, names, _ in conversions for name in names if name not in table]
+    absent = {name for _, names, _ in conversions for name in names if name not in table}
     if absent:
-        raise ValueError(f"The data lacks these columns: {absent}")
+        raise ValueError(f"The data lacks these columns: {sorted(absent)}")
+    table = without_missing(table, missing)
     parts = [convert(table[names], **options) for convert, names, options in conversions]
     return pd.concat(parts, axis=1)
 
@@ -141,5 +130,6 @@ def as_labels(column: pd.Series, kind: str, respell: dict[str, str]) -> pd.Serie
 # What a recipe may name of this module.
 CONVERTERS = (
     *(prepare, as_numbers, as_levels, as_ranks, as_texts),
-    *(as_date_parts, as_log, as_ratio, as_bins),
+    *(as_marks, as_date_parts, as_log, as_ratio, as_bins),
+    *(check_numbers, check_dates, check_order),
 )

@@ -1,10 +1,89 @@
 """Reading and writing that pandas has no one call for."""
 
+import bz2
+import csv
+import gzip
+import io
+import lzma
 import re
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO
+from zipfile import ZipFile
 
 import pandas as pd
+
+from harness.portable.cells import by_cell, level_names
+
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+TRAIN_WORDS = ("train", "training", "0", "false", "no")
+
+
+def encoding_of(content: bytes, code_page: str | None = None) -> str | None:
+    """Given the training data's code page, the choice is between that and Unicode."""
+    import chardet
+
+    found = chardet.detect(
+        content,
+        encoding_era=chardet.EncodingEra.ALL if code_page else chardet.EncodingEra.MODERN_WEB,
+        include_encodings=[*UNICODE, code_page] if code_page else None,
+        max_bytes=len(content),
+        no_match_encoding="utf-8",
+    )["encoding"]
+    return code_page if code_page and str(found).lower() not in UNICODE else found
+
+
+def opened(path: str | Path) -> IO[bytes]:
+    """A file's bytes, unpacked as they are read."""
+    suffix = Path(path).suffix.lower()
+    if suffix != ".zip":
+        openers = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+        return openers.get(suffix, open)(path, "rb")  # type: ignore[operator, no-any-return]
+    with ZipFile(path) as archive:  # its members stay open
+        names = [n for n in archive.namelist() if not re.search(r"(^|/)(__MACOSX|\.|$)", n)]
+        if len(names) != 1:
+            raise ValueError(f"It should hold one file, but has {len(names)}. Unpack it.")
+        return archive.open(names[0])
+
+
+def unpacked(path: str | Path) -> bytes:
+    with opened(path) as file:
+        return file.read()
+
+
+def stray_quote(text: str, sep: str, skipinitialspace: bool = False) -> int | None:
+    """The line on which a quotation mark opens a cell and never closes it properly."""
+    csv.field_size_limit(2**31 - 1)
+    lines, line = io.StringIO(text, newline=""), 0
+    reader = csv.reader(lines, delimiter=sep, skipinitialspace=skipinitialspace, strict=True)
+    try:
+        for _ in reader:
+            line = reader.line_num
+    except csv.Error:
+        return line + 1
+    return None
+
+
+def read_csv(path: str | Path, sep: str, encoding: str, **options: object) -> pd.DataFrame:
+    """pandas.read_csv, refusing rows that it would cut short or run together."""
+    with opened(path) as file, warnings.catch_warnings():
+        warnings.simplefilter("error", pd.errors.ParserWarning)
+        try:
+            table = pd.read_csv(file, sep=sep, encoding=encoding, **options)
+        except pd.errors.ParserWarning:
+            raise ValueError(
+                "Its rows have more cells than its header. Quote cells that contain the delimiter."
+            ) from None
+    texts = table.select_dtypes("str")
+    if any(texts[name].str.contains("\n", regex=False).any() for name in texts):
+        is_padded = bool(options.get("skipinitialspace"))
+        if line := stray_quote(unpacked(path).decode(encoding), sep, is_padded):
+            raise ValueError(
+                f"Line {line} has a quotation mark that is not closed, so rows would run together. "
+                'Close it, and write a mark inside a cell as "".'
+            )
+    return table
 
 
 def read_arff(path: str, encoding: str) -> pd.DataFrame:
@@ -20,6 +99,10 @@ def read_arff(path: str, encoding: str) -> pd.DataFrame:
 def text_files(path: str) -> list[Path]:
     files = (file for file in Path(path).rglob("*") if file.is_file())
     return sorted(f for f in files if not any(p[0] == "." for p in f.relative_to(path).parts))
+
+
+def folder_content(path: str) -> bytes:
+    return b"\n\n".join(file.read_bytes() for file in text_files(path))
 
 
 def read_folder(path: str, encoding: str) -> pd.DataFrame:
@@ -65,8 +148,31 @@ def without_filler(table: pd.DataFrame) -> pd.DataFrame:
     return table[(filled > 0) & is_data[::-1].cummax()[::-1]].reset_index(drop=True)
 
 
-def write_csv(table: pd.DataFrame, path: Any = None) -> Any:
+def numbered(table: pd.DataFrame, width: int, target: int) -> pd.DataFrame:
+    """Name columns by their place in a training file with no header; its target may be absent."""
+    numbers = list(range(1, table.shape[1] + 1))
+    if table.shape[1] == width - 1:
+        numbers = [number for number in range(1, width + 1) if number != target]
+    return table.set_axis([f"column_{number}" for number in numbers], axis=1)
+
+
+def in_training(column: pd.Series) -> pd.Series:
+    """Which rows a split column gives to training."""
+    words = by_cell(column, level_names).str.lower()
+    if "train" in str(column.name).lower() and not words.str.startswith("train").any():
+        return ~words.isin(TRAIN_WORDS)  # is_train = 1 marks the training rows
+    return words.isin(TRAIN_WORDS)
+
+
+def refuse_overwriting(outputs: Sequence[str | Path], inputs: Sequence[str | Path | None]) -> None:
+    for output in filter(Path.exists, map(Path, outputs)):
+        if any(each and Path(each).exists() and output.samefile(each) for each in inputs):
+            raise ValueError(f"{output} is one of the inputs. Write to another file.")
+
+
+def write_csv(table: pd.DataFrame, path: str | Path | None = None) -> str:
     """Write CSV in which a spreadsheet will take no text for a formula."""
     formula = r"^(?![-+]?(\d+\.?\d*)?$)([=+\-@\t\r])"
     table = table.rename(columns=lambda name: re.sub(formula, r"'\2", name))
-    return table.replace(re.compile(formula), r"'\2", regex=True).to_csv(path, index=False)
+    table = table.replace(re.compile(formula), r"'\2", regex=True)
+    return table.to_csv(path, index=False) or ""

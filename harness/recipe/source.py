@@ -1,25 +1,26 @@
 """Write calls as Python source, together with the imports and definitions that they need."""
 
-import ast
-import inspect
 import json
 import keyword
-import sys
-from collections import defaultdict
-from functools import cache
-from types import ModuleType
-from typing import Any, cast
+from collections.abc import Iterable, Mapping, Sequence
 
-from harness.base.calls import DECLARED_PREFIX, Call, arguments
+from harness.base.calls import Node, arguments
 from harness.errors import RunError
+from harness.recipe.namespace import Namespace
 from harness.recipe.registry import Registry
 
 WIDTH = 100
 INDENT = "    "
 
 
-def literal(value: Any) -> str:
+class Code(str):
+    """Source to write as it is. No stored recipe can hold one."""
+
+
+def literal(value: object) -> str:
     """A plain value as source; text stays text, whatever it holds."""
+    if isinstance(value, Code):
+        return value
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False) if value.isprintable() else repr(value)
     if isinstance(value, float) and value - value != 0:
@@ -29,93 +30,45 @@ def literal(value: Any) -> str:
     raise RunError(f"The recipe holds {value!r}, which is not a plain value.")
 
 
-def _identifier(name: Any) -> str:
+def _identifier(name: object) -> str:
     if not (isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)):
         raise RunError(f"The recipe holds {name!r} where a name should be.")
     return name
 
 
-@cache
-def _top_level(module: ModuleType) -> tuple[list[str], dict[str, Any]]:
-    """A module's lines, and the statement that binds each of its names."""
-    source = getattr(module, "__source__", None) or inspect.getsource(module)
-    bindings: dict[str, Any] = {}
-    for node in ast.parse(source).body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            bindings |= {(a.asname or a.name).partition(".")[0]: node for a in node.names}
-        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
-            bindings[node.name] = node
-        else:
-            stored = (n for n in ast.walk(node) if isinstance(n, ast.Name))
-            bindings |= {n.id: node for n in stored if isinstance(n.ctx, ast.Store)}
-    return source.splitlines(), bindings
-
-
 class SourceWriter:
-    def __init__(self, registry: Registry) -> None:
+    """`reserved` are the names that the text around the calls defines."""
+
+    def __init__(self, registry: Registry, reserved: Iterable[str] = ()) -> None:
         self.registry = registry
-        self.imports: set[str] = set()
-        self.names_from: dict[str, set[str]] = defaultdict(set)
-        self.definitions: dict[Any, str] = {}
+        self.names = Namespace(reserved)
         self.constants: dict[str, str] = {}
         self.statements: list[str] = []
 
-    def name_of(self, target: Any, path: str = "") -> str:
-        """Make a class or function available: ours and a user's by copying, others by import."""
-        name: str = target.__name__
-        if (getattr(target, "__module__", None) or "").startswith(("harness.", DECLARED_PREFIX)):
-            self._copy(sys.modules[target.__module__], name)
-        else:
-            self.names_from[path.rpartition(".")[0] or target.__module__].add(name)
-        return name
-
-    def _copy(self, module: ModuleType, name: str) -> None:
-        lines, bindings = _top_level(module)
-        node = bindings.get(name)
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            self._import(node, name, module)
-        elif node is not None and node not in self.definitions:
-            self.definitions[node] = ""
-            for used in ast.walk(node):
-                if isinstance(used, ast.Name):
-                    self._copy(module, used.id)
-            first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-            del self.definitions[node]  # so that it comes after what it uses
-            self.definitions[node] = "\n".join(lines[first - 1 : node.end_lineno])
-
-    def _import(self, node: ast.Import | ast.ImportFrom, name: str, module: ModuleType) -> None:
-        alias = next(a for a in node.names if (a.asname or a.name).partition(".")[0] == name)
-        if isinstance(node, ast.Import):
-            self.imports.add(f"import {ast.unparse(alias)}")
-        elif (node.module or "").partition(".")[0] == "harness":
-            self.name_of(getattr(module, name))
-        else:
-            self.names_from[node.module or ""].add(ast.unparse(alias))
-
     def import_lines(self) -> str:
-        lines = [*self.imports]
-        lines += [f"from {m} import {', '.join(sorted(n))}" for m, n in self.names_from.items()]
-        lines.sort(key=lambda line: (line.startswith("from"), line))
-        is_standard = {x: x.split()[1].partition(".")[0] in sys.stdlib_module_names for x in lines}
-        groups = [[x for x in lines if is_standard[x] == wanted] for wanted in (True, False)]
-        return "\n\n".join("\n".join(group) for group in groups if group)
+        return self.names.import_lines()
 
-    def constant(self, name: str, node: Any) -> str:
-        if _identifier(name) not in self.constants:
-            self.constants[name] = f"{name} = {self.expression(node, used=len(name) + 3)}"
-        return name
+    @property
+    def definitions(self) -> dict[int, str]:
+        return dict(enumerate(self.names.definitions()))
 
-    def expression(self, node: Any, depth: int = 0, used: int = 0) -> str:
+    def constant(self, name: str, node: Node) -> str:
+        given = self.names.claim(_identifier(name), ("constant", name))
+        if name not in self.constants:
+            self.constants[name] = f"{given} = {self.expression(node, used=len(given) + 3)}"
+        return given
+
+    def expression(self, node: Node, depth: int = 0, used: int = 0) -> str:
         """`used` is the width already taken on the first line."""
-        if isinstance(node, list):
-            return self._bracketed("[", [("", each) for each in node], "]", depth, used)
-        if not isinstance(node, dict):
+        if node is None or isinstance(node, bool | int | float | str):
             return literal(node)
+        if isinstance(node, Sequence):
+            return self._bracketed("[", [("", each) for each in node], "]", depth, used)
         if "call" in node:
-            name = self.name_of(self.registry[node["call"]], node["call"])
-            return self.call(name, *arguments(cast(Call, node)), depth, used)
+            name = self.names.name_of(self.registry[node["call"]], node["call"])
+            return self.call(name, *arguments(node), depth, used)
         if "ref" in node:
-            return self.name_of(self.registry[node["ref"]], node["ref"])
+            return self.names.name_of(self.registry[node["ref"]], node["ref"])
         if "tuple" in node:
             items = [("", each) for each in node["tuple"]]
             return self._bracketed("(", items, ",)" if len(items) == 1 else ")", depth, used)
@@ -123,29 +76,35 @@ class SourceWriter:
             items = [(f"{self.expression(key)}: ", value) for key, value in node["dict"]]
             return self._bracketed("{", items, "}", depth, used)
         if "local" in node:
-            name = _identifier(node["local"])
-            value = self.expression(node["value"], 1, len(f"{INDENT}{name} = "))
-            self.statements.append(f"{INDENT}{name} = {value}")
-            return name
-        if "variable" in node:
-            return _identifier(node["variable"])
+            return self._local(_identifier(node["local"]), node["value"])
         return self.constant(node["name"], node["value"])
 
-    def function(self, name: str, node: Any) -> str:
+    def _local(self, name: str, node: Node) -> str:
+        given = self.names.claim(name, ("local", name))
+        value = self.expression(node, 1, len(f"{INDENT}{given} = "))
+        self.statements.append(f"{INDENT}{given} = {value}")
+        return given
+
+    def function(self, name: str, node: Node) -> str:
         """A function that returns the node's value."""
         self.statements = []
         value = self.expression(node, 1, len(f"{INDENT}return "))
         return "\n".join([f"def {name}():", *self.statements, f"{INDENT}return {value}"])
 
     def call(
-        self, name: str, args: list[Any], params: dict[str, Any], depth: int, used: int
+        self,
+        name: str,
+        args: Sequence[Node],
+        params: Mapping[str, Node],
+        depth: int,
+        used: int,
     ) -> str:
         items = [("", value) for value in args]
         items += [(f"{_identifier(key)}=", value) for key, value in params.items()]
         return self._bracketed(f"{name}(", items, ")", depth, used)
 
     def _bracketed(
-        self, opening: str, items: list[tuple[str, Any]], closing: str, depth: int, used: int
+        self, opening: str, items: list[tuple[str, Node]], closing: str, depth: int, used: int
     ) -> str:
         inside = INDENT * (depth + 1)
         parts = [

@@ -1,14 +1,17 @@
 """One recipe of a stored run, and all that can be done with it."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
+from harness.base.arrays import Ints
+from harness.base.calls import Node
+from harness.data.new import Data, doubts
 from harness.errors import RunError
 from harness.recipe.recipe import Recipe
 from harness.results.reproduce import Reproduction, reproduce
@@ -25,13 +28,14 @@ class Model:
     recipe_json: str
     trial_number: int | None = None
     outer_fold: tuple[int, int] | None = None
+    is_refit: bool = False
 
     @cached_property
     def recipe(self) -> Recipe:
         return Recipe.loads(self.recipe_json)
 
     @property
-    def params(self) -> dict[str, Any]:
+    def params(self) -> dict[str, Node]:
         return self.recipe.params
 
     @property
@@ -52,46 +56,59 @@ class Model:
             raise RunError(
                 f"Trial {number} of {self.family} failed: {trials.loc[number, 'reason']}"
             )
-        return Model(self.run, self.family, trials.loc[number, "recipe"], trial_number=number)
+        return Model(
+            self.run, self.family, trials.loc[number, "recipe"], number, None, self.is_refit
+        )
 
     def fold(self, fold: int, repeat: int = 0) -> "Model":
         """The recipe that was chosen inside one outer fold and scored on it."""
         recipe = self.run.fold_recipe(self.family, fold, repeat)
-        return Model(self.run, self.family, recipe, outer_fold=(repeat, fold))
+        return Model(self.run, self.family, recipe, None, (repeat, fold), self.is_refit)
 
-    def pipeline(self) -> Any:
+    def refit(self) -> "Model":
+        """The same recipe, trained on the test rows of a hold-out split too."""
+        return replace(self, is_refit=True)
+
+    def pipeline(self) -> BaseEstimator:
         """An unfitted scikit-learn estimator, which takes the table as it was given."""
         return self.run.origin.pipeline(self.recipe)
 
-    def fit(self, rows: Any = slice(None)) -> Any:
-        """The pipeline, fitted as the study fitted it, on all labelled rows or on some."""
-        return self.run.origin.fit(self.recipe, rows)
+    def fit(self, rows: Ints | slice | None = None) -> BaseEstimator:
+        """The pipeline, fitted as the study fitted it, on these rows or on those of `fitted`."""
+        origin = self.run.origin
+        rows = origin.delivered_rows(self.is_refit) if rows is None else rows
+        return origin.fit(self.recipe, rows)
 
     @cached_property
-    def fitted(self) -> Any:
-        """The pipeline fitted on all rows, once: it is kept in the run's folder."""
-        run = self.run
+    def fitted(self) -> BaseEstimator:
+        """The pipeline fitted on all but a hold-out split's test rows, once: the run keeps it."""
+        origin = self.run.origin
         self.pipeline()  # refuses a recipe that names what no declaration uses
-        path = models.model_path(run.folder, self.recipe)
-        return models.kept_or_fitted(path, run.origin.catalog.registry, self.fit)
+        model = models.kept_or_fitted(origin, self.recipe, self.is_refit, self.fit)
+        models.kept_levels(origin, self.is_refit)  # while the data is there
+        return model
 
-    def predict(self, data: Any, **read_options: Any) -> pd.DataFrame:
+    def predict(self, data: Data, **read_options: object) -> pd.DataFrame:
         """One row for each of a file's or frame's: identifiers, `predicted` and probabilities."""
         origin = self.run.origin
         table, target = origin.new_table(data, read_options), origin.schema.target
         if table.empty:
             raise RunError("The data to predict has no rows.")
+        fitted = self.fitted
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            proba = self.fitted.predict_proba(table).astype(float)
+            proba = fitted.predict_proba(table).astype(float)
+        for doubt in doubts(table, origin.schema, models.kept_levels(origin, self.is_refit)):
+            warnings.warn(doubt, stacklevel=2)
         answers = target.answers(proba, self.recipe.threshold).set_axis(table.index)
         carried = [name for name in origin.schema.names("identifier") if name in table]
         return pd.concat([table[carried], answers], axis=1)
 
     def script(self) -> str:
         """Plain scikit-learn code that trains this recipe."""
-        return self.run.origin.script(self.recipe, self._description())
+        return self.run.origin.script(self.recipe, self._description(), refit=self.is_refit)
 
     def export(self, path: str | Path) -> Path:
+        self.run.origin.refuse_overwriting(path)
         Path(path).write_text(self.script(), "utf-8")
         return Path(path)
 

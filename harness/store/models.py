@@ -1,60 +1,134 @@
-"""Fitted models, kept with skops so that opening one runs no stored code."""
+"""Fitted models, kept with skops so that opening someone else's runs no stored code."""
 
+import hashlib
+import json
+import logging
 import uuid
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-from zipfile import ZIP_DEFLATED, BadZipFile
+from zipfile import ZIP_DEFLATED
+
+from platformdirs import user_data_path
+from sklearn.base import BaseEstimator
 
 from harness.base.calls import paths_in
 from harness.base.digest import digest
 from harness.base.versions import packages_of, versions
-from harness.recipe.recipe import Recipe
-from harness.recipe.registry import Registry
+from harness.data.new import levels_of
+from harness.errors import RunError
+from harness.recipe.recipe import Recipe, pipeline_call
+from harness.store.origin import Origin
 
-# What the built-in estimators hold once fitted, beyond the classes that declarations name.
-INTERNALS = [
+# What any fitted pipeline may hold, beyond the classes that its recipe names.
+CONTAINERS = [
     "collections.OrderedDict",
-    "lightgbm.basic.Booster",
     "numpy.dtype",
-    "scipy.interpolate._bsplines.BSpline",
     "scipy.sparse._csr.csr_matrix",
-    "sklearn._loss.link.Interval",
-    "sklearn._loss.link.LogitLink",
-    "sklearn._loss.link.MultinomialLogit",
-    "sklearn._loss.loss.HalfBinomialLoss",
-    "sklearn._loss.loss.HalfMultinomialLoss",
-    "sklearn.ensemble._hist_gradient_boosting.binning._BinMapper",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.metrics._dist_metrics.EuclideanDistance64",
-    "sklearn.metrics._dist_metrics.ManhattanDistance64",
-    "sklearn.neighbors._kd_tree.KDTree",
-    "sklearn.tree._tree.Tree",
     "sklearn.utils._bunch.Bunch",
-    "xgboost.core.Booster",
 ]
 
-
-def model_path(run: Path, recipe: Recipe) -> Path:
-    content = recipe.to_json()
-    return run / "models" / f"{digest(content, versions(packages_of(paths_in(content))))}.skops"
+log = logging.getLogger(__name__)
 
 
-def kept_or_fitted(path: Path, registry: Registry, fit: Callable[[], Any]) -> Any:
-    """The model at `path` if it holds only trusted types; otherwise a fresh fit, which is kept."""
+def kept_or_fitted(
+    origin: Origin, recipe: Recipe, refit: bool, fit: Callable[[], BaseEstimator]
+) -> BaseEstimator:
+    """The run's kept model if it can be trusted; otherwise a fresh fit, which is kept."""
+    libraries = versions(packages_of(paths_in(recipe.to_json())))
+    path = _path(origin, refit, recipe.to_json(), libraries).with_suffix(".skops")
+    # Another release's code made the second, so it serves only when the data is gone.
+    then = libraries | {"harness": origin.metadata["versions"]["harness"]}
+    earlier = _path(origin, refit, recipe.to_json(), then).with_suffix(".skops")
+    if path.exists():
+        try:
+            return _load(path, origin, recipe)
+        except RunError as error:
+            log.info("Fitting again. %s", error)
+    try:
+        model = fit()
+    except RunError as no_data:
+        if not (kept := [each for each in (path, earlier) if each.exists()]):
+            raise
+        try:
+            return _load(kept[0], origin, recipe)
+        except RunError as error:
+            raise RunError(f"{error} {no_data}") from error
+    _keep(model, path)
+    return model
+
+
+def kept_levels(origin: Origin, refit: bool) -> dict[str, list[str]]:
+    """The categories of the delivered rows; none if they were never kept and the data is gone."""
+    path = _path(origin, refit, "levels").with_suffix(".json")
+    with suppress(OSError, ValueError):
+        return {name: list(each) for name, each in json.loads(path.read_bytes()).items()}
+    if not origin.schema.names("categorical"):
+        return {}
+    try:
+        levels = levels_of(origin.dataset.table.iloc[origin.delivered_rows(refit)], origin.schema)
+    except RunError:
+        return {}
+    with suppress(OSError):  # a read-only run
+        _write(path, json.dumps(levels).encode())
+    return levels
+
+
+def _path(origin: Origin, refit: bool, *key: object) -> Path:
+    rows = ["without the test rows"] if origin.holds_out and not refit else []
+    return origin.folder / "models" / digest(*key, *rows)
+
+
+def _receipt(content: bytes) -> Path:
+    """A file that exists only if this user made a model with these very bytes."""
+    return user_data_path("automl-harness") / "models" / hashlib.sha256(content).hexdigest()
+
+
+def _load(path: Path, origin: Origin, recipe: Recipe) -> BaseEstimator:
     import skops.io
 
-    declared = [f"{each.__module__}.{each.__name__}" for each in registry.by_path.values()]
-    if path.exists():
-        with suppress(TypeError, ValueError, OSError, AttributeError, ImportError, BadZipFile):
-            return skops.io.load(path, trusted=[*INTERNALS, *declared])
-    model, draft = fit(), path.with_suffix(f".{uuid.uuid4().hex}")
-    with suppress(OSError, TypeError):  # a read-only run, or a model that skops cannot store
-        path.parent.mkdir(exist_ok=True)
-        try:
-            skops.io.dump(model, draft, compression=ZIP_DEFLATED, compresslevel=1)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    return model
+    try:
+        content = path.read_bytes()
+        held = skops.io.get_untrusted_types(data=content)
+        refused = set() if _receipt(content).exists() else set(held) - _trusted(origin, recipe)
+        if not refused:
+            return skops.io.loads(content, trusted=held)
+    except Exception as error:  # a damaged file can fail in any class's own code
+        raise RunError(f"The kept model does not load: {error!r}.") from error
+    raise RunError(
+        f"The kept model is not known to be yours, and holds {min(refused)}, which is not safe "
+        "to load from others."
+    )
+
+
+def _trusted(origin: Origin, recipe: Recipe) -> set[str]:
+    """What someone else's model may hold. skops lists types whose contents can crash a process."""
+    from skops.io.exceptions import UNTRUSTED_TYPE_REASONS
+
+    catalog = origin.catalog
+    named = [catalog.registry[path] for path in paths_in(pipeline_call(recipe, origin.schema))]
+    types = {f"{each.__module__}.{each.__name__}" for each in named}
+    return {*CONTAINERS, *catalog.internals, *types} - set(UNTRUSTED_TYPE_REASONS)
+
+
+def _keep(model: BaseEstimator, path: Path) -> None:
+    import skops.io
+
+    try:
+        content = skops.io.dumps(model, compression=ZIP_DEFLATED, compresslevel=1)
+        _write(path, content)
+        _write(_receipt(content), b"")
+    except (OSError, TypeError, RecursionError) as error:
+        message = f"The model cannot be kept, so each use may need the training data: {error}"
+        warnings.warn(message, stacklevel=1)
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{uuid.uuid4().hex}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,44 +1,69 @@
 """Get back from a stored run to its data and its declarations."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
 from harness.base.arrays import Ints
-from harness.config.options import ReadOptions, Settings
+from harness.config.options import Settings
 from harness.config.paths import NAMED_SOURCES
-from harness.data.conform import conform
 from harness.data.dataset import Dataset, level_codes, tidied
-from harness.data.read import Source, read_table
+from harness.data.new import Data, NewData
+from harness.data.read import Source
 from harness.data.schema import Schema
 from harness.data.splits.rows import Rows, Split
-from harness.errors import DataError, HarnessError, RunError
-from harness.portable.columns import named
-from harness.portable.readers import without_filler
+from harness.errors import HarnessError, RunError
+from harness.portable.readers import refuse_overwriting, without_filler
 from harness.recipe.recipe import Recipe, pipeline_call
-from harness.recipe.script import render_script
+from harness.recipe.script import Training, render_script
 from harness.space.catalog import Catalog, own_declarations
 from harness.store import runs, trust
 from harness.tasks.classification.objective import Objective
 
-# These say how one file happened to be saved, so another file is looked at afresh.
-PER_FILE = ("skip_rows", "delimiter", "encoding", "sheet", "decimal")
-
 
 class Origin:
     def __init__(
-        self, folder: Path, metadata: dict[str, Any], data: Any, search_spaces: Path | None
+        self, folder: Path, metadata: dict[str, Any], data: Data | None, search_spaces: Path | None
     ) -> None:
         self.folder, self.metadata = folder, metadata
         self._data, self._search_spaces = data, search_spaces
-        self.schema = Schema.from_json(metadata["schema"])
         self.settings = Settings.parse(metadata["settings"])
+        self._is_format_1 = metadata["format_version"] == 1
+        self._stored_source = Source(**metadata["source"]) if metadata["source"] else None
+        self.schema = self._schema()
         self.objective = Objective.of(self.settings, self.schema.target)
+        self._new = NewData(self.schema, self.settings, self._stored_source)
+
+    def _schema(self) -> Schema:
+        schema, settings = Schema.from_json(self.metadata["schema"]), self.settings
+        roles = [replace(role, is_lenient=role.name in settings.numeric) for role in schema.roles]
+        missing = settings.missing
+        if self._is_format_1 and not self._is_sheet:  # there, "-999" did not stand for the number
+            missing = [each for each in missing if pd.isna(pd.to_numeric(each, errors="coerce"))]
+        return replace(schema, roles=roles, missing=missing)
+
+    @property
+    def _is_sheet(self) -> bool:
+        return bool(self._stored_source and self._stored_source.format in ("csv", "excel"))
+
+    @property
+    def holds_out(self) -> bool:
+        """Whether delivered models leave out the test rows. In format 1 they never did."""
+        return bool(self.settings.split_column) and not self._is_format_1
+
+    def delivered_rows(self, refit: bool = False) -> Ints | slice:
+        if refit or not self.holds_out:
+            return slice(None)
+        (split,) = self.outer_splits.values()
+        return np.asarray(split.train.index)
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -46,64 +71,44 @@ class Origin:
         given = own_declarations(self._search_spaces) if self._search_spaces else []
         return Catalog.load([*trust.recall(self.metadata["declarations"]), *given])
 
-    def pipeline(self, recipe: Recipe) -> Any:
+    def pipeline(self, recipe: Recipe) -> BaseEstimator:
         return self.catalog.registry.build(pipeline_call(recipe, self.schema))
 
-    def fit(self, recipe: Recipe, rows: Ints | slice = slice(None)) -> Any:
-        """The pipeline, fitted as the search fitted it, on all labelled rows or on some."""
+    def fit(self, recipe: Recipe, rows: Ints | slice | None = None) -> BaseEstimator:
+        """The pipeline, fitted as the search fitted it, on these rows or the delivered ones."""
         pipeline, dataset = self.pipeline(recipe), self.dataset
+        rows = self.delivered_rows() if rows is None else rows
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             return pipeline.fit(dataset.table.iloc[rows], dataset.labels.iloc[rows])
 
-    def script(self, recipe: Recipe, description: str) -> str:
-        return render_script(
-            recipe,
-            self.catalog.registry,
-            self.schema,
-            self.source,
-            self.settings.missing,
-            self.metadata["versions"],
-            description,
-        )
+    def script(
+        self, recipe: Recipe, description: str, is_shared: bool = False, refit: bool = False
+    ) -> str:
+        """A script that `is_shared` names its data by the file's name alone."""
+        source = self.source
+        if is_shared and source.format not in NAMED_SOURCES:
+            source = replace(source, location=PureWindowsPath(source.location).name)
+        split_column = self.settings.split_column if self.holds_out and not refit else None
+        training = Training(self.schema, source, split_column)
+        versions = self.metadata["versions"]
+        return render_script(recipe, self.catalog.registry, training, versions, description)
 
     @property
     def source(self) -> Source:
         """How to read the training data."""
-        if self._data is not None and not isinstance(self._data, pd.DataFrame):
-            return self._read(self._data, {})[1]
-        if stored := self.metadata["source"]:
-            return Source(**stored)
-        return Source("parquet", str(self.folder / runs.FRAME_FILE))
+        if isinstance(self._data, str | Path):
+            return self._new.read(self._data, {})[1]
+        return self._stored_source or Source("parquet", str(self.folder / runs.FRAME_FILE))
 
-    def _read(self, data: Any, given: dict[str, Any]) -> tuple[pd.DataFrame, Source]:
-        verbatim = [self.schema.target.column, *self.schema.names("categorical", "ordinal")]
-        verbatim += self.schema.names("text", "identifier", "date")
-        stored = {name: getattr(self.settings, name) for name in ReadOptions.model_fields}
-        afresh = stored | dict.fromkeys(PER_FILE)
-        if stored == afresh:
-            return read_table(data, ReadOptions.parse(stored | given), verbatim)
-        try:  # a file saved like the training file needs what that needed
-            table, source = read_table(data, ReadOptions.parse(stored | given), verbatim)
-            if set(self.schema.inputs) <= set(table):
-                return table, source
-        except DataError:
-            pass
-        return read_table(data, ReadOptions.parse(afresh | given), verbatim)
+    def refuse_overwriting(self, output: str | Path, *inputs: str) -> None:
+        try:
+            refuse_overwriting([output], [self.source.location, *self.folder.iterdir(), *inputs])
+        except ValueError as error:
+            raise RunError(str(error)) from error
 
-    def new_table(self, data: Any, options: dict[str, Any]) -> pd.DataFrame:
+    def new_table(self, data: Data, options: Mapping[str, object]) -> pd.DataFrame:
         """Other data, read by the same rules, with its columns typed as in training."""
-        given = ReadOptions.parse(options)
-        table, mark = (
-            (named(data), None) if isinstance(data, pd.DataFrame) else self._opened(data, options)
-        )
-        if missing := [*self.settings.missing, *given.missing]:
-            table = table.replace(missing, None)
-        order = given.date_order or self.settings.date_order
-        return conform(table, self.schema, given.decimal or mark, order, self.settings.numeric)
-
-    def _opened(self, data: Any, options: dict[str, Any]) -> tuple[pd.DataFrame, str | None]:
-        table, source = self._read(data, options)
-        return table.reset_index(drop=True), source.options.get("decimal")
+        return self._new.table(data, options)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -136,7 +141,11 @@ class Origin:
             )
         if not self.metadata["source"]:
             return source.read()
-        return tidied(source.read(), source, self.settings)
+        table, settings = source.read(), self.settings
+        if self._is_format_1 and not self._is_sheet:
+            table = table.replace(settings.missing, None) if settings.missing else table
+            settings = settings.model_copy(update={"missing": []})
+        return tidied(table, source, settings)
 
     @cached_property
     def _plan(self) -> pd.DataFrame:

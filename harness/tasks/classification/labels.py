@@ -5,8 +5,8 @@ import pandas as pd
 from harness.config import limits
 from harness.config.options import ColumnOptions
 from harness.errors import DataError, SettingsError, quoted, unknown
-from harness.portable.cells import decimal_marks, present
-from harness.portable.columns import MISSING, TRUTHS, as_labels, parse_levels
+from harness.portable.cells import MISSING, TRUTHS, decimal_marks, parse_levels, present
+from harness.portable.columns import as_labels
 from harness.tasks.classification.target import Target
 
 POSITIVE_WORDS = ("1", "yes", "true")

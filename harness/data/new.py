@@ -1,0 +1,131 @@
+"""Read other data than a run's own, as its models need it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from harness.config.options import ReadOptions, Settings
+from harness.data import layout
+from harness.data.conform import conform
+from harness.data.read import Source, read_table
+from harness.data.schema import Schema
+from harness.errors import DataError, quoted
+from harness.portable.checks import check_order
+from harness.portable.columns import named, without_missing
+from harness.portable.readers import numbered
+
+Data: TypeAlias = str | Path | pd.DataFrame
+
+
+@dataclass(frozen=True)
+class NewData:
+    """How training's file was saved is only a hint, for what another file cannot tell itself."""
+
+    schema: Schema
+    settings: Settings
+    training: Source | None
+
+    def table(self, data: Data, options: Mapping[str, object]) -> pd.DataFrame:
+        """The data, with its columns typed as in training."""
+        given = ReadOptions.parse(options)
+        is_frame = isinstance(data, pd.DataFrame)
+        table, source = (named(data), None) if is_frame else self.read(data, options)
+        table = without_missing(table, [*self.schema.missing, *given.missing])
+        mark = given.decimal or self._mark_read(table, source)
+        table = conform(table, self.schema, mark, given.date_order, self._is_alike(source))
+        for name in self.schema.names("ordinal"):
+            try:
+                check_order(table[[name]], self.schema.orders[name])
+            except ValueError as error:
+                raise DataError(str(error)) from error
+        return table
+
+    def read(self, data: str | Path, options: Mapping[str, object]) -> tuple[pd.DataFrame, Source]:
+        given, settings = ReadOptions.parse(options), self.settings
+        afresh = {"header": settings.header, **options}
+        afresh["missing"] = [*settings.missing, *given.missing]
+        found_by = {name: getattr(settings, name) for name in ("skip_rows", "delimiter", "sheet")}
+        if len(self.schema.inputs) == 1 and settings.header:  # a lone column shows no delimiter
+            found_by["delimiter"] = self._usual.get("sep")
+        if any(value is not None for value in found_by.values()):
+            with suppress(DataError):  # a file laid out like the training file needs the same help
+                table, source = self._read(data, ReadOptions.parse(found_by | afresh))
+                if set(self.schema.inputs) <= set(table):
+                    return table, source
+        return self._read(data, ReadOptions.parse(afresh))
+
+    def _read(self, data: str | Path, options: ReadOptions) -> tuple[pd.DataFrame, Source]:
+        names = [] if options.header else self._usual.get("names", [])
+        table, source = read_table(data, options, names or self.schema.verbatim, self._usual)
+        if names and list(table) == layout.column_names(table.shape[1]):
+            table = numbered(table, len(names), names.index(self.schema.target.column) + 1)
+        return table.reset_index(drop=True), source
+
+    @property
+    def _usual(self) -> layout.Arguments:
+        return self.training.options if self.training else {}
+
+    def _is_alike(self, source: Source | None) -> bool:
+        if source is None or source.format != "csv":
+            return True
+        return bool(source.options["sep"] == self._usual.get("sep", ","))
+
+    def _mark_read(self, table: pd.DataFrame, source: Source | None) -> str | None:
+        """The decimal mark of a text file, if the model's columns have fractions written so."""
+        if source is None or source.format != "csv":
+            return None
+        floats = table.filter(self.schema.inputs).select_dtypes("floating")
+        return source.options.get("decimal", ".") if (floats % 1 > 0).any(axis=None) else None
+
+
+def levels_of(table: pd.DataFrame, schema: Schema) -> dict[str, list[str]]:
+    """The categories that a model learns from these rows."""
+    prepared = schema.prepare(table)
+    return {name: sorted(prepared[name].unique()) for name in schema.names("categorical")}
+
+
+def doubts(table: pd.DataFrame, schema: Schema, levels: Mapping[str, list[str]]) -> list[str]:
+    """What a model can predict from, but that suggests the wrong data or a wrong reading."""
+    prepared = schema.prepare(table)
+    return [*_gaps(prepared, schema), *_unseen(prepared, levels), *_fractions(prepared, schema)]
+
+
+def _gaps(prepared: pd.DataFrame, schema: Schema) -> Iterator[str]:
+    is_blank = _blanks(prepared, schema)
+    if empty := list(is_blank.columns[is_blank.all()]):
+        yield f"Every row is empty in {quoted(empty)}, which the model uses."
+    if len(is_blank.columns) > 1 and (count := is_blank.all(axis=1).sum()):
+        yield f"{count:,} of {len(prepared):,} rows are empty in every column that the model uses."
+
+
+def _unseen(prepared: pd.DataFrame, levels: Mapping[str, list[str]]) -> Iterator[str]:
+    for name, known in levels.items():
+        filled = prepared[name][prepared[name] != ""]
+        unseen = filled[~filled.isin(known)]
+        if len(unseen) > len(filled) / 2:
+            yield (
+                f"In {name!r}, {len(unseen):,} of {len(filled):,} values are unseen in training: "
+                f"{quoted(unseen.unique(), 3)}. Training had {quoted(filter(None, known), 3)}."
+            )
+
+
+def _fractions(prepared: pd.DataFrame, schema: Schema) -> Iterator[str]:
+    for role in schema.roles:
+        had_shares = role.kind == "numeric" and "%" in (role.symbols or "")
+        if had_shares and 0 < prepared[role.name].abs().max() <= 1:
+            yield f"Training read 40% as 40 in {role.name!r}, but no value here is over 1."
+
+
+def _blanks(prepared: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    dates = prepared[[f"{name} month" for name in schema.names("date")]]
+    parts = [
+        prepared[schema.names("numeric", "ordinal")].isna(),
+        dates.isna().set_axis(schema.names("date"), axis=1),
+        prepared[schema.names("categorical")] == "",
+        prepared[schema.names("text")] == "_blank_",
+    ]
+    return pd.concat(parts, axis=1)

@@ -1,0 +1,71 @@
+"""Refuse cells that the conversions would turn into gaps or into other values.
+
+Each cell is judged alone, by how training spelled its column, so no row's reading depends on
+which rows come with it.
+"""
+
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+
+from harness.portable.cells import (
+    NOT_A_NUMBER,
+    TRUTHS,
+    by_cell,
+    fits_number,
+    level_names,
+    parse_dates,
+    parse_numbers,
+)
+
+
+def refuse_strays(
+    column: pd.Series, is_read: Callable[[pd.Series], pd.Series], held: str, decimal: str = "."
+) -> None:
+    strays = column[~by_cell(column, is_read, decimal=decimal)]
+    if len(strays):
+        raise ValueError(
+            f"Column {column.name!r} held {held} in training, but has {strays.iloc[0]!r}. "
+            "Write its cells as the training data did."
+        )
+
+
+def reads_as_number(text: pd.Series, decimal: str, symbols: str, lenient: bool) -> pd.Series:
+    """1,234 and 40% could each be two numbers, unless training had such `symbols`."""
+    other = "," if decimal == "." else "."
+    fits = fits_number(text, decimal)
+    if other not in symbols:
+        fits &= ~(text.str.contains(other, regex=False) & fits_number(text, other))
+    if "%" not in symbols:
+        fits &= ~text.str.contains("%")
+    if lenient:  # words are missing there, but a number in another spelling is not
+        fits |= parse_numbers(text, decimal).isna() & ~fits_number(text, other)
+    return fits | text.str.lower().isin([*NOT_A_NUMBER, *TRUTHS])
+
+
+def check_numbers(
+    table: pd.DataFrame, decimal: str = ".", symbols: str = "", lenient: bool = False
+) -> None:
+    for name, kind in table.dtypes.items():
+        if not pd.api.types.is_numeric_dtype(kind):
+            refuse_strays(
+                table[name],
+                lambda text: reads_as_number(text, decimal, symbols, lenient),
+                f"numbers such as 1234{decimal}5",
+                decimal,
+            )
+
+
+def reads_as_date(text: pd.Series, pattern: str) -> pd.Series:
+    return parse_dates(text, pattern).notna() | text.str.lower().isin(NOT_A_NUMBER)
+
+
+def check_dates(table: pd.DataFrame, pattern: str) -> None:
+    for name in table.select_dtypes(exclude=["datetime", "datetimetz"]):
+        refuse_strays(table[name], lambda text: reads_as_date(text, pattern), f"{pattern} dates")
+
+
+def check_order(table: pd.DataFrame, order: Sequence[str]) -> None:
+    known = ["", *by_cell(pd.Series(order), level_names)]
+    for name in table:
+        refuse_strays(table[name], lambda text: level_names(text).isin(known), f"only {order}")

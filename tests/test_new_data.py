@@ -1,0 +1,246 @@
+"""`predict`, a pipeline and a script read new data rightly, or say why they cannot."""
+
+import shutil
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import understood
+from test_export import run_script
+from test_stored_runs import rewrite
+
+import harness
+
+CITIES = ["São Paulo", "Lyon", "Málaga"]
+GERMAN = {"sep": ";", "decimal": ","}
+
+
+def members(rows=90):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "dose": random.uniform(1, 5, rows).round(3),
+            "city": random.choice(CITIES, rows),
+            "joined": pd.to_datetime("2024-01-01") + pd.to_timedelta(np.arange(rows) * 4, "D"),
+        }
+    )
+    signal = table["dose"] - 3 + 2 * (table["city"] == "Lyon") + random.normal(size=rows)
+    return table.assign(y=(signal > 0.6).astype(int))
+
+
+def save(table, name="new.csv", **options):
+    table.to_csv(name, **{"index": False, "float_format": "%.3f"} | options)
+    return name
+
+
+@pytest.fixture(scope="module")
+def train(run):
+    def train(data, **options):
+        return run(
+            data, **{"target": "y", "families": "logistic", "trials": 1, "folds": 2} | options
+        ).best
+
+    return train
+
+
+@pytest.fixture(scope="module")
+def plain(train, tmp_path_factory):
+    return train(save(members(), tmp_path_factory.mktemp("plain") / "t.csv"))
+
+
+@pytest.fixture(scope="module")
+def german(train, tmp_path_factory):
+    path = tmp_path_factory.mktemp("german") / "t.csv"
+    save(members(), path, encoding="cp1252", date_format="%d/%m/%Y", **GERMAN)
+    return train(path, decimal=",", encoding="cp1252", date_order="dmy")
+
+
+def script_of(model):
+    script = {}
+    exec(model.script(), script)
+    return script
+
+
+def by_script(model, path):
+    script = script_of(model)
+    fitted = script["build_pipeline"]().fit(*script["load_data"]())
+    return fitted.predict_proba(script["read_table"](path))[:, 1]
+
+
+def assert_read_rightly(model, path, table, **options):
+    """`predict` reads the file as the typed frame; the script does too, or raises."""
+    right = model.fitted.predict_proba(table)[:, 1]
+    assert np.array_equal(model.predict(path, **options)["proba_1"], right)
+    try:
+        assert np.allclose(by_script(model, path), right, atol=1e-12)
+    except ValueError:
+        return "refused"
+    return "read"
+
+
+@pytest.mark.parametrize(
+    "saved, script",
+    [
+        ({"encoding": "cp1252", "date_format": "%d/%m/%Y", **GERMAN}, "read"),
+        ({"encoding": "utf-8", "date_format": "%d/%m/%Y", **GERMAN}, "read"),
+        ({"encoding": "utf-16", "date_format": "%d/%m/%Y", **GERMAN}, "read"),
+        ({"date_format": "%m/%d/%Y", **GERMAN}, "refused"),
+        ({"date_format": "%d %b %Y", **GERMAN}, "refused"),
+        ({}, "refused"),
+        ({"sep": "\t"}, "refused"),
+    ],
+)
+def test_trainings_options_do_not_misread_a_file_saved_another_way(german, saved, script):
+    assert assert_read_rightly(german, save(members(), **saved), members()) == script
+
+
+def test_a_short_file_in_trainings_code_page(train):
+    table = members().replace(dict(zip(CITIES, ["Tromsø", "Århus", "Malmö"], strict=True)))
+    model = train(save(table, "t.csv", encoding="cp1252"), encoding="cp1252")
+    assert assert_read_rightly(model, save(table[:4], encoding="cp1252"), table[:4]) == "read"
+
+
+def test_a_number_that_could_be_two_is_asked_about(plain, german):
+    for model, saved, mark in [(german, {"sep": ";"}, "."), (plain, {"decimal": ","}, ",")]:
+        path = save(members(), **saved)
+        with pytest.raises(harness.DataError, match="--decimal"):
+            model.predict(path)
+        assert assert_read_rightly(model, path, members(), decimal=mark) == "refused"
+
+
+def test_thousands_are_read_as_in_training_only_from_a_file_saved_alike(train):
+    table = members().assign(dose=lambda rows: (rows["dose"] * 1000).round())
+    spelled = table.assign(dose=table["dose"].map(lambda dose: f"{dose / 1000:.3f}"))
+    model = train(save(spelled, "t.csv", sep=";"), decimal=",")
+    assert assert_read_rightly(model, "t.csv", table) == "read"
+    with pytest.raises(harness.DataError, match="--decimal"):
+        model.predict(save(spelled))
+
+
+def test_one_column_of_dates_tells_the_order_of_another(train):
+    table = members().assign(
+        paid=lambda rows: rows["joined"].map(lambda d: d.replace(day=d.day % 12 + 1))
+    )
+    model = train(save(table, "t.csv", date_format="%d/%m/%Y"), date_order="dmy")
+    assert assert_read_rightly(model, save(table, date_format="%m/%d/%Y"), table) == "refused"
+
+
+@pytest.mark.parametrize(
+    "column, cell, value",
+    [
+        ("dose", "800,50", 800.5),
+        ("dose", "3,095", None),
+        ("dose", "40%", None),
+        ("dose", "1 2", None),
+        ("dose", "tall", None),
+        ("joined", "16/10/2024", pd.Timestamp("2024-10-16")),
+        ("joined", "01/02/2024", None),
+        ("joined", 45321, None),
+    ],
+)
+def test_a_pipeline_refuses_a_cell_that_it_would_misread(plain, column, cell, value):
+    row = members()[:1].assign(**{column: cell})
+    with pytest.raises(ValueError, match=f"Column '{column}' held"):
+        plain.fitted.predict_proba(row)
+    if value is None:
+        with pytest.raises(harness.DataError, match=column):
+            plain.predict(row)
+    else:
+        assert assert_read_rightly(plain, save(row), row.assign(**{column: value})) == "refused"
+
+
+def test_real_numbers_among_text_ignore_the_decimal_mark(german):
+    row = members()[:2].assign(dose=[3.095, np.nan])
+    right = german.fitted.predict_proba(row)
+    mixed = row.assign(dose=[3.095, "N/A"])
+    assert np.array_equal(german.fitted.predict_proba(mixed), right)
+    assert np.array_equal(german.predict(mixed)["proba_1"], right[:, 1])
+
+
+def test_a_lenient_column_loses_words_but_not_numbers(train):
+    table = members().astype({"dose": str})
+    table.loc[:3, "dose"] = "ask"
+    model = train(save(table, "t.csv"), numeric="dose")
+    assert (
+        assert_read_rightly(model, "t.csv", members().assign(dose=members()["dose"][4:])) == "read"
+    )
+    row = members()[:1].assign(dose=2.5)
+    assert assert_read_rightly(model, save(row.assign(dose="2,5")), row) == "refused"
+    table.loc[4, "dose"] = "2,5"
+    with pytest.raises(harness.DataError, match="but also '2,5'"):
+        understood(table, numeric="dose")
+
+
+def test_a_mark_or_a_blank_is_one_level_however_it_is_spelled(train):
+    table = members().assign(dose=lambda rows: np.where(rows["y"].shift().bfill(), 1.5, np.nan))
+    model = train(save(table, "t.csv", **GERMAN), decimal=",")
+    assert assert_read_rightly(model, save(table, na_rep="N/A", **GERMAN), table) == "read"
+
+
+def test_a_level_outside_a_declared_order_is_refused(train):
+    model, row = train(members(), ordinal={"city": CITIES}), members()[:1].assign(city="Oslo")
+    with pytest.raises(harness.DataError, match="but has 'Oslo'"):
+        model.predict(row)
+    with pytest.raises(ValueError, match="but has 'Oslo'"):
+        model.fitted.predict(row)
+
+
+def test_a_spelling_of_missing_holds_in_any_format(train):
+    gaps = members().assign(dose=members()["dose"][20:])
+    model = train(save(gaps, "t.csv", na_rep="-999"), missing="-999")
+    gaps.fillna({"dose": -999}).to_parquet("new.parquet")
+    assert assert_read_rightly(model, "new.parquet", gaps) == "refused"
+
+
+def test_a_file_with_no_header_may_lack_the_target(train):
+    table = members()[["y", "dose", "city"]].assign(spare=1.0)
+    table.columns = [f"column_{number}" for number in range(1, 5)]
+    model = train(save(table, "t.csv", header=False), target="column_1", header=False)
+    for new in (table, table.drop(columns="column_1")):
+        assert assert_read_rightly(model, save(new, header=False), table) == "read"
+
+
+@pytest.mark.parametrize(
+    "first, message", [("3,5,Lyon,2024-01-01", "more cells"), ('3.5,"Lyon,2024-01-01', "quotation")]
+)
+def test_a_script_refuses_rows_that_would_shift_or_run_together(plain, first, message):
+    Path("new.csv").write_text(f'dose,city,joined\n{first}\n2.5,"Lyon",2024-01-02\n')
+    for read in (plain.predict, script_of(plain)["read_table"]):
+        with pytest.raises(ValueError, match=message):
+            read("new.csv")
+
+
+def test_empty_columns_and_unseen_levels_are_told_even_without_the_training_data(train):
+    folder = train(save(members(), "t.csv")).run.folder
+    with warnings.catch_warnings(action="error"):
+        harness.load(folder).best.predict(members())
+    Path("t.csv").unlink()
+    model = harness.load(folder).best
+    with pytest.warns(UserWarning, match="Every row is empty in 'dose', 'joined'"):
+        model.predict(members().assign(dose=None, joined=None))
+    with pytest.warns(UserWarning, match="'city', 90 of 90 values are unseen in training: 'oslo'"):
+        model.predict(members().assign(city="Oslo"))
+
+
+@pytest.mark.parametrize("kind", ["file"])
+def test_a_hold_out_run_delivers_the_model_that_was_scored(train, kind):
+    table = members().assign(part=["train", "train", "test"] * 30)
+    model = train(save(table, "t.csv") if kind == "file" else table, split_column="part")
+    test = table[table["part"] == "test"]
+    scored = np.stack(model.run.predictions("logistic")["proba"])[:, 1]
+    on_all = model.pipeline().fit(table, table["y"]).predict_proba(test)[:, 1]
+    assert np.abs(scored - on_all).max() > 0.01
+    old = shutil.copytree(model.run.folder, "old")
+    rewrite(old, "leaderboard", format_version=1)
+    save(test)
+    for each, right in [
+        (model, scored),
+        (model.refit(), on_all),
+        (harness.load(old).best, on_all),
+    ]:
+        assert np.allclose(each.predict("new.csv")["proba_1"], right)
+        assert np.allclose(each.fitted.predict_proba(test)[:, 1], right)
+        assert np.allclose(run_script(each, "new.csv")["proba_1"], right)
+    assert np.allclose(run_script(model, "new.csv", "--refit")["proba_1"], on_all)

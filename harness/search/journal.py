@@ -2,12 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import optuna
 import pandas as pd
-from optuna.distributions import CategoricalDistribution, json_to_distribution
-from optuna.storages.journal import JournalFileBackend, JournalStorage
+from optuna.distributions import (
+    CategoricalChoiceType,
+    CategoricalDistribution,
+    json_to_distribution,
+)
+from optuna.storages import BaseStorage
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from harness.errors import RunError
@@ -17,7 +21,7 @@ from harness.tasks.metrics import AnyMetric
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 
-def _frozen(row: Any, swept: dict[str, list[Any]]) -> FrozenTrial:
+def _frozen(row: pd.Series, swept: dict[str, list[CategoricalChoiceType]]) -> FrozenTrial:
     params = json.loads(row.params)
     ranges = {
         name: json_to_distribution(text) for name, text in json.loads(row.distributions).items()
@@ -40,7 +44,7 @@ def _frozen(row: Any, swept: dict[str, list[Any]]) -> FrozenTrial:
 
 
 def rebuild_study(
-    dataset: str, metric: AnyMetric, trials: pd.DataFrame, storage: Any = None
+    dataset: str, metric: AnyMetric, trials: pd.DataFrame, storage: BaseStorage | None = None
 ) -> optuna.Study:
     if trials.empty:
         raise RunError("There is no such study: reference rows have none, and folds count from 0.")
@@ -51,19 +55,21 @@ def rebuild_study(
         direction="minimize" if metric.is_lower_better else "maximize",
         storage=storage,
     )
-    swept: dict[str, list[Any]] = {}
+    swept: dict[str, list[CategoricalChoiceType]] = {}
     for point in (point for sweep in trials["sweep"].dropna() for point in json.loads(sweep)):
         for name, value in point["params"].items():
             if value not in swept.get(name, []) and not isinstance(value, dict):
                 swept.setdefault(name, []).append(value)
-    study.add_trials([_frozen(row, swept) for row in trials.itertuples()])
+    study.add_trials([_frozen(row, swept) for _, row in trials.iterrows()])
     return study
 
 
 def write_journal(path: Path, dataset: str, metric: AnyMetric, trials: pd.DataFrame) -> Path:
     if path.exists():
         raise RunError(f"{path} exists already, and a journal is only ever added to. Remove it.")
-    storage = JournalStorage(JournalFileBackend(str(path.resolve())))
+    file = str(path.resolve())
+    # The default lock is a symbolic link, which SMB shares and Windows refuse.
+    storage = JournalStorage(JournalFileBackend(file, JournalFileOpenLock(file)))
     for _, own in trials.groupby(["family", "repeat", "fold"], dropna=False, sort=False):
         rebuild_study(dataset, metric, own, storage)
     return path

@@ -1,4 +1,4 @@
-"""Kill drivers and workers at seeded random moments; no result may differ for it."""
+"""Kill drivers, workers and fitters at seeded random moments; no result may differ for it."""
 
 import random
 import subprocess
@@ -27,9 +27,8 @@ def disturbed_run(out, dice, kills):
         time.sleep(dice.uniform(1, 2.5))
         while driver.poll() is None:
             descendants = driver.children(recursive=True)
-            workers = sorted(descendants, key=lambda process: process.pid)[
-                2:
-            ]  # after host, scheduler
+            # The first two are the host and the scheduler.
+            workers = sorted(descendants, key=lambda process: process.pid)[2:]
             with suppress(psutil.NoSuchProcess):
                 if dice.random() < 0.2:
                     driver.kill()
@@ -39,7 +38,7 @@ def disturbed_run(out, dice, kills):
                     assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
                 elif workers:
                     dice.choice(workers).kill()
-                    kills["worker"] += 1
+                    kills["worker or fitter"] += 1
             time.sleep(dice.uniform(0.1, 1))
         if driver.returncode == 0:
             return harness.load(out=out)

@@ -18,6 +18,7 @@ from helpers import (
 )
 
 import harness
+from harness.search.journal import write_journal
 from harness.store import evaluations
 
 TABLE = noise_table(80, 3)
@@ -128,7 +129,6 @@ def test_killing_workers_and_the_driver_changes_nothing(run):
         ("self.coef_ *= np.nan", "NaN"),
         ("np.ones(2**50)", "MemoryError"),
         ("ctypes.string_at(0)", "crashed its worker"),
-        ("ctypes.PyDLL(None).sleep(600)", "timed out after 1 s"),
     ],
 )
 def test_a_bad_trial_costs_that_trial_alone(run, fault, reason):
@@ -138,7 +138,6 @@ def test_a_bad_trial_costs_that_trial_alone(run, fault, reason):
         "target": "y",
         "split_column": "part",
         "inner_folds": 2,
-        "trial_timeout": 1,
         "out": "out",
     }
     board = run(table, families="odd,tree", **options)
@@ -147,6 +146,34 @@ def test_a_bad_trial_costs_that_trial_alone(run, fault, reason):
     assert reason in failed["reason"].iloc[0]
     assert sorted(board.ranked) == ["odd", "tree"]
     assert_same_results(board, run(table, families="odd,tree", **options))
+
+
+def test_a_hang_costs_one_timeout_for_each_assignment_and_no_worker(client):
+    log = Path("hangs").resolve()
+    hang = (
+        f"print(X.sum(), file=open({str(log)!r}, 'a'), flush=True); ctypes.PyDLL(None).sleep(600)"
+    )
+    declare_family("odd", f"if self.C == 2: {hang}")
+    table = TABLE.assign(part=["train"] * 60 + ["test"] * 20)
+    options = {"target": "y", "split_column": "part", "inner_folds": 2, "trial_timeout": 2}
+    client.wait_for_workers(2)
+    workers = client.nthreads()
+    board = harness.run(table, families="odd,tree", scheduler=client, quiet=True, **options)
+    (reason,) = board.trials.query("state == 'failed'")["reason"]
+    assert "timed out after 2 s" in reason
+    hangs = log.read_text().split()
+    assert len(hangs) == len(set(hangs)) > 0
+    assert client.nthreads() == workers
+
+
+def test_a_journal_needs_no_symbolic_links(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EOPNOTSUPP, "Operation not supported")
+
+    board = harness.run(TABLE, target="y", families="tree", trials=1, workers=0, quiet=True)
+    monkeypatch.setattr("os.symlink", refuse)
+    path = write_journal(Path("trials.log"), board.name, board.run.metric, board.trials)
+    assert "tree final" in path.read_text()
 
 
 def test_a_family_that_always_fails_is_given_up_early(run):

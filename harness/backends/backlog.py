@@ -15,6 +15,7 @@ class Ticket:
     priority: int
     number: int
     assignment: Assignment = field(compare=False)
+    is_done: bool = field(default=False, compare=False)
 
 
 class Backlog:

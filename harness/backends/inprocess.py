@@ -31,7 +31,7 @@ class InProcess:
         self, context: Context, versions: dict[str, str], timeout: float, device: str
     ) -> "OwnThread":
         if reason := why_not_on(device, context.catalog):
-            raise ClusterError(f"This machine cannot use --device {device}: {reason}")
+            raise ClusterError(f"Cannot use --device {device}: {reason} Drop that option.")
         log.info("Fitting in this process, with no timeout")
         return OwnThread(Evaluator(context), timeout)
 

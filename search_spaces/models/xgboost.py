@@ -20,7 +20,7 @@ def why_not_on(device: str) -> str | None:
             used = "cpu"
     if used.startswith(device):
         return None
-    return f"has no GPU that XGBoost can use: drop --device {device}"
+    return "XGBoost finds no GPU that it can use."
 
 
 family = Family(

@@ -6,8 +6,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
+from weakref import WeakSet
 
+from harness.backends.devices import ONE_THREAD
 from harness.errors import ClusterError
 
 if TYPE_CHECKING:
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
     from harness.backends.workers import Workers
     from harness.evaluate.request import Context
 
-ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "ARROW_IO_THREADS")
+_local_clients: "WeakSet[Client]" = WeakSet()
 
 
 class Cluster:
@@ -24,22 +26,33 @@ class Cluster:
 
     def __init__(self, workers: int | None = None, scheduler: "str | Client | None" = None) -> None:
         self._address = scheduler if isinstance(scheduler, str) else None
-        self._client: Any = None if isinstance(scheduler, str) else scheduler
+        self._client: Client | None = None if isinstance(scheduler, str) else scheduler
+        if self._client is not None:
+            _require_processes(self._client)
         self._owns_client = self._client is None
         self._host = _start_host(workers or 0) if scheduler is None else None
 
     @property
-    def client(self) -> Any:
+    def client(self) -> "Client":
         if self._client is None:
             self._client = self._connect(self._address or self._local_address())
+            if self._host:
+                _local_clients.add(self._client)
         return self._client
+
+    @property
+    def is_local(self) -> bool:
+        """Whether harness started the workers, for this run or with `local_cluster`."""
+        return self.client in _local_clients
 
     def workers(
         self, context: "Context", versions: dict[str, str], timeout: float, device: str
     ) -> "Workers":
+        from harness.backends.dask.link import DaskLink
+        from harness.backends.dask.messages import Terms
         from harness.backends.dask.pool import Pool
 
-        return Pool(self, context, versions, timeout, device)
+        return Pool(DaskLink(self, context, Terms(versions, device), timeout), timeout)
 
     def _local_address(self) -> str:
         assert self._host and self._host.stdout
@@ -49,13 +62,13 @@ class Cluster:
         return answer
 
     @staticmethod
-    def _connect(address: str) -> Any:
+    def _connect(address: str) -> "Client":
         import warnings
 
         from distributed import Client
 
         try:
-            with warnings.catch_warnings(action="ignore"):  # the pool checks versions itself
+            with warnings.catch_warnings(action="ignore"):  # fitters check versions themselves
                 return Client(address, set_as_default=False, direct_to_workers=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise ClusterError(
@@ -77,8 +90,16 @@ class Cluster:
                 self._host.communicate("end")
 
 
+def _require_processes(client: "Client") -> None:
+    if client.scheduler and str(client.scheduler.address).startswith("inproc://"):
+        raise ClusterError(
+            "The workers are threads of this process, and could start no fits without running its "
+            "script again. Start the cluster with processes=True, or use workers=0."
+        )
+
+
 def _start_host(workers: int) -> "subprocess.Popen[str]":
-    environment = os.environ | dict.fromkeys(ONE_THREAD, "1")
+    environment = os.environ | ONE_THREAD
     search_path = [
         *(entry or str(Path.cwd()) for entry in sys.path),
         str(Path(__file__).parents[3]),

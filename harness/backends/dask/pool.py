@@ -1,280 +1,189 @@
-"""Get tasks through a cluster whose workers may come, go, crash or hang.
+"""Get assignments through a cluster whose workers may come, go or pause.
 
-Each batch is pinned to one worker. So the data is sent to a worker once, and when one is lost the
-pool knows what it was running. That work is redone one task at a time, and only a task that is
-alone on its worker is ever blamed.
+The pool holds the work back and gives each worker a batch or two at a time, so that later requests
+can join or overtake earlier ones, and so that it knows what to redo when a worker goes.
 """
 
-import asyncio
-import heapq
-import itertools
+import logging
+import math
 import pickle
-import queue
 import time
-import uuid
-from collections.abc import Callable
-from concurrent.futures import CancelledError
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Protocol
 
-import dask
-from dask.utils import parse_timedelta
-from distributed import KilledWorker, fire_and_forget
-from distributed.comm.core import CommClosedError
-
-from harness.backends.dask.admission import check_worker, probe
-from harness.backends.dask.connect import Cluster
+from harness.backends.backlog import Backlog, Ticket
+from harness.backends.dask.blame import Blame
+from harness.backends.dask.messages import Cause, Reply, Stop
+from harness.backends.dask.pace import Pace
+from harness.backends.workers import Finished
 from harness.errors import ClusterError
-from harness.evaluate.request import Assignment, Context, Outcome
+from harness.evaluate.request import Assignment, Outcome
 
-BATCH_SECONDS = 0.25  # long enough to hide Dask's few milliseconds a task
+log = logging.getLogger(__name__)
+
 POLL_SECONDS = 0.25
-DEATHS_TO_BLAME = 4  # fewer may be the machine's doing
+EAGER_POLL_SECONDS = 0.02  # while the first worker is expected at any moment
+QUIET_SECONDS = 10  # without a worker, before the user is told
 
 
-def _relay() -> Callable[..., Any]:
-    """A function that travels by value, so that the scheduler need not import harness."""
-
-    def call(name: str, *arguments: Any) -> Any:
-        from harness.backends.dask import worker
-
-        return getattr(worker, name)(*arguments)
-
-    return call
-
-
-RELAY = _relay()
-Finished = list[tuple[Assignment, list[Outcome]]]
-
-
-@dataclass(order=True)
-class _Waiting:
-    priority: tuple[int, ...]
-    task: Assignment = field(compare=False)
-    is_suspect: bool = field(default=False, compare=False)
-    deaths: int = field(default=0, compare=False)
+class Link(Protocol):
+    """What the pool needs of a cluster."""
 
     @property
-    def kind(self) -> tuple[str, bool]:
-        return self.task.fit.recipe.family, self.task.fit.shortcut is None
+    def patience(self) -> float:
+        """How many seconds to wait while there is no worker."""
 
+    def running(self) -> dict[str, int]:
+        """The threads of each worker that takes work, by address."""
 
-@dataclass(eq=False)
-class _Batch:
-    items: list[_Waiting]
-    is_solo: bool
-    started: float = field(default_factory=time.monotonic)
+    def present(self) -> set[str]:
+        """Those workers, and any that are paused or retiring."""
+
+    def send(self, address: str, assignments: list[Assignment]) -> int:
+        """Start a batch on a worker, and return the number of the call."""
+
+    def replies(self, wait: float) -> list[tuple[int, Reply]]:
+        """What has come back, by call, after waiting up to `wait` seconds for the first."""
+
+    def forget(self, call: int) -> None:
+        """Free a call, stopping it if it still runs."""
+
+    def show_demand(self, seconds: Iterable[float]) -> None:
+        """Say how long each assignment that is held back should take."""
+
+    def close(self) -> None: ...
 
 
 @dataclass
-class _Worker:
+class _Batch:
     address: str
-    threads: int
-    is_ready: bool = False
-    batches: list[_Batch] = field(default_factory=list)
-    calls: dict[str, Any] = field(default_factory=dict)
+    tickets: list[Ticket]
+    is_copied: bool = False  # its tickets are back in the backlog, and the first answer counts
 
 
 class Pool:
     def __init__(
-        self,
-        cluster: Cluster,
-        context: Context,
-        versions: dict[str, str],
-        timeout: float,
-        device: str,
+        self, link: Link, timeout: float, clock: Callable[[], float] = time.monotonic
     ) -> None:
-        self.cluster, self.context, self.versions = cluster, context, versions
-        self.timeout, self.device = timeout, device
-        self.name = uuid.uuid4().hex
-        self.waiting: list[_Waiting] = []
-        self.unsent: dict[str, Assignment] = {}
-        self.workers: dict[str, _Worker] = {}
-        self.replies: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self.link, self.timeout, self.clock = link, timeout, clock
+        self.backlog, self.pace, self.blame = Backlog(), Pace(), Blame(timeout)
+        self.threads: dict[str, int] = {}  # of each running worker
+        self.batches: dict[int, _Batch] = {}  # by call
         self.finished: Finished = []
-        self.seconds: dict[tuple[str, bool], float] = {}
-        self.numbers = itertools.count()
-        self.polled_at = -POLL_SECONDS
+        self.polled_at = -math.inf
         self.empty_since: float | None = None
-
-    @cached_property
-    def payload(self) -> bytes:
-        return pickle.dumps(self.context)
+        self.has_warned = False
 
     def add(self, assignment: Assignment, priority: int) -> None:
-        """Queue a task, or widen one for the same fit that has not left yet."""
-        if (
-            assignment.is_alone
-            or (queued := self.unsent.setdefault(assignment.fit.key, assignment)) is assignment
-        ):
-            heapq.heappush(self.waiting, _Waiting((priority, next(self.numbers)), assignment))
-        else:
-            queued.parts += assignment.parts
+        self.backlog.add(assignment, priority)
 
     def step(self) -> Finished:
-        """Keep the workers busy for a moment, and return what they finished."""
-        self._poll_workers()
-        for worker in self.workers.values():
-            self._feed(worker)
-        with suppress(queue.Empty):
-            self.replies.get(timeout=POLL_SECONDS if self.workers else 0.02)()
-            while True:
-                self.replies.get_nowait()()
+        if not self.threads or self.clock() - self.polled_at >= POLL_SECONDS:
+            self._poll()
+        self._feed()
+        is_starting = not self.threads and not self.has_warned
+        for call, reply in self.link.replies(EAGER_POLL_SECONDS if is_starting else POLL_SECONDS):
+            if call in self.batches:
+                self._receive(call, reply)
         finished, self.finished = self.finished, []
         return finished
 
     def close(self) -> None:
-        for worker in self.workers.values():
-            with suppress(Exception):  # the cluster may be gone, and the data with it
-                self._cancel(worker)
-                fire_and_forget(self._submit(worker, RELAY, "release", self.name))
+        self.link.close()
 
-    def _poll_workers(self) -> None:
-        now = time.monotonic()
-        if self.workers and now - self.polled_at < POLL_SECONDS:
+    def _poll(self) -> None:
+        before, self.threads = self.threads, self.link.running()
+        self.polled_at = self.clock()
+        for address in self.threads.keys() - before.keys():
+            log.info("Worker %s joined, with %d thread(s)", address, self.threads[address])
+        for address in before.keys() - self.threads.keys():
+            log.info("Worker %s was lost, or has paused", address)
+        self._rescue_stranded()
+        self._mind_emptiness()
+        self.link.show_demand(self.pace.expected(each.assignment) for each in self.backlog)
+
+    def _rescue_stranded(self) -> None:
+        """Offer others the batches of workers that have stopped running."""
+        for call, batch in list(self.batches.items()):
+            if all(ticket.is_done for ticket in batch.tickets):
+                self._drop(call)
+        stranded = [call for call, b in self.batches.items() if b.address not in self.threads]
+        present = self.link.present() if stranded else set()
+        for call in stranded:
+            batch = self.batches[call]
+            if batch.address not in present:
+                self._receive(call, Reply([], Stop(Cause.LOST, "it left the cluster")))
+            elif not batch.is_copied:  # not cancelled: a paused worker ends what it has begun
+                batch.is_copied = True
+                self._put_back(batch.tickets)
+
+    def _mind_emptiness(self) -> None:
+        if self.threads:
+            self.empty_since, self.has_warned = None, False
             return
-        self.polled_at = now
-        present = self._present_workers()
-        for address in self.workers.keys() - present.keys():
-            self._lose(self.workers[address])
-        for address in present.keys() - self.workers.keys():
-            self._admit(_Worker(address, present[address]))
-        self.empty_since = None if present else self.empty_since or now
-        patience = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
-        if self.empty_since and now - self.empty_since > patience:
+        if self.empty_since is None:
+            self.empty_since = self.clock()
+        waited = self.clock() - self.empty_since
+        if waited > self.link.patience:
             raise ClusterError(
-                f"The Dask cluster has had no workers for {patience:g} s. Start some with "
-                "`dask worker ADDRESS`, then run the same command to go on."
+                f"No local worker has started in {waited:.0f} s. Try --workers 0, which needs none."
+            )
+        if waited > QUIET_SECONDS and not self.has_warned:
+            self.has_warned = True
+            log.warning(
+                "Waiting for a worker: the Dask cluster has none, or all are paused. If none is "
+                "on its way, start one with `dask worker ADDRESS`."
             )
 
-    def _present_workers(self) -> dict[str, int]:
-        client = self.cluster.client
-        try:
-            return dict(client.sync(client.scheduler.ncores))
-        except (OSError, RuntimeError, AttributeError) as error:  # a closed client has no scheduler
-            raise ClusterError(
-                "Lost the Dask scheduler. Finished work is kept: run the same command to go on."
-            ) from error
+    def _feed(self) -> None:
+        """Give every thread a batch, and then every worker one in reserve."""
+        held = Counter(batch.address for batch in self.batches.values())
+        for address, threads in self.threads.items():
+            while self.backlog and held[address] < threads:
+                self._send(address)
+                held[address] += 1
+        for address, threads in self.threads.items():
+            # The last few wait for whichever worker is free first.
+            if held[address] == threads and len(self.backlog) >= len(self.threads):
+                self._send(address)
 
-    def _admit(self, worker: _Worker) -> None:
-        def send_data(found: dict[str, Any]) -> None:
-            check_worker(worker.address, found, self.versions)
-            self._call(worker, mark_ready, RELAY, "install", self.name, self.payload)
+    def _send(self, address: str) -> None:
+        if tickets := self.pace.take_batch(self.backlog, len(self.threads)):
+            call = self.link.send(address, [ticket.assignment for ticket in tickets])
+            self.batches[call] = _Batch(address, tickets)
 
-        def mark_ready(_: None) -> None:
-            worker.is_ready = True
+    def _receive(self, call: int, reply: Reply) -> None:
+        batch = self._drop(call)
+        for ticket, pickled in zip(batch.tickets, reply.finished, strict=False):
+            outcomes: list[Outcome] = pickle.loads(pickled)
+            self.pace.record(ticket.assignment, outcomes[0].cpu_seconds)
+            self._finish(ticket, outcomes)
+        if reply.stop and not batch.is_copied:
+            stopped, *unstarted = batch.tickets[len(reply.finished) :]
+            self._settle(stopped, reply.stop, batch.address)
+            self._put_back(unstarted)
 
-        self.workers[worker.address] = worker
-        self._call(worker, send_data, probe(), list(self.versions), self.device)
+    def _settle(self, ticket: Ticket, stop: Stop, address: str) -> None:
+        family, cause = ticket.assignment.fit.recipe.family, stop.cause.name.lower()
+        log.info("A fit of %s on %s was cut short: %s (%s)", family, address, cause, stop.detail)
+        if failure := self.blame.failure(ticket, stop, address):
+            self._finish(ticket, [failure] * len(ticket.assignment.parts))
+        else:
+            self._put_back([ticket])
+        if stop.cause is Cause.LOST:
+            self.polled_at = -math.inf  # learn who is left before sending more
 
-    def _submit(self, worker: _Worker, function: Any, *arguments: Any) -> Any:
-        number = next(self.numbers)
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            return self.cluster.client.submit(
-                function,
-                *arguments,
-                key=f"harness-{self.name}-{number}",
-                workers=[worker.address],
-                priority=-number,
-            )
+    def _finish(self, ticket: Ticket, outcomes: list[Outcome]) -> None:
+        if not ticket.is_done:
+            ticket.is_done = True
+            self.finished.append((ticket.assignment, outcomes))
 
-    def _call(self, worker: _Worker, then: Any, function: Any, *arguments: Any) -> None:
-        """Run a function on a worker, and later pass its result to `then` in this thread."""
-        client, future = self.cluster.client, self._submit(worker, function, *arguments)
+    def _put_back(self, tickets: list[Ticket]) -> None:
+        for ticket in tickets:
+            self.backlog.put_back(ticket)
 
-        async def fetch() -> Any:  # not in this thread, which a hung worker would block
-            return await client.gather(future, asynchronous=True)
-
-        def on_done(_: Any) -> None:
-            if future.status in ("finished", "error"):
-                fetching = asyncio.run_coroutine_threadsafe(fetch(), client.loop.asyncio_loop)
-                fetching.add_done_callback(lambda done: self.replies.put(lambda: deliver(done)))
-            else:
-                self.replies.put(lambda: deliver(None))
-
-        def deliver(fetching: Any) -> None:
-            if self.workers.get(worker.address) is not worker:
-                return
-            if fetching is None or fetching.cancelled() or _is_loss(fetching.exception()):
-                self._lose(worker)
-            elif error := fetching.exception():
-                raise ClusterError(f"Worker {worker.address} cannot run this study: {error}")
-            else:
-                worker.calls.pop(future.key).release()
-                then(fetching.result())
-
-        worker.calls[future.key] = future
-        future.add_done_callback(on_done)
-
-    def _feed(self, worker: _Worker) -> None:
-        while self.waiting and worker.is_ready and len(worker.batches) <= worker.threads:
-            is_solo = self.waiting[0].is_suspect
-            if worker.batches and (is_solo or worker.batches[0].is_solo):
-                return
-            if len(worker.batches) == worker.threads and len(self.waiting) < len(self.workers):
-                return  # leave the last tasks to whichever worker is free first
-            batch = _Batch([self._take()] if is_solo else self._take_batch(), is_solo)
-            worker.batches.append(batch)
-            tasks = pickle.dumps([item.task for item in batch.items])
-
-            def then(reply: bytes | None, batch: _Batch = batch) -> None:
-                self._receive(worker, batch, reply)
-
-            self._call(worker, then, RELAY, "run_batch", self.name, tasks, self.timeout)
-
-    def _take(self) -> _Waiting:
-        item = heapq.heappop(self.waiting)
-        if self.unsent.get(item.task.fit.key) is item.task:
-            del self.unsent[item.task.fit.key]
-        return item
-
-    def _take_batch(self) -> list[_Waiting]:
-        most = 1 + len(self.waiting) // (2 * len(self.workers))
-        items: list[_Waiting] = []
-        seconds = 0.0
-        while self.waiting and len(items) < most and seconds < BATCH_SECONDS:
-            if self.waiting[0].is_suspect:
-                break
-            items.append(self._take())
-            seconds += self.seconds.get(items[-1].kind, BATCH_SECONDS)
-        return items
-
-    def _receive(self, worker: _Worker, batch: _Batch, reply: bytes | None) -> None:
-        if reply is None:  # a new process at the same address
-            self._lose(worker)
-            return
-        worker.batches.remove(batch)
-        for item, outcomes in zip(batch.items, pickle.loads(reply), strict=True):
-            took = outcomes[0].cpu_seconds
-            self.seconds[item.kind] = (self.seconds.get(item.kind, took) + took) / 2
-            self.finished.append((item.task, outcomes))
-
-    def _cancel(self, worker: _Worker) -> None:
-        for future in worker.calls.values():
-            future.release()
-
-    def _lose(self, worker: _Worker) -> None:
-        del self.workers[worker.address]
-        self._cancel(worker)
-        for batch in worker.batches:
-            for item in batch.items:
-                item.is_suspect = True
-                item.deaths += batch.is_solo
-                if reason := self._blame(item, batch):
-                    failure = Outcome(error=reason, is_fatal=True)
-                    self.finished.append((item.task, [failure] * len(item.task.parts)))
-                else:
-                    heapq.heappush(self.waiting, item)
-
-    def _blame(self, item: _Waiting, batch: _Batch) -> str | None:
-        if batch.is_solo and time.monotonic() - batch.started >= self.timeout:
-            return f"a fit timed out after {self.timeout:g} s"
-        if item.deaths >= DEATHS_TO_BLAME:
-            return "a fit crashed its worker or ran out of memory"
-        return None
-
-
-def _is_loss(error: BaseException | None) -> bool:
-    return isinstance(error, KilledWorker | CancelledError | CommClosedError)
+    def _drop(self, call: int) -> _Batch:
+        self.link.forget(call)
+        return self.batches.pop(call)

@@ -24,10 +24,10 @@ from harness.tasks.metrics import METRICS
 
 MEASURED = ("auc", "accuracy", "f1", "log_loss")
 WORLDS = {
-    "Noise, 50 rows": World(50, 200, signal=0),
+    "Noise, 50 rows": World(50, 150, signal=0),
     "Noise, 300 rows": World(300, 100, signal=0),
     "Noise, 5,000 rows": World(5000, 50, signal=0),
-    "Signal, 50 rows": World(50, 200),
+    "Signal, 50 rows": World(50, 150),
     "Signal, 300 rows": World(300, 100),
     "Signal, 5,000 rows": World(5000, 50),
     "Almost separable, 100 rows": World(100, 100, signal=4),
@@ -35,6 +35,7 @@ WORLDS = {
     "Five classes, 300 rows": World(300, 60, signal=2, shares=(0.4, 0.3, 0.15, 0.1, 0.05)),
     "Noise, 40 groups of 10": World(400, 100, signal=0, split="groups"),
     "Signal, 40 groups of 10": World(400, 100, split="groups"),
+    "Signal, 5 groups of 60": World(300, 60, split="groups", group_rows=60, shares_label=False),
     "Time order, 900 rows": World(900, 60, split="time"),
     "Hold-out, 500 rows": World(500, 100, split="hold-out"),
     "Three repeats, 200 rows": World(200, 40, split="repeats"),
@@ -43,6 +44,7 @@ WORLDS = {
     "11 equal trees, 200 rows": World(200, 100, twins="tree"),
     "11 equal tuned trees, 1,000 rows": World(1000, 100, twins="tuned_tree"),
     "11 equal random trees, 5,000 rows": World(5000, 100, twins="random_tree"),
+    "3 equal random trees, 5,000 rows": World(5000, 150, twins="random_tree", twin_count=3),
 }
 
 

@@ -19,8 +19,6 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 COLUMNS = 5
 FRESH_ROWS = 1500
-GROUP_ROWS = 10
-TWINS = 11
 
 
 class TunedTree:
@@ -58,15 +56,19 @@ class World:
     split: str = "folds"
     shares: tuple = (0.6, 0.4)
     twins: str = ""  # one learner, on blocks of columns that are equally informative
+    twin_count: int = 11
+    group_rows: int = 10
+    shares_label: bool = True
 
     def sample(self, rows, random):
-        blocks = TWINS if self.twins else 1
+        blocks = self.twin_count if self.twins else 1
         y = random.choice(len(self.shares), rows, p=self.shares)
         X = random.normal(size=(rows, blocks, COLUMNS))
         units = np.arange(rows)
-        if self.split in ("groups", "time"):  # runs of rows share their label and a random effect
-            units //= GROUP_ROWS
-            y, X = y[units], 0.6 * X + 0.8 * X[units * GROUP_ROWS]
+        if self.split in ("groups", "time"):  # runs of rows share a random effect
+            units //= self.group_rows
+            X = 0.6 * X + 0.8 * X[units * self.group_rows]
+            y = y[units] if self.shares_label else y
         angles = 2 * np.pi * y[:, None] / len(self.shares)
         X[..., 0] += 0.5 * self.signal * np.cos(angles)
         X[..., 1] += 0.5 * self.signal * np.cos(angles + 1)
@@ -86,7 +88,7 @@ class World:
         """By name: how to make it, and its block of columns."""
         known = STABLE | UNSTABLE
         if self.twins:
-            found = {f"{self.twins}_{n}": (known[self.twins], n) for n in range(TWINS)}
+            found = {f"{self.twins}_{n}": (known[self.twins], n) for n in range(self.twin_count)}
         else:
             found = {name: (make, 0) for name, make in known.items()}
         return found | {"baseline": (DummyClassifier, 0)}

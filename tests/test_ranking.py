@@ -17,7 +17,7 @@ from test_cli import output
 
 import harness
 from harness.present import advice, standings
-from harness.stats.estimates import ROW_INFLATION
+from harness.stats.inflation import UNINFORMED
 
 QUICK = {"target": "y", "families": "logistic,tree", "trials": 1}
 
@@ -118,9 +118,9 @@ def test_a_hold_out_split_has_a_binomial_interval_widened(run):
     assert se == pytest.approx((accuracy * (1 - accuracy) / 500) ** 0.5, rel=0.15)
     rows = board.comparisons().set_index("family")
     width = rows["score_high"].iloc[1] - rows["score_low"].iloc[1]
-    assert width == pytest.approx(4 * se * ROW_INFLATION**0.5, rel=0.3)
+    assert width == pytest.approx(4 * se * UNINFORMED**0.5, rel=0.3)
     assert rows.loc["baseline", "p_value"] < 1e-4
-    assert "over folds" not in standings.methods_sentence(board.run)
+    assert standings.methods_sentence(board.run).count("fold") == 0
 
 
 def as_format_1(board, **about):

@@ -9,7 +9,8 @@ from scipy import stats
 from sklearn.metrics import brier_score_loss
 
 from harness.stats.best import against_leader
-from harness.stats.estimates import ROW_INFLATION, Estimate
+from harness.stats.estimates import Estimate
+from harness.stats.inflation import UNINFORMED
 from harness.stats.jackknife import Jackknife
 from harness.tasks.classification.objective import Objective
 from harness.tasks.classification.target import Target
@@ -47,7 +48,7 @@ def compared(judge, folds, margin=0.01):
 def mean_variance(folds_from_seed):
     """Of many jackknives, without the allowance for training."""
     ses = [Estimate.of(folds_from_seed(seed)).se for seed in range(40)]
-    return np.mean(np.square(ses)) / ROW_INFLATION
+    return np.mean(np.square(ses)) / UNINFORMED
 
 
 def test_the_variance_of_auc_is_delongs():
@@ -140,11 +141,13 @@ def test_shared_luck_cancels_out():
     assert not table.loc["b", "tied"]
 
 
-def test_one_disastrous_fold_does_not_save_a_family():
+@pytest.mark.parametrize("steady", [1, 6])
+def test_one_disastrous_fold_does_not_save_a_family(steady):
     random = np.random.default_rng(0)
     y = random.integers(0, 2, 50_000)
     skill = np.where(np.arange(y.size) < 10_000, 0, 0.85)[:, None]
-    outputs = {"steady": guesses(y, 1, random), "erratic": guesses(y, skill, random)}
+    outputs = {f"steady {number}": guesses(y, 1, random) for number in range(steady)}
+    outputs["erratic"] = guesses(y, skill, random)
     assert not compared(objective(), folds_of(objective(), y, outputs)).loc["erratic", "tied"]
 
 
@@ -156,6 +159,17 @@ def test_a_family_whose_fits_vary_is_judged_by_its_folds():
     outputs = {"steady": guesses(y, 1, random), "erratic": guesses(y, skill, random)}
     row = compared(objective(), folds_of(objective(), y, outputs)).loc["erratic"]
     assert row["difference"] < -0.03 and row["tied"]
+
+
+def test_equal_families_stay_when_their_fits_are_a_lottery():
+    kept = []
+    for seed in range(25):
+        random = np.random.default_rng(seed)
+        y = random.integers(0, 2, 2500)
+        skills = np.repeat(random.normal(1, 0.2, (8, 5)), 500, axis=1)[..., None]
+        outputs = {f"m{n}": guesses(y, skill, random) for n, skill in enumerate(skills)}
+        kept += list(compared(objective(), folds_of(objective(), y, outputs))["tied"])
+    assert np.mean(kept) >= 0.95
 
 
 def test_repeating_the_same_scores_is_no_further_evidence():
@@ -184,6 +198,13 @@ def test_a_perfect_score_on_a_rare_class_is_as_unsure_as_its_few_rows():
     y = (np.arange(5000) % 500 == 0).astype(int)
     row = compared(objective("f1"), folds_of(objective("f1"), y, {"m": np.eye(2)[y]})).iloc[0]
     assert row["score"] == 1 and row["score_low"] < 0.85
+
+
+def test_a_model_that_is_sure_and_has_not_yet_been_wrong_may_have_a_large_loss():
+    y, judge = np.arange(200) % 2, objective("log_loss")
+    row = compared(judge, folds_of(judge, y, {"m": np.eye(2)[y]})).iloc[0]
+    one_in_a_hundred = -np.log(np.finfo(float).eps) / 100  # unseen in one sample of seven
+    assert row["score"] < 1e-12 and row["score_high"] > one_in_a_hundred
 
 
 def test_ten_rows_prove_nothing():

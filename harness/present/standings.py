@@ -8,7 +8,7 @@ from harness.config.options import DEFAULT_MARGIN
 from harness.present import advice
 from harness.present.luck import fold_luck, is_bootstrapped, keeps_rows_together
 from harness.stats import best
-from harness.stats.estimates import FOLD_INFLATION, ROW_INFLATION
+from harness.stats.inflation import UNINFORMED
 from harness.store.stored import StoredRun
 
 
@@ -52,19 +52,24 @@ def methods_sentence(run: StoredRun) -> str:
 
 
 def _errors_sentence(run: StoredRun) -> str:
-    own = fold_luck(run).drop_duplicates(["repeat", "fold"])
-    widened = f"multiplied by {ROW_INFLATION:g} to allow for the variance of training"
-    if not (own["jackknife"].map(len) > 1).any():
-        if len(own) <= 1:
-            return "The scored rows form one unit, so no standard error could be estimated."
-        return f"Variances are those of the scores over folds, {widened}."
-    how = "a bootstrap" if is_bootstrapped(run) else "a paired block jackknife"
-    sentence = f"Variances come from {how} of the held-out predictions{_blocks(run)}, {widened}"
-    if len(own) > 1:
-        sentence += f", and are at least {FOLD_INFLATION:g} times the variance seen over folds"
+    leader = best.estimates_of(fold_luck(run), run.ranked)[run.ranked[0]]
+    has_blocks, has_folds = pd.notna(leader.within), pd.notna(leader.between)
+    if not (has_blocks or has_folds):
+        return "The scored rows form one unit, so no variance could be estimated."
+    source, factor = "the scores of the folds", f"{UNINFORMED:g}"
+    if has_blocks:
+        how = "a paired bootstrap" if is_bootstrapped(run) else "a paired block jackknife"
+        source = f"{how} of the held-out predictions{_blocks(run)}"
+        factor = f"{leader.inflation.of_rows:g}"
+    if has_blocks and has_folds:
+        factor += ", or by more where the folds varied more than their rows explain"
+    sentence = (
+        f"Variances come from {source}; to allow for the variance of training they were "
+        f"multiplied by {factor}."
+    )
     if run.settings.repeats > 1:
-        sentence += "; repeats were not counted as further evidence"
-    return f"{sentence}."
+        sentence += " Repeats were not counted as further evidence."
+    return sentence
 
 
 def _blocks(run: StoredRun) -> str:

@@ -7,6 +7,7 @@ judged against the largest lead that luck would give any of its rivals.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from scipy.special import ndtr, stdtr, stdtrit
 
 from harness.base.arrays import Floats
 from harness.stats.estimates import ALPHA, Estimate
+from harness.stats.inflation import Inflation
 from harness.tasks.metrics import AnyMetric
 
 DRAWS = 4000
@@ -66,30 +68,48 @@ def against_leader(
     `folds` has `family`, `repeat`, `fold`, `score`, `jackknife` and `resolution`. `difference` is
     positive where the row is better than the leader.
     """
-    ordered = folds.sort_values(["repeat", "fold"], kind="stable")
-    estimates = {str(name): Estimate.of(own) for name, own in ordered.groupby("family")}
-    names = [*ranked, *(name for name in folds["family"].unique() if name not in ranked)]
-    errors = _simulated_errors({name: estimates[name] for name in names})
-    differences = {}
-    for position, name in enumerate(names):
+    estimates = estimates_of(folds, ranked)
+    errors = _simulated_errors(estimates)
+    differences = _differences(estimates, errors, ranked, metric)
+    tied = [name for name in ranked if differences[name].p_value > ALPHA]
+    intervals = {name: estimate.interval(metric.bounds) for name, estimate in estimates.items()}
+    if tied:
+        chances = _chances([errors[name] for name in tied])
+        intervals[tied[0]] = _leaders_interval(estimates[tied[0]], metric, chances)
+    rows = [
+        (name, estimate.mean, *intervals[name], *_cells(differences[name], margin), name in tied)
+        for name, estimate in estimates.items()
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def estimates_of(folds: pd.DataFrame, ranked: Sequence[str]) -> dict[str, Estimate]:
+    """The ranked families in order, then the other rows."""
+    by_family = folds.sort_values(["repeat", "fold"], kind="stable").groupby("family")
+    names = dict.fromkeys([*ranked, *folds["family"].unique()])
+    found = {name: Estimate.of(by_family.get_group(name)) for name in names}
+    gaps = (found[one] - found[other] for one, other in combinations(ranked, 2))
+    inflation = Inflation.pooled([(gap.within, gap.between) for gap in gaps])
+    return {name: replace(estimate, inflation=inflation) for name, estimate in found.items()}
+
+
+def _differences(
+    estimates: dict[str, Estimate],
+    errors: dict[str, Floats],
+    ranked: Sequence[str],
+    metric: AnyMetric,
+) -> dict[str, Difference]:
+    found = {}
+    for position, (name, own) in enumerate(estimates.items()):
         rivals = ranked[:position]  # only one that scored higher can have led it by luck
-        gaps = [_gap(estimates[name], estimates[rival], metric) for rival in rivals]
+        gaps = [_gap(own, estimates[rival], metric) for rival in rivals]
         chances = _chances([errors[rival] - errors[name] for rival in rivals])
-        differences[name] = _difference(gaps if name in ranked else gaps[:1], chances)
+        found[name] = _difference(gaps if name in ranked else gaps[:1], chances)
     least_sure = 0.0
     for name in reversed(ranked):  # no family is more surely behind than one that it outscored
-        differences[name] = differences[name].no_surer_than(least_sure)
-        least_sure = differences[name].p_value
-    tied = [name for name in ranked if differences[name].p_value > ALPHA]
-    intervals = {name: estimates[name].interval(metric.bounds) for name in names}
-    luck = _chances([errors[name] for name in tied])
-    intervals[names[0]] = _leaders_interval(estimates[names[0]], metric, luck)
-    rows = [
-        (name, estimates[name].mean, *intervals[name], *_cells(differences[name], margin))
-        for name in names
-    ]
-    table = pd.DataFrame(rows, columns=COLUMNS[:-1])
-    return table.assign(tied=table["family"].isin(tied))
+        found[name] = found[name].no_surer_than(least_sure)
+        least_sure = found[name].p_value
+    return found
 
 
 def _simulated_errors(estimates: dict[str, Estimate]) -> dict[str, Floats]:
@@ -102,7 +122,7 @@ def _simulated_errors(estimates: dict[str, Estimate]) -> dict[str, Floats]:
 
 def _chances(errors: list[Floats]) -> float:
     """The number of independent errors whose largest is as large as the largest of these."""
-    scaled = [each / each.std() for each in errors if each.std() > ROUNDING]
+    scaled = [each / spread for each in errors if (spread := each.std()) > ROUNDING]
     if not scaled:
         return max(len(errors), 1)
     largest = np.quantile(np.max(scaled, axis=0), 1 - ALPHA)

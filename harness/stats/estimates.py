@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,24 +11,23 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from harness.base.arrays import Floats, Ints
+from harness.stats.inflation import UNINFORMED, Inflation
 
 ALPHA = 0.05
-# Every scored row also trained the other folds' models, which a jackknife of predictions cannot
-# see. In theory that doubles the variance where pairs of rows decide, and adds more for trees.
-# benchmarks/verdicts.py checks both factors against known truths.
-ROW_INFLATION = 2.25
-FOLD_INFLATION = 1.5
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A score, or a gap between two, by fold. `deviations` are each fold's jackknife, scaled so
-    that their squares add up to its variance."""
+    """A score, or a gap between two, in each fold.
+
+    `deviations` are each fold's jackknife, scaled so that their squares add up to its variance.
+    """
 
     values: Floats
     deviations: Sequence[Floats]
     resolution: float
     repeats: int
+    inflation: Inflation = field(default_factory=Inflation)
 
     @classmethod
     def of(cls, folds: pd.DataFrame) -> Self:
@@ -44,11 +43,11 @@ class Estimate:
     def __sub__(self, other: Self) -> Self:
         paired = zip(self.deviations, other.deviations, strict=True)
         gaps = [ours - theirs for ours, theirs in paired]
-        return type(self)(self.values - other.values, gaps, self.resolution, self.repeats)
+        return replace(self, values=self.values - other.values, deviations=gaps)
 
     def only(self, folds: Ints) -> Self:
         deviations = [self.deviations[fold] for fold in folds]
-        return type(self)(self.values[folds], deviations, self.resolution, self.repeats)
+        return replace(self, values=self.values[folds], deviations=deviations)
 
     @property
     def mean(self) -> float:
@@ -65,22 +64,31 @@ class Estimate:
         return np.concatenate([*self.deviations, self.values - self.mean])
 
     @cached_property
+    def within(self) -> float:
+        """The variance of one fold's value that its rows explain; NaN if a fold is one unit."""
+        variances = [each @ each for each in self.deviations if each.size > 1]
+        return float(np.mean(variances)) if variances else math.nan
+
+    @cached_property
+    def between(self) -> float:
+        """The variance seen over folds; NaN for one fold."""
+        return float(self.values.var(ddof=1)) if len(self.values) > 1 else math.nan
+
+    @cached_property
     def _variance_and_freedom(self) -> tuple[float, float]:
         """What the rows explain, or the spread over folds where that is clearly more."""
-        usable = [each for each in self.deviations if each.size > 1]
-        if len(self.values) == 1 and not usable:
-            return math.inf, 1
-        between = self.values.var(ddof=1) if len(self.values) > 1 else 0.0
         fold_freedom = max(self.folds - 1, 1)
-        if not usable:
-            return ROW_INFLATION * between, fold_freedom
-        within = ROW_INFLATION * float(np.mean([each @ each for each in usable]))
-        row_freedom = max(sum(each.size - 1 for each in usable) / self.repeats, 1)
-        if FOLD_INFLATION * between <= within:
-            return within, row_freedom
-        share = within / (FOLD_INFLATION * between)
+        if math.isnan(self.within):
+            variance = math.inf if math.isnan(self.between) else UNINFORMED * self.between
+            return variance, fold_freedom
+        row_freedom = max(sum(each[1:].size for each in self.deviations) / self.repeats, 1)
+        by_rows = self.inflation.by_rows(self.within)
+        by_folds = self.inflation.of_folds * self.between
+        if not by_folds > by_rows:
+            return by_rows, row_freedom
+        share = by_rows / by_folds
         satterthwaite = 1 / (share**2 / row_freedom + (1 - share) ** 2 / fold_freedom)
-        return FOLD_INFLATION * between, satterthwaite
+        return by_folds, satterthwaite
 
     @property
     def se(self) -> float:

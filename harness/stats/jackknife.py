@@ -44,32 +44,38 @@ class Jackknife:
         self._rests = [np.flatnonzero(blocks != block) for block in range(count) if count > 1]
         if objective.target.can_score(y):
             self._rests = [rest for rest in self._rests if objective.target.can_score(y[rest])]
-        self._resolution = self._cost_of_a_mistake(places if count > 1 else np.arange(y.size))
+        self._slips = _slips(objective.target.strata(y), places if count > 1 else np.arange(y.size))
+        self._ideal = objective.target.ideal_outputs(y)
+        softened = (1 - DOUBT) * self._ideal + DOUBT * self._ideal.mean(axis=0)
+        self._resolution = self._cost_of_a_mistake(softened, None) or 1 / (places.max() + 1)
 
     def luck(self, outputs: Floats, threshold: float | None) -> Luck:
         scores = [
             float(self.objective.score(self.y[rest], outputs.take(rest, axis=0), threshold))
             for rest in self._rests
         ]
-        return {"jackknife": scores, "resolution": self._resolution}
+        resolution = self._resolution
+        if math.inf in map(abs, self.objective.metric.bounds):  # a surer model has more to lose
+            resolution = max(resolution, self._cost_of_a_mistake(outputs, threshold))
+        return {"jackknife": scores, "resolution": resolution}
 
-    def _cost_of_a_mistake(self, places: Ints) -> float:
-        """What a flawless model loses if one unit is taken for a row of another kind."""
-        target = self.objective.target
-        ideal, strata = target.ideal_outputs(self.y), target.strata(self.y)
-        ideal = (1 - DOUBT) * ideal + DOUBT * ideal.mean(axis=0)
-        by_rarity = np.argsort(np.bincount(strata)[strata], kind="stable")
-        rarest, commonest = by_rarity[0], by_rarity[-1]
-        if strata[rarest] == strata[commonest]:
-            commonest = np.argmax(strata != strata[rarest])
-        flawless, costs = self.objective.score(self.y, ideal), []
-        for row, other in ((rarest, commonest), (commonest, rarest)):
-            spoiled = ideal.copy()
-            spoiled[places == places[row]] = ideal[other]
-            costs.append(abs(float(flawless - self.objective.score(self.y, spoiled))))
-        if not any(costs):  # the metric needs both kinds, and there is only one
-            return float(np.mean(places == places[rarest]))
-        return max(costs)
+    def _cost_of_a_mistake(self, outputs: Floats, threshold: float | None) -> float:
+        """How far the score moves if one unit gets the least fitting of these outputs."""
+        scores = []
+        for rows in self._slips:
+            spoiled = outputs.copy()
+            spoiled[rows] = outputs[np.argmin(outputs @ self._ideal[rows[0]])]
+            scores.append(self.objective.score(self.y, spoiled, threshold))
+        unspoiled = self.objective.score(self.y, outputs, threshold)
+        return float(np.abs(np.subtract(scores, unspoiled)).max())
+
+
+def _slips(strata: Ints, places: Ints) -> list[Ints]:
+    """The rows of one unit of the rarest kind, and of one of the commonest."""
+    kinds, sizes = np.unique(strata, return_counts=True)
+    by_size = kinds[np.argsort(sizes, kind="stable")]
+    firsts = [np.argmax(strata == kind) for kind in (by_size[0], by_size[-1])]
+    return [np.flatnonzero((places == places[row]) & (strata == strata[row])) for row in firsts]
 
 
 def _places(rows: int, units: Ints | None, times: Ints | Floats | None) -> Ints:

@@ -1,0 +1,45 @@
+"""The allowance for the variance of training.
+
+Every scored row also trained the other folds' models, which a jackknife of fixed predictions cannot
+see. Where models differ by their noise alone, that about doubles the variance of a gap. The factors
+here are checked against known truths by benchmarks/verdicts.py.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+UNINFORMED = 2.25  # Nadeau and Bengio's factor for five folds
+LEAST = 1.8
+BY_EXCESS = 2.2
+FEWEST_GAPS = 10  # of five families, so that one erratic family is in a minority of them
+
+
+@dataclass(frozen=True)
+class Inflation:
+    """Factors for the variance that the rows explain, and for that seen over folds."""
+
+    of_rows: float = UNINFORMED
+    of_folds: float = 1.75
+    extra: float = 0
+    typical_within: float = math.inf
+
+    @classmethod
+    def pooled(cls, variances: Sequence[tuple[float, float]]) -> Self:
+        """From the variances within and between folds of every gap between two families.
+
+        Gaps that vary more over folds than their rows explain show that training varies much.
+        A few folds say little of one gap, so the typical gap speaks for all.
+        """
+        known = np.array([pair for pair in variances if pair[0] > 0 and not math.isnan(pair[1])])
+        if len(known) < FEWEST_GAPS:
+            return cls()
+        within, between = known.T
+        extra = max(BY_EXCESS * float(np.median(between / within)) - LEAST, 0)
+        return cls(LEAST, 1.25, extra, float(np.median(within)))
+
+    def by_rows(self, within: float) -> float:
+        return self.of_rows * within + self.extra * min(within, self.typical_within)

@@ -159,6 +159,19 @@ def test_twenty_copies_of_a_row_are_not_twenty_rows(run, options):
     assert "'who'" in standings.methods_sentence(board.run) or "group" not in options
 
 
+@pytest.mark.parametrize("is_sorted", [True, False])
+def test_neighbours_in_time_are_not_independent_rows(run, is_sorted):
+    table = mixed_table(120, text=False)
+    table = table.loc[table.index.repeat(20)].assign(t=range(2400))
+    table = table if is_sorted else table.sample(frac=1, random_state=0)
+    table = table.reset_index(drop=True).assign(half=lambda rows: rows["t"] // 1400)
+    board = run(table, time="t", metric="accuracy", keep="half", **QUICK)
+    old = as_format_1(board)
+    for rows in (board.comparisons()[:2], old.comparisons()[:2], board.by("half", "tree")):
+        assert (rows["score_high"] - rows["score_low"]).mean() > 0.12
+    assert ("consecutive rows" in standings.methods_sentence(old.run)) == is_sorted
+
+
 def predictions_with_data(board, family):
     data = pd.read_csv(board.metadata["source"]["location"])
     return board.predictions.query("family == @family").join(data, on="row")

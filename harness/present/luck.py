@@ -21,7 +21,7 @@ def fold_luck(run: StoredRun) -> pd.DataFrame:
     records = []
     for fold in scored:
         count = sum(other.repeat == fold.repeat for other in scored)
-        times = fold.rows if run.settings.time else None  # for a hold-out split: the file's order
+        times = fold.rows if run.settings.time else None
         jackknife = Jackknife(run.objective, fold.y, count, known_units(run, fold), times)
         for family, outputs in fold.outputs.items():
             luck = jackknife.luck(outputs, fold.thresholds[family])
@@ -42,7 +42,7 @@ def keeps_rows_together(run: StoredRun) -> bool:
 def known_units(run: StoredRun, fold: ScoredFold) -> Ints | None:
     """Numbers that related rows share. Where a run does not say, a whole fold may be related."""
     whole_fold = np.zeros(fold.y.size, dtype=int)
-    if run.settings.time and not run.settings.split_column:
+    if run.settings.time and not _is_in_time_order(run):
         return whole_fold
     if not keeps_rows_together(run):
         return None
@@ -54,6 +54,12 @@ def known_units(run: StoredRun, fold: ScoredFold) -> Ints | None:
     # Every model gives copies the same outputs.
     fingerprints = np.sum(list(fold.outputs.values()), axis=0) @ np.arange(run.target.width)
     return np.asarray(pd.factorize(fingerprints.round(9))[0])
+
+
+def _is_in_time_order(run: StoredRun) -> bool:
+    """Whether a row's position can stand for its time, which a run does not keep."""
+    folds = run.splits.sort_values("row")["fold"]
+    return bool(folds.is_monotonic_increasing or folds.is_monotonic_decreasing)
 
 
 def is_bootstrapped(run: StoredRun) -> bool:

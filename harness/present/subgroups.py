@@ -69,10 +69,13 @@ def _levels(cells: pd.Series) -> pd.Series:
         texts = _quarters(cells)
     else:
         texts = cells.astype(object).map(_written, na_action="ignore")
-    order = texts.loc[(cells if is_ordered else texts).sort_values().index].dropna().unique()
+    values = cells if is_ordered else pd.to_numeric(texts, errors="coerce")
+    order = pd.DataFrame({"value": values, "text": texts}).sort_values(["value", "text"])["text"]
     common = texts.value_counts().index[:MOST_LEVELS]
     texts = texts.where(texts.isin(common) | texts.isna(), OTHERS).astype(object).fillna(MISSING)
-    return texts.astype(pd.CategoricalDtype(list(dict.fromkeys([*order, OTHERS, MISSING]))))
+    return texts.astype(
+        pd.CategoricalDtype(list(dict.fromkeys([*order.dropna().unique(), OTHERS, MISSING])))
+    )
 
 
 def _quarters(cells: pd.Series) -> pd.Series:
@@ -84,9 +87,9 @@ def _quarters(cells: pd.Series) -> pd.Series:
 
 
 def _written(cell: object) -> str:
-    if isinstance(cell, float):
-        return f"{cell:.15g}" if cell.is_integer() else f"{cell:.6g}"
-    return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, pd.Timestamp):
+        return f"{cell:%Y-%m-%d %H:%M:%S}".removesuffix(":00").removesuffix(" 00:00")
+    return f"{cell:.10g}" if isinstance(cell, float) else str(cell)
 
 
 class _Pooled:
@@ -94,6 +97,7 @@ class _Pooled:
 
     def __init__(self, run: StoredRun, folds: list[ScoredFold], families: Sequence[str]) -> None:
         self.objective, self.repeat = run.objective, folds[0].repeat
+        self.is_timed = run.settings.time is not None
         self.rows = np.concatenate([fold.rows for fold in folds])
         self.y = np.concatenate([fold.y for fold in folds])
         self.units = np.concatenate([_units(run, fold) for fold in folds])
@@ -114,7 +118,8 @@ class _Pooled:
         if not self._has_meaning(within):
             return []
         y, threshold = self.y[within], self.objective.threshold
-        jackknife = Jackknife(self.objective, y, 1, self.units[within])
+        times = self.rows[within] if self.is_timed else None
+        jackknife = Jackknife(self.objective, y, 1, self.units[within], times)
         return [
             {
                 "family": family,

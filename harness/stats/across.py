@@ -125,11 +125,12 @@ class Ranking:
     @property
     def verdict(self) -> str:
         leader, count = self.table["family"].iloc[0], self.scores.shape[1]
-        opening = f"{leader} has the best mean rank"
+        is_shared = (self.mean_ranks == self.mean_ranks.iloc[0]).sum() > 1
+        opening = f"{leader} {'shares' if is_shared else 'has'} the best mean rank"
         if count < self.datasets_needed:
             return (
-                f"{opening}, but {count} datasets are too few for any difference to be "
-                f"significant: {len(self.scores)} families need {self.datasets_needed}."
+                f"{opening}, but {count} datasets are too few to show that any two families "
+                f"differ: {len(self.scores)} families need {self.datasets_needed}."
             )
         rivals = self.pairs[(self.pairs["family"] == leader) & self.pairs["differ"]]["rival"]
         if rivals.empty:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from harness.base.arrays import Floats, Ints
 from harness.stats.inflation import UNINFORMED, Inflation
@@ -49,7 +49,7 @@ class Estimate:
         deviations = [self.deviations[fold] for fold in folds]
         return replace(self, values=self.values[folds], deviations=deviations)
 
-    @property
+    @cached_property
     def mean(self) -> float:
         return float(self.values.mean())
 
@@ -100,17 +100,21 @@ class Estimate:
 
     def quantile(self, chances: float = 1) -> float:
         """Standard errors to each end of a 95% interval, for the luckiest of so many chances."""
-        level = max(1 - ALPHA / 2, (1 - ALPHA) ** (1 / chances))
-        return float(stdtrit(self.freedom, level))
+        return float(stdtrit(self.freedom, _level(chances)))
 
     def interval(self, bounds: tuple[float, float], chances: float = 1) -> tuple[float, float]:
         """Wilson's interval, for any metric: near a bound, it leans away by a few mistakes."""
         lowest, highest = bounds
         lean = 1 - 2 * (self.mean - lowest) / (highest - lowest) if math.isfinite(lowest) else 0
-        quantile = self.quantile(chances)
-        shift = lean * self.resolution * quantile**2 / 2
-        reach = math.hypot(shift, quantile * self.se)
-        return max(self.mean + shift - reach, lowest), min(self.mean + shift + reach, highest)
+        shift = lean * self.resolution * float(ndtri(_level(chances))) ** 2 / 2
+        plain = self.quantile(chances) * self.se
+        reach = math.hypot(shift, plain)
+        down, up = max(reach - shift, plain / 2), max(reach + shift, plain / 2)
+        return max(self.mean - down, lowest), min(self.mean + up, highest)
+
+
+def _level(chances: float) -> float:
+    return max(1 - ALPHA / 2, math.pow(1 - ALPHA, 1 / chances))
 
 
 def _deviations(jackknife: Floats) -> Floats:

@@ -43,7 +43,7 @@ def _p(value: float) -> str:
 
 def _tuning(rows: pd.DataFrame) -> Group:
     return titled_table(
-        "What tuning bought (the search score is optimistic)",
+        "What tuning bought (Search picked the recipe, so report Nested)",
         ["Family", ">Untuned", ">Nested", ">Search", ">Threshold"],
         rows[["family", "untuned_score", "score", "search_score", "threshold"]].to_numpy(),
     )

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import planted
 import pytest
 from helpers import noise_table, shared, understood
 from sklearn.metrics import roc_auc_score
@@ -108,3 +109,50 @@ def test_groups_with_one_label_are_scored_as_groups(run):
         )
         assert sorted(fold.groups) == list(means.index)
         assert fold.group_score == pytest.approx(roc_auc_score(means["y"], means["p"]))
+
+
+@pytest.mark.parametrize("count", [12, 80, 700, 3000])
+@pytest.mark.parametrize("is_pure", [False, True])
+def test_groups_of_any_sizes_give_balanced_folds_that_differ_by_repeat(count, is_pure):
+    random = np.random.default_rng(count)
+    sizes = np.minimum(random.zipf(1.6, count), count // 2) + max(0, 200 - count)
+    group = np.repeat(np.arange(count), sizes)
+    y = (random.random(count) < 0.2)[group] if is_pure else random.random(group.size) < 0.2
+    table = noise_table(group.size, 1).assign(g=group, y=y)
+    folds = 3 if count == 12 else 5
+    plan = planned(table, group="g", rows="independent", folds=folds, repeats=2)
+    scored = [fold.score.index for fold in plan.outer]
+    largest = np.bincount(group, y).max()
+    assert np.ptp([rows.size for rows in scored]) < 0.15 * group.size / folds
+    assert np.ptp([y[rows].sum() for rows in scored]) <= max(0.15 * y.sum() / folds, largest)
+    assert {*map(tuple, scored[:folds])} != {*map(tuple, scored[folds:])}
+
+
+@pytest.mark.parametrize("senders", [20, 100, 300, 3000])
+def test_copies_never_chain_groups_into_one_fold(senders):
+    table, original = planted.messages(1500, np.repeat([1, 2, 6], [1300, 170, 30]), changed=0)
+    table["sender"] = np.random.default_rng(0).integers(0, senders, len(table))
+    plan = planned(table, group="sender")
+    sizes = [len(fold.score) for fold in plan.outer]
+    assert len(sizes) == 5
+    assert sum(sizes) == len(table)
+    assert max(sizes) < 1.15 * min(sizes)
+    for train, test in every_split(plan):
+        for related in (table["sender"].to_numpy(), original, plan.units):
+            assert not set(related[train]) & set(related[test])
+    assert min(len(fold.train) for fold in plan.outer) > 0.7 * len(table)
+
+
+def test_a_run_with_copies_across_groups_reproduces_and_scores_noise_at_chance(run):
+    table = pd.concat([noise_table(200, 3)] * 2, ignore_index=True).assign(g=np.arange(400) % 23)
+    board = run(table, target="y", group="g", families="knn", trials=2, metric="f1")
+    assert "no copy of a scored row" in board.metadata["splitting"]
+    assert board.table["auc"].max() < 0.62
+    assert board.best.reproduce()
+
+
+def test_rows_too_common_for_one_fold_are_dealt_singly():
+    table = noise_table(600, 3)
+    table.iloc[:180, :3], table.iloc[180:360, :3] = 0.0, 1.0
+    sizes = [len(fold.score) for fold in planned(planted.shuffled(table)).outer]
+    assert sizes == [120] * 5

@@ -100,6 +100,11 @@ class ColumnOptions(Options):
     """Columns"""
 
     target: Name | None = option(None, "COL", "The column to predict.")
+    task: Literal["classification"] | None = option(
+        None,
+        "KIND",
+        "classification, to confirm that a target of many whole numbers holds classes.",
+    )
     positive: Name | None = option(
         None, "LABEL", "The positive class (default: 1, yes or true, else the rarer)."
     )
@@ -125,14 +130,24 @@ class SplitOptions(Options):
     split_column: Name | None = option(None, "COL", "Take one train/test split from a column.")
     group: Name | None = option(None, "COL", "Keep rows with the same value in one fold.")
     time: Name | None = option(None, "COL", "Train only on rows earlier than those scored.")
+    rows: Literal["auto", "ordered", "independent"] = option(
+        "auto",
+        "HOW",
+        "auto looks for related rows; ordered keeps stretches of the file together; "
+        "independent says that there are none beyond those named.",
+    )
     copies: Literal["auto", "together", "split"] = option(
         "auto", "HOW", "Keep equal rows in one fold: auto, together or split."
     )
     inner_folds: int | None = option(
-        None, "K", "Split each study's own rows, instead of reusing outer folds.", ge=2, le=100
+        None, "K", "Split each search's own rows, instead of reusing outer folds.", ge=2, le=100
     )
     inner_shuffle: bool = option(True, "", "Shuffle rows for those inner folds.")
     seed: int = option(0, "N", "Seeds the folds, the sampler and the models.", ge=0, lt=2**31)
+
+    @property
+    def gives_folds(self) -> bool:
+        return bool(self.fold_column or self.split_column)
 
 
 class SearchOptions(Options):
@@ -204,6 +219,9 @@ class Settings(RunOptions, ReadOptions, SplitOptions, SearchOptions, ColumnOptio
             raise ValueError(f"{' and '.join(fixing)} each decide the folds. Give only one.")
         if fixing and self.repeats > 1:
             raise ValueError(f"{fixing[0]} fixes the folds, so they cannot be repeated.")
+        if self.rows == "ordered" and (fixing or self.group):
+            other = fixing[0] if fixing else "group"
+            raise ValueError(f"{other} and rows = ordered each decide the folds. Give only one.")
         if self.threshold is not None and self.min_recall is not None:
             raise ValueError("threshold and min_recall each decide the threshold. Give only one.")
         return self

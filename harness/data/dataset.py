@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,9 @@ from harness.base.digest import digest
 from harness.config import limits
 from harness.config.options import Settings
 from harness.data import spelling
-from harness.data.copies import cell_codes, find_copies, repeats, row_codes
-from harness.data.guards import check_columns
+from harness.data.copies import LARGE_SET, equal_rows, row_codes
 from harness.data.read import Source, read_table
+from harness.data.related.survey import Survey
 from harness.data.roles import Role, distinct_cells, guess_role, table_decimal_mark
 from harness.data.schema import Schema, feature_inputs
 from harness.errors import DataError, SettingsError, quoted, unknown
@@ -29,15 +28,25 @@ SPLITTING = ("fold_column", "split_column", "group", "time")
 
 @dataclass(frozen=True)
 class Dataset:
-    """The labelled rows of a table. `table` is indexed by each row's position in the source."""
+    """The labelled rows of a table. `table` is indexed by each row's position in the source.
+
+    Related rows share a number in `groups` (by --group), `stretches` (by --rows ordered) or
+    `copies` (exact or near). `times` is each row's rank by --time.
+    """
 
     table: pd.DataFrame
     schema: Schema
     source: Source | None = None
-    groups: Any | None = None
-    times: Any | None = None
-    copies: Any | None = None
+    groups: Ints | None = None
+    times: Ints | None = None
+    copies: Ints | None = None
+    stretches: Ints | None = None
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def has_related_rows(self) -> bool:
+        relations = (self.groups, self.times, self.copies, self.stretches)
+        return any(each is not None for each in relations)
 
     @cached_property
     def labels(self) -> pd.Series:
@@ -100,7 +109,9 @@ def load_dataset(data: str | Path | pd.DataFrame, settings: Settings) -> Dataset
         feature: spec.model_dump(mode="json", exclude_defaults=True)
         for feature, spec in settings.features.items()
     }
-    roles = _roles(labelled.drop(columns=name), source, settings)
+    roles = _roles(
+        labelled.drop(columns=name), target.encode(target.labels(labelled)), source, settings
+    )
     schema = Schema(target, roles, settings.ordinal, features)
     _require_features(schema)
     return _with_dependence(Dataset(labelled, schema, source, notes=notes), settings)
@@ -146,7 +157,7 @@ def _require_columns(table: pd.DataFrame, settings: Settings, target: str) -> No
         raise SettingsError(f"The constructed feature {quoted(taken)} needs a name of its own.")
 
 
-def _roles(table: pd.DataFrame, source: Source | None, settings: Settings) -> list[Role]:
+def _roles(table: pd.DataFrame, y: Ints, source: Source | None, settings: Settings) -> list[Role]:
     reasons = {getattr(settings, option): f"--{option.replace('_', '-')}" for option in SPLITTING}
     reasons = {name: flag for name, flag in reasons.items() if name not in settings.keep}
     reasons |= dict.fromkeys(settings.drop, "--drop")
@@ -154,7 +165,7 @@ def _roles(table: pd.DataFrame, source: Source | None, settings: Settings) -> li
         reasons = {name: "--columns" for name in table if name not in settings.columns} | reasons
     decimal = settings.decimal or (source and source.options.get("decimal"))
     decimal = decimal or table_decimal_mark(table)
-    distinct_rows = row_codes((cell_codes(table[name]) for name in table), len(table)).max() + 1
+    distinct_rows = _distinct_rows(table, y, settings)
     is_alone = sum(name not in reasons for name in table) == 1
 
     def role(name: str) -> Role:
@@ -167,6 +178,14 @@ def _roles(table: pd.DataFrame, source: Source | None, settings: Settings) -> li
         return Role(name, "unused", "--time", guess.spelling) if is_clock else guess
 
     return [role(name) for name in table]
+
+
+def _distinct_rows(table: pd.DataFrame, y: Ints, settings: Settings) -> int:
+    """Copies count once. Rows that merely share a category do not, or it would pass for an ID."""
+    equal = equal_rows(table)
+    if settings.gives_folds:  # no label may change a role
+        return max(int(equal.max()) + 1, equal.size // LARGE_SET)
+    return int(row_codes([equal, y], y.size).max()) + 1
 
 
 def _require_features(schema: Schema) -> None:
@@ -186,24 +205,24 @@ def _require_features(schema: Schema) -> None:
 
 
 def _with_dependence(dataset: Dataset, settings: Settings) -> Dataset:
-    table, notes = dataset.table, dataset.notes
+    table = dataset.table
     groups = None if settings.group is None else level_codes(table, settings.group)[0]
     times = None if settings.time is None else _times(table[settings.time], settings)
-    copies, repeated = None, 0
-    if settings.copies != "split":
-        copies, repeated = find_copies(dataset.prepared, settings.copies == "together")
-    if ordinary := repeated - (0 if copies is None else repeats(copies)):
-        notes.append(
-            f"{ordinary:,} repeated rows are very common or as frequent as by chance, so they get "
-            "ordinary folds (--copies together overrides)."
-        )
-    notes += check_columns(dataset.prepared, dataset.y, dataset.schema, settings, copies)
-    understood = replace(dataset, groups=groups, times=times, copies=copies)
+    found = Survey(table, dataset.prepared, dataset.y, dataset.schema, settings, groups, times)
+    found.run()
+    understood = replace(
+        dataset,
+        groups=groups,
+        times=times,
+        copies=found.copies,
+        stretches=found.stretches,
+        notes=dataset.notes + found.notes,
+    )
     vars(understood).update(prepared=dataset.prepared, labels=dataset.labels, y=dataset.y)
     return understood
 
 
-def level_codes(table: pd.DataFrame, name: str) -> tuple[Any, list[str]]:
+def level_codes(table: pd.DataFrame, name: str) -> tuple[Ints, list[str]]:
     """Number the values of a column that decides the folds, which may have no blanks."""
     levels = as_levels(table[[name]])[name]
     _refuse_blanks(name, levels == "")
@@ -219,7 +238,7 @@ def _refuse_blanks(name: str, is_blank: pd.Series) -> None:
         )
 
 
-def _times(column: pd.Series, settings: Settings) -> Any:
+def _times(column: pd.Series, settings: Settings) -> Ints:
     """Each row's rank in time; equal moments share one."""
     name = str(column.name)
     if pd.api.types.is_datetime64_any_dtype(column):
@@ -232,4 +251,4 @@ def _times(column: pd.Series, settings: Settings) -> Any:
         mark = spelling.settle_decimal(name, distinct_cells(column), settings.decimal)
         moments = as_numbers(column.to_frame(), mark or ".")[name]
     _refuse_blanks(name, moments.isna())
-    return pd.factorize(moments, sort=True)[0]
+    return np.asarray(pd.factorize(moments, sort=True)[0])

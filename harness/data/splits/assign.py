@@ -1,76 +1,96 @@
-"""Deal rows into folds: stratified, by group, or in time order."""
+"""Deal rows into folds: stratified, in whole units, or in time order."""
 
 import warnings
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
+from scipy.sparse import csr_array
+from sklearn.model_selection import KFold, StratifiedKFold
 
-# StratifiedGroupKFold visits every group in Python; many small groups balance by themselves.
-MOST_GROUPS_PLACED = 500
+from harness.base.arrays import Floats, Ints
+from harness.data.copies import renumbered
+from harness.data.related.order import periods
+from harness.tasks.classification.target import Target
 
-
-def has_two_classes(y: Any) -> bool:
-    return bool(y.size and y.min() != y.max())
+MOST_PLACED_SINGLY = 500
 
 
-def joined(first: Any | None, second: Any | None) -> Any | None:
-    """The smallest units that keep together the rows of both groupings."""
-    if first is None or second is None:
-        return second if first is None else first
-    size = first.max() + second.max() + 2
-    links = coo_array((np.ones(first.size), (first, first.max() + 1 + second)), (size, size))
-    return connected_components(links, directed=False)[1][first]
-
-
-def _numbered(splitter: Any, y: Any, units: Any | None = None) -> Any:
-    folds = np.empty(y.size, dtype=int)
-    with warnings.catch_warnings(action="ignore"):  # rare classes are reported in our own words
-        for fold, (_, scored) in enumerate(splitter.split(y, y, units)):
-            folds[scored] = fold
-    return folds
-
-
-def _stratified(y: Any, count: int, seed: int | None) -> Any:
-    kind = StratifiedKFold if np.bincount(y).max() >= count else KFold
-    return _numbered(kind(count, shuffle=seed is not None, random_state=seed), y)
-
-
-def _grouped(y: Any, units: Any, count: int, seed: int | None) -> Any:
-    if units.max() < MOST_GROUPS_PLACED and np.bincount(y).max() >= count:
-        splitter = StratifiedGroupKFold(count, shuffle=seed is not None, random_state=seed)
-        return _numbered(splitter, y, units)
-    rarity = np.argsort(np.argsort(np.bincount(y)))[y]
-    rarest = pd.Series(rarity).groupby(units).min().to_numpy()
-    luck = (
-        np.zeros(rarest.size) if seed is None else np.random.default_rng(seed).random(rarest.size)
-    )
-    # Class by class and largest first, dealt to and fro so that no fold always gets the larger.
-    turn = np.argsort(np.lexsort((luck, -np.bincount(units), rarest))) % (2 * count)
-    return np.minimum(turn, 2 * count - 1 - turn)[units]
-
-
-def shuffled_folds(y: Any, units: Any | None, count: int, seed: int | None) -> Any | None:
-    """Each row's fold, in as many folds up to `count` as can each hold two classes.
+def shuffled_folds(
+    target: Target, y: Ints, units: Ints | None, count: int, seed: int | None
+) -> Ints | None:
+    """Each row's fold, in as many folds up to `count` as can each be scored.
 
     Without a seed, rows are dealt in order.
     """
-    units = None if units is None else pd.factorize(units)[0]
-    for fewer in range(min(count, y.size if units is None else units.max() + 1), 1, -1):
-        folds = _stratified(y, fewer, seed) if units is None else _grouped(y, units, fewer, seed)
-        if all(has_two_classes(y[folds == fold]) for fold in range(fewer)):
+    strata = target.strata(y)
+    units = None if units is None else renumbered(units)
+    for fewer in range(min(count, y.size if units is None else int(units.max()) + 1), 1, -1):
+        if units is None:
+            folds = _stratified(strata, fewer, seed)
+        else:
+            folds = _in_units(strata, units, fewer, seed)
+        if all(target.can_score(y[folds == fold]) for fold in range(fewer)):
             return folds
     return None
 
 
-def time_blocks(y: Any, times: Any, count: int) -> Any:
-    """Cut time into up to `count` blocks; one with a single class joins its neighbour."""
-    blocks = np.searchsorted(np.sort(times), times) * count // times.size
+def _stratified(strata: Ints, count: int, seed: int | None) -> Ints:
+    kind = StratifiedKFold if np.bincount(strata).max() >= count else KFold
+    splitter = kind(count, shuffle=seed is not None, random_state=seed)
+    folds = np.empty(strata.size, dtype=int)
+    with warnings.catch_warnings(action="ignore"):  # rare classes are reported in our own words
+        for fold, (_, scored) in enumerate(splitter.split(strata, strata)):
+            folds[scored] = fold
+    return folds
+
+
+def unit_shares(strata: Ints, units: Ints) -> csr_array:
+    """Each unit's share of each stratum, the rarest stratum first, and lastly of all rows."""
+    counts = np.bincount(strata)
+    rarity = np.argsort(np.argsort(counts, kind="stable"))
+    shares = np.concatenate([1 / counts[strata], np.full(units.size, 1 / units.size)])
+    columns = np.concatenate([rarity[strata], np.full(units.size, counts.size)])
+    return csr_array((shares, (np.tile(units, 2), columns)))
+
+
+def _in_units(strata: Ints, units: Ints, count: int, seed: int | None) -> Ints:
+    """Place the heavy units one by one where they fit best, then top each fold up with the rest.
+
+    StratifiedGroupKFold visits every unit in Python, and balances classes but not sizes.
+    """
+    shares = unit_shares(strata, units)
+    size = shares.shape[0]
+    luck = np.linspace(1, 0, size) if seed is None else np.random.default_rng(seed).random(size)
+    # Luck reorders units of about one weight, so that repeats differ.
+    heaviest = np.argsort(-shares.max(axis=1).toarray().ravel() * (1 + luck), kind="stable")
+    folds, filled = np.full(size, -1), np.zeros((count, shares.shape[1]))
+    heavy = heaviest[:MOST_PLACED_SINGLY]
+    for unit, own in zip(heavy, shares[heavy].toarray(), strict=True):
+        folds[unit] = np.argmin(filled @ own)
+        filled[folds[unit]] += own
+    light = np.argsort(-luck, kind="stable")
+    light = light[folds[light] < 0]
+    rarest = shares.indices[shares.indptr[light]]
+    for stratum in np.unique(rarest):
+        own = light[rarest == stratum]
+        folds[own] = _topping_up(filled[:, stratum], shares.data[shares.indptr[own]])
+        for fold in range(count):
+            filled[fold] += shares[own[folds[own] == fold]].sum(axis=0)
+    return folds[units]
+
+
+def _topping_up(filled: Floats, amounts: Floats) -> Ints:
+    """Give each fold a run of the amounts, in proportion to what it lacks."""
+    lacking = (1 / filled.size - filled).clip(1e-12)
+    ends = np.cumsum(lacking) / lacking.sum() * amounts.sum()
+    return np.searchsorted(ends[:-1], np.cumsum(amounts) - amounts / 2)
+
+
+def time_blocks(target: Target, y: Ints, times: Ints, count: int) -> Ints:
+    """Cut time into up to `count` blocks; one that cannot be scored joins its neighbour."""
+    blocks = periods(times, count)
     merged, current = np.full_like(blocks, -1), 0
     for block in range(count):
         merged[blocks == block] = current
-        current += has_two_classes(y[merged == current])
+        if target.can_score(y[merged == current]):
+            current += 1
     return np.minimum(merged, max(current - 1, 0))

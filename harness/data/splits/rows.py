@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from harness.base.arrays import Ints, Mask
 from harness.base.digest import digest
 
 
@@ -16,11 +16,11 @@ class Rows:
     bits: bytes
 
     @classmethod
-    def of(cls, mask: Any) -> "Rows":
+    def of(cls, mask: Mask) -> "Rows":
         return cls(np.packbits(mask).tobytes())
 
     @property
-    def index(self) -> Any:
+    def index(self) -> Ints:
         return np.flatnonzero(np.unpackbits(np.frombuffer(self.bits, np.uint8)))
 
     @cached_property
@@ -33,7 +33,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Split:
-    """Rows to train on and rows to score. `twin` is what another study scores on the same fit."""
+    """Rows to train on and rows to score. `twin` is what another search scores on the same fit."""
 
     train: Rows
     score: Rows
@@ -42,9 +42,9 @@ class Split:
 
 @dataclass(frozen=True)
 class Fold:
-    """What one study may see, how it validates, and what it is then scored on.
+    """What one search may see, how it validates, and what it is then scored on.
 
-    The final study has no `repeat`, `fold` or `score`.
+    The final search has no `repeat`, `fold` or `score`.
     """
 
     repeat: int | None

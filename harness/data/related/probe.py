@@ -1,0 +1,154 @@
+"""The one question: does a quick model score higher when it may learn from a row's relatives?
+
+Rows are predicted from their nearest neighbours twice: without their relatives, and without as
+many other rows of the same strata. For independent rows the two differ only by noise.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.base.arrays import Floats, Ints, Mask
+from harness.data.related.ruler import Ruler, nearest
+from harness.tasks.classification import quick
+from harness.tasks.classification.target import Target
+
+SCORED_ROWS = 600
+OTHER_ROWS = 1500
+FEWEST_OF_A_STRATUM = 8
+NEIGHBOURS = 20
+LEAST_WEIGHT = 0.01
+# How much flattery counts. The weaker the sign that rows are related, the more it takes.
+MATERIAL = 0.01
+CLEAR = 0.03
+GLARING = 0.05
+
+
+@dataclass(frozen=True)
+class Relation:
+    """Rows are related if their keys differ by at most `reach`.
+
+    `is_feature` says that models can read the key, and `ignoring` names columns not to read.
+    A difference within `standard_errors` is taken for noise.
+    """
+
+    keys: Ints
+    reach: int = 0
+    is_feature: bool = False
+    ignoring: Collection[str] = ()
+    standard_errors: float = 3
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A quick model's score with and without relatives, and how far chance may part the two."""
+
+    mixed: float
+    apart: float
+    noise: float
+
+    @property
+    def flattery(self) -> float:
+        """The part of the difference that noise cannot explain."""
+        return self.mixed - max(self.apart, quick.CHANCE) - self.noise
+
+    def __str__(self) -> str:
+        return (
+            f"a quick model's {quick.SCORE_NAME} is {self.mixed:.2f} with them to learn from "
+            f"and {self.apart:.2f} without"
+        )
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The folds as they stand keep `units` together and, with `periods`, train on the past."""
+
+    ruler: Ruler
+    target: Target
+    y: Ints
+    units: Sequence[Ints] = ()
+    periods: Ints | None = None
+
+    def ask(self, relation: Relation, among: Ints | None = None) -> Effect:
+        """Measure on a bounded sample. `among` limits the rows that are scored."""
+        random = np.random.default_rng(0)
+        scored = self._drawn(self._scorable(among), SCORED_ROWS, random)
+        if not self.target.can_score(self.y[scored]):
+            return Effect(quick.CHANCE, quick.CHANCE, 0.0)
+        pool = self._pool(scored, relation.keys, random)
+        keys = relation.keys.astype(np.int32)
+        gaps = np.abs(keys[scored, None] - keys[pool])
+        related, unseen = gaps <= relation.reach, self._unseen(scored, pool)
+        moved = _shuffled_within(self.target.strata(self.y)[pool], random)
+        stand_ins = (related & ~unseen)[:, moved]
+        views = [self._distances(scored, pool, relation.ignoring)]
+        if relation.is_feature:  # one time is like the next, but one subject is not
+            views.append(gaps if relation.reach else np.where(related, 0, np.inf))
+        ties = random.random(pool.size, dtype=np.float32) * 1e-5  # so that none follows the file
+        views = [view.astype(np.float32) + ties for view in views]
+        mixed, apart = (
+            self._best(views, hidden | unseen, scored, pool) for hidden in (stand_ins, related)
+        )
+        noise = relation.standard_errors * mixed.error_of_difference(apart)
+        return Effect(mixed.value, apart.value, noise)
+
+    def _scorable(self, among: Ints | None) -> Ints:
+        rows = np.arange(self.y.size) if among is None else among
+        if self.periods is not None:
+            rows = rows[self.periods[rows] > 0]
+        strata = self.target.strata(self.y)[rows]
+        sizes = np.bincount(strata)[strata]
+        # The score of a few stray rows has an error that they are too few to show.
+        return rows[sizes >= min(FEWEST_OF_A_STRATUM, sizes.max(initial=0))]
+
+    def _drawn(self, rows: Ints, count: int, random: np.random.Generator) -> Ints:
+        """Strata are drawn about equally, since the rarest decides a score's noise."""
+        if rows.size <= count:
+            return rows
+        strata = self.target.strata(self.y)
+        luck = random.random(rows.size) * np.bincount(strata)[strata[rows]]
+        return np.sort(rows[np.argpartition(luck, count)[:count]])
+
+    def _pool(self, scored: Ints, keys: Ints, random: np.random.Generator) -> Ints:
+        """The rows to learn from: each scored row's closest relatives, and others at random."""
+        everything = np.arange(keys.size)
+        if keys.size <= OTHER_ROWS + 2 * SCORED_ROWS:
+            return everything
+        order = np.argsort(keys, kind="stable")
+        places = np.flatnonzero(np.isin(order, scored))
+        beside = order[(places[:, None] + np.array([-1, 0, 1])).clip(0, keys.size - 1)]
+        return np.union1d(beside, self._drawn(everything, OTHER_ROWS, random))
+
+    def _unseen(self, scored: Ints, pool: Ints) -> Mask:
+        """The rows that the folds as they stand would not train on."""
+        unseen: Mask = scored[:, None] == pool
+        for units in self.units:
+            unseen |= units[scored, None] == units[pool]
+        if self.periods is not None:
+            unseen |= self.periods[scored, None] <= self.periods[pool]
+        return unseen
+
+    def _distances(self, scored: Ints, pool: Ints, ignoring: Collection[str]) -> Floats:
+        """Columns count by their bearing on the label, so that noise does not drown the rest."""
+        points = self.ruler.points(pool)
+        weights = np.array([quick.relevance(bins, self.y[pool]) for bins in points.binned().T])
+        is_ignored = np.array([name in ignoring for name in self.ruler.names], dtype=bool)
+        weights = np.where(is_ignored, 0, weights + LEAST_WEIGHT)
+        return points.distances(np.searchsorted(pool, scored), weights)
+
+    def _best(self, views: list[Floats], hidden: Mask, scored: Ints, pool: Ints) -> quick.Score:
+        """Of a vote in the first view, and of that with each further view's added."""
+        votes = []
+        for distances in views:
+            rows, found = nearest(np.where(hidden, np.float32(np.inf), distances), NEIGHBOURS)
+            weights = np.isfinite(found) / np.arange(1, rows.shape[1] + 1)
+            votes.append(quick.votes(rows, weights, self.y[pool]))
+        scores = (quick.score(each, self.y[scored]) for each in np.cumsum(votes, axis=0))
+        return max(scores, key=lambda score: score.value)
+
+
+def _shuffled_within(strata: Ints, random: np.random.Generator) -> Ints:
+    moved = np.empty(strata.size, dtype=int)
+    moved[np.argsort(strata, kind="stable")] = np.lexsort((random.random(strata.size), strata))
+    return moved

@@ -1,0 +1,192 @@
+"""Ask about each way in which rows may be related, and split honestly or stop."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from harness.base.arrays import Ints
+from harness.config.options import Settings
+from harness.data.copies import EqualRows, firsts, repeats
+from harness.data.guards import check_columns
+from harness.data.related import near, order, synthetic
+from harness.data.related.probe import GLARING, MATERIAL, Effect, Probe, Relation
+from harness.data.related.ruler import Ruler
+from harness.data.related.subjects import Subjects, possible_subjects
+from harness.data.schema import Schema
+from harness.errors import DataError
+
+FEWEST_ROWS = 20
+MOST_QUESTIONS = 3  # of each kind
+WORTH_A_NOTE = 0.02  # of rows
+INDEPENDENT = "--rows independent"
+
+
+@dataclass
+class Survey:
+    """`run` fills in `copies`, `stretches` and `notes`, or raises if the user has to choose."""
+
+    table: pd.DataFrame
+    prepared: pd.DataFrame
+    y: Ints
+    schema: Schema
+    settings: Settings
+    groups: Ints | None
+    times: Ints | None
+    copies: Ints | None = None
+    stretches: Ints | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def run(self) -> None:
+        settings = self.settings
+        # Under folds that the user gave, no label may change anything.
+        equal = EqualRows(self.prepared, None if settings.gives_folds else self.y, settings.folds)
+        self._settle_copies(equal)
+        self.notes += check_columns(self.prepared, self.y, self.schema, settings.keep, self.copies)
+        if settings.rows == "independent":
+            return
+        ruler = Ruler(self.prepared, self.schema.blocks)
+        if settings.rows == "ordered":
+            self.stretches = order.stretches(ruler, self._strata, settings.folds)
+        if self.y.size >= FEWEST_ROWS:
+            with threadpool_limits(1):
+                self._ask(ruler, equal)
+
+    @property
+    def _strata(self) -> Ints:
+        return self.schema.target.strata(self.y)
+
+    @cached_property
+    def _clocks(self) -> list[order.Clock]:
+        found = order.possible_clocks(self.table, self.schema, self.settings.date_order)
+        return list(islice((c for c in found if c.name != self.settings.group), MOST_QUESTIONS))
+
+    def _settle_copies(self, equal: EqualRows) -> None:
+        if self.settings.copies == "split" or not repeats(equal.codes):
+            return
+        self.copies = equal.codes if self.settings.copies == "together" else equal.copies()
+        ordinary = repeats(equal.codes) - (0 if self.copies is None else repeats(self.copies))
+        if ordinary > max(1, WORTH_A_NOTE * self.y.size):
+            self.notes.append(
+                f"{ordinary:,} repeated rows are very common or equal by chance, so they get "
+                "ordinary folds (--copies together overrides)."
+            )
+
+    def _probe(self, ruler: Ruler) -> Probe:
+        units = [each for each in (self.groups, self.stretches, self.copies) if each is not None]
+        periods = None if self.times is None else order.periods(self.times, self.settings.folds + 1)
+        if column := self.settings.fold_column or self.settings.split_column:
+            units.append(pd.factorize(self.table[column])[0])
+        return Probe(ruler, self.schema.target, self.y, units, periods)
+
+    def _ask(self, ruler: Ruler, equal: EqualRows) -> None:
+        settings = self.settings
+        is_answered = self._ask_subjects(self._probe(ruler))
+        if is_answered or settings.gives_folds or settings.time:
+            return
+        if self.stretches is None:
+            self._ask_times(self._probe(ruler))
+        if settings.copies != "split" and not equal.are_few_possible:
+            self._ask_near_copies(self._probe(ruler), equal.codes)
+        if self.stretches is None and self.groups is None:
+            self._ask_file_order(self._probe(ruler))
+
+    def _ask_subjects(self, probe: Probe) -> bool:
+        """True if rows are related by a column that the user has called fair."""
+        found = possible_subjects(self.table, self.prepared, self.schema.roles, self.y, probe.ruler)
+        taken = [self.settings.group, self.settings.time, *(clock.name for clock in self._clocks)]
+        others = (each for each in found if each.name not in taken)
+        is_answered = False
+        for subjects in islice(others, MOST_QUESTIONS):
+            effect = probe.ask(subjects.relation)
+            if effect.flattery <= MATERIAL:
+                continue
+            if subjects.name in self.settings.keep:
+                is_answered = True
+            else:
+                self._object_to_subjects(subjects, effect)
+        return is_answered
+
+    def _object_to_subjects(self, subjects: Subjects, effect: Effect) -> None:
+        name = subjects.name
+        if not self._may_group_by(subjects):
+            self.notes.append(
+                f"These folds score {name!r} values that were trained on, so the scores do not "
+                f"hold for new ones. Rows of one value are related: {effect}."
+            )
+            return
+        raise DataError(
+            f"Rows with the same {name!r} are related, like a subject measured several times: "
+            f"{effect}. If the model is for new values of {name!r}, use --group {name!r}. If it is "
+            f"for more rows of the same ones, use {INDEPENDENT}."
+        )
+
+    def _may_group_by(self, subjects: Subjects) -> bool:
+        if self.settings.gives_folds:
+            return False
+        if self.groups is not None:  # only larger groups keep the user's own together as well
+            keys = subjects.relation.keys
+            return bool((keys == keys[firsts(self.groups)][self.groups]).all())
+        # Subjects come back in the future as they did in the past, but a fixed label is no news.
+        return self.times is None or subjects.have_one_label
+
+    def _ask_times(self, probe: Probe) -> None:
+        for clock in self._clocks:
+            for relation, least in clock.questions:
+                if (effect := probe.ask(relation)).flattery > least:
+                    raise DataError(
+                        f"Rows close in {clock.name!r} are related: {effect}. If the model is for "
+                        f"later rows, use --time {clock.name!r}. If it is for more rows of the "
+                        f"same period, use {INDEPENDENT}."
+                    )
+
+    def _ask_near_copies(self, probe: Probe, equal: Ints) -> None:
+        search = near.Search(probe.ruler, equal)
+        cells = search.sample(self._strata)
+        self._refuse_synthetic(cells)
+        if not search.look_copied(cells, self.y):
+            return
+        sampled = np.unique(np.concatenate([cell.rows for cell in cells]))
+        links = np.hstack([cell.links for cell in cells])
+        effect = probe.ask(Relation(search.sets(links, self.copies)), sampled)
+        if effect.flattery > MATERIAL:
+            self.copies = search.sets(search.all_links(cells), self.copies)
+            self.notes.append(
+                f"Some rows have near copies: {effect}. They count as copies "
+                f"({INDEPENDENT} overrides)."
+            )
+
+    def _refuse_synthetic(self, cells: list[near.Cell]) -> None:
+        strata = [self._strata[cell.rows] for cell in cells]
+        is_between = [
+            synthetic.lie_between(cell.numbers, cell.neighbours, own)
+            for cell, own in zip(cells, strata, strict=True)
+        ]
+        if synthetic.were_oversampled(np.concatenate(is_between), np.concatenate(strata)):
+            raise DataError(
+                "Many rows lie exactly between two others with the same label, as SMOTE makes "
+                "them, so every fold would be scored on its own training rows. Give the table as "
+                "it was before oversampling: the search resamples inside each fold. If the rows "
+                f"are real, use {INDEPENDENT}."
+            )
+
+    def _ask_file_order(self, probe: Probe) -> None:
+        relation = order.file_relation(probe.ruler, self._strata)
+        if relation is None:
+            return
+        effect = probe.ask(relation)
+        if effect.flattery > GLARING:
+            raise DataError(
+                f"Rows close in the file are related, like readings in time order: {effect}. If "
+                "the model is for other periods or subjects, name them with --time or --group, "
+                "or use --rows ordered to keep stretches of the file together. If it is for more "
+                f"rows of the same ones, use {INDEPENDENT}."
+            )
+        if effect.flattery > MATERIAL:
+            self.notes.append(
+                f"Rows close in the file are somewhat alike: {effect} (--rows ordered keeps "
+                "stretches of the file together)."
+            )

@@ -1,0 +1,67 @@
+"""Folds that the user gave in a column."""
+
+import numpy as np
+
+from harness.base.arrays import Ints, Mask
+from harness.data.dataset import Dataset, level_codes
+from harness.errors import DataError, quoted
+
+MOST_FOLDS = 100
+TRAIN_WORDS = ("train", "training", "0", "false", "no")
+TEST_WORDS = (
+    "test",
+    "testing",
+    "holdout",
+    "hold-out",
+    "valid",
+    "validation",
+    "val",
+    "1",
+    "true",
+    "yes",
+)
+
+
+def given_folds(dataset: Dataset, column: str) -> tuple[list[int], Ints]:
+    """The folds' numbers, and each row's fold as a position among them."""
+    folds, names = level_codes(dataset.table, column)
+    if not 2 <= len(names) <= MOST_FOLDS:
+        raise DataError(
+            f"--fold-column needs 2 to {MOST_FOLDS} values, but {column!r} has "
+            f"{len(names):,}. To keep subjects together, use --group."
+        )
+    for fold, name in enumerate(names):
+        _require_usable(dataset, f"Fold {name!r} of {column!r}", folds != fold, folds == fold)
+    if not all(name.isdecimal() and str(int(name)) == name for name in names):
+        return list(range(len(names))), folds
+    numbers = sorted(map(int, names))
+    return numbers, np.array([numbers.index(int(name)) for name in names])[folds]
+
+
+def held_out(dataset: Dataset, column: str) -> tuple[Mask, Mask]:
+    """The rows to train on and to score."""
+    codes, names = level_codes(dataset.table, column)
+    words = [name.lower() for name in names]
+    is_train = np.isin(words, TRAIN_WORDS)
+    if "train" in column.lower() and not any(word.startswith("train") for word in words):
+        is_train = ~is_train  # is_train = 1 marks the training rows
+    tests = {word for word in words if word in TEST_WORDS}
+    if len(tests) != 1 or len(tests) == len(set(words)) or {*words} - {*TRAIN_WORDS, *tests}:
+        raise DataError(
+            f"--split-column needs the values 'train' and 'test', but {column!r} has "
+            f"{quoted(names)}. For several folds, use --fold-column."
+        )
+    train, score = is_train[codes], ~is_train[codes]
+    _require_usable(dataset, f"The split in {column!r}", train, score)
+    times = dataset.times
+    if times is not None and times[train].max() >= times[score].min():
+        raise DataError(f"The split in {column!r} trains on rows that are not in the past.")
+    return train, score
+
+
+def _require_usable(dataset: Dataset, what: str, train: Mask, score: Mask) -> None:
+    if not all(dataset.schema.target.can_score(dataset.y[rows]) for rows in (train, score)):
+        raise DataError(f"{what} has only one class to train or score on. Both need two.")
+    groups = dataset.groups
+    if groups is not None and np.isin(groups[score], groups[train]).any():
+        raise DataError(f"{what} separates rows that --group keeps together. Give only one.")

@@ -1,0 +1,53 @@
+"""A quick model of classes, a vote among neighbours, and its score with an error."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from harness.base.arrays import Floats, Ints
+
+SCORE_NAME = "AUC"
+CHANCE = 0.5
+
+
+@dataclass(frozen=True)
+class Score:
+    """`parts` is each row's share of the score's error, so that two scores can be compared."""
+
+    value: float
+    parts: Floats
+
+    def error_of_difference(self, other: "Score") -> float:
+        return float(np.linalg.norm(self.parts - other.parts))
+
+
+def relevance(bins: Ints, y: Ints) -> float:
+    """The share of the labels' impurity that a binned column removes, beyond chance."""
+    classes, sizes = int(y.max()) + 1, np.bincount(bins)
+    counts = np.bincount(bins * classes + y, minlength=sizes.size * classes).reshape(-1, classes)
+    before = (np.bincount(y) ** 2).sum() / y.size
+    after = ((counts**2).sum(axis=1) / sizes.clip(1)).sum()
+    by_chance = (np.count_nonzero(sizes) - 1) / y.size
+    return max(float((after - before) / (y.size - before) - by_chance), 0.0)
+
+
+def votes(neighbours: Ints, weights: Floats, y: Ints) -> Floats:
+    """Each class's lead over its usual share, so that votes can be added and none is neutral."""
+    found = -weights.sum(axis=1, keepdims=True) * np.bincount(y) / y.size
+    np.add.at(found, (np.arange(len(found))[:, None], y[neighbours]), weights)
+    return np.asarray(found.round(9))
+
+
+def score(outputs: Floats, y: Ints) -> Score:
+    """Macro AUC, with DeLong's error."""
+    areas, parts = [], np.zeros(y.size)
+    for label in np.unique(y):
+        ranks, is_own = rankdata(outputs[:, label]), y == label
+        own, others = ranks[is_own], ranks[~is_own]
+        wins = (own - rankdata(own)) / others.size
+        losses = (others - rankdata(others)) / own.size
+        parts[is_own] += (wins - wins.mean()) / own.size
+        parts[~is_own] -= (losses - losses.mean()) / others.size
+        areas.append(wins.mean())
+    return Score(float(np.mean(areas)), parts / len(areas))

@@ -72,6 +72,9 @@ INDEPENDENT = {
     "a date and an ID that do not matter": lambda: planted.honest().assign(
         day=planted.minutes(800), patient_id=np.arange(800) // 4
     ),
+    "counts written out in order": lambda: states(1500, 4, 3, 0.8).sort_values(
+        ["plan", "state", "y"]
+    ),
     "dates of birth": planted.births,
 }
 

@@ -105,6 +105,17 @@ def test_blank_labels_are_left_out_and_counted(run):
     assert board.best.reproduce()
 
 
+def test_a_missing_spelling_holds_for_typed_columns():
+    table = noise_table(40, 2).assign(age=[30, -999, 41, 52] * 10)
+    assert understood(table, missing="-999").prepared["age"].isna().sum() == 10
+
+
+def test_a_dropped_column_keeps_its_decimal_mark_for_a_constructed_feature():
+    table = noise_table(40, 2).assign(a=["1,5", "4,5"] * 20, b=["0,5", "1,5", "1,5", "2"] * 10)
+    dataset = understood(table, drop=["a", "b"], features={"r": {"ratio": ["a", "b"]}})
+    assert dataset.prepared["r"].head(4).tolist() == [3, 3, 1, 2.25]
+
+
 def test_label_spellings():
     def classes(labels, **options):
         return understood(noise_table(40, 2).assign(y=labels * 10), **options).schema.target.classes

@@ -13,12 +13,12 @@ from harness.config import limits
 from harness.config.options import Settings
 from harness.data import spelling
 from harness.data.copies import LARGE_SET, equal_rows, row_codes
-from harness.data.read import Source, read_table
+from harness.data.read import Source, read_table, reading_notes
 from harness.data.related.survey import Survey
 from harness.data.roles import Role, distinct_cells, guess_role, table_decimal_mark
 from harness.data.schema import Schema, feature_inputs
 from harness.errors import DataError, SettingsError, quoted, unknown
-from harness.portable.columns import as_levels, as_numbers, named, parse_dates
+from harness.portable.columns import as_levels, as_numbers, named, parse_dates, without_missing
 from harness.portable.readers import without_filler
 from harness.tasks.classification.labels import settle_target
 
@@ -89,13 +89,13 @@ def tidied(table: pd.DataFrame, source: Source | None, settings: Settings) -> pd
     table = table.reset_index(drop=True)
     if source and source.format in ("csv", "excel"):
         return without_filler(table)
-    return _with_plain_cells(table.replace(settings.missing, None) if settings.missing else table)
+    return without_missing(_with_plain_cells(table), settings.missing)
 
 
 def load_dataset(data: str | Path | pd.DataFrame, settings: Settings) -> Dataset:
     """Read and understand a table, refusing one that would give a misleading score."""
     table, source = open_table(data, settings)
-    notes: list[str] = []
+    notes = reading_notes(source, settings)
     name = _target_name(table, source, settings)
     _require_columns(table, settings, name)
     is_typed = source is None or source.format not in ("csv", "excel", "folder")
@@ -140,12 +140,15 @@ def _target_name(table: pd.DataFrame, source: Source | None, settings: Settings)
     return str(name)
 
 
+def _constructed_from(settings: Settings) -> list[str]:
+    specs = (spec.model_dump() for spec in settings.features.values())
+    return [name for spec in specs for name in feature_inputs(spec)]
+
+
 def _require_columns(table: pd.DataFrame, settings: Settings, target: str) -> None:
     typed = [*settings.text, *settings.categorical, *settings.numeric, *settings.ordinal]
     splitting = [getattr(settings, option) for option in SPLITTING if getattr(settings, option)]
-    inputs = [
-        name for spec in settings.features.values() for name in feature_inputs(spec.model_dump())
-    ]
+    inputs = _constructed_from(settings)
     for name in (*settings.columns, *settings.drop, *settings.keep, *typed, *splitting, *inputs):
         if name not in table:
             raise SettingsError(unknown("column", name, table.columns))
@@ -166,16 +169,19 @@ def _roles(table: pd.DataFrame, y: Ints, source: Source | None, settings: Settin
     decimal = settings.decimal or (source and source.options.get("decimal"))
     decimal = decimal or table_decimal_mark(table)
     distinct_rows = _distinct_rows(table, y, settings)
+    inputs = _constructed_from(settings)
     is_alone = sum(name not in reasons for name in table) == 1
 
     def role(name: str) -> Role:
         if source and source.format == "folder":
             return Role(name, "text") if name == "text" else Role(name, "identifier", "a file name")
-        if name in reasons and reasons[name] != "--time":
+        if name in reasons and reasons[name] != "--time" and name not in inputs:
             return Role(name, "unused", reasons[name])
         guess = guess_role(table[name], settings, decimal, distinct_rows, is_alone)
-        is_clock = name in reasons and guess.kind != "date"
-        return Role(name, "unused", "--time", guess.spelling) if is_clock else guess
+        if name not in reasons or (reasons[name] == "--time" and guess.kind == "date"):
+            return guess
+        # Its cells are still read, so their spelling is kept.
+        return replace(guess, kind="unused", reason=reasons[name])
 
     return [role(name) for name in table]
 

@@ -30,7 +30,8 @@ FEWEST_TICKS = 50
 # holding out a wide range of any quantity lowers a score.
 NARROW = 0.01
 WIDE = 0.1
-LONGEST_REACH = 500  # rows of a file
+SHORTEST_REACH = 5  # rows of a file
+LONGEST_REACH = 500
 DATES_READ = 500
 ROWS_READ = 20_000
 STRETCHES_A_FOLD = (2, 4, 8, 16, 32)
@@ -89,7 +90,9 @@ def _moments(table: pd.DataFrame, role: Role, date_order: str | None) -> pd.Seri
     if not pd.api.types.is_numeric_dtype(column):
         return _dates_left_out(column, date_order)
     # A row number remembers the order of a file that has since been shuffled.
-    is_number = role.kind == "identifier" or (pd.api.types.is_integer_dtype(column) and column.is_unique)
+    is_number = role.kind == "identifier" or (
+        pd.api.types.is_integer_dtype(column) and column.is_unique
+    )
     is_row_number = is_number and not column.is_monotonic_increasing
     return column if is_named or is_row_number else None
 
@@ -124,7 +127,10 @@ def file_relation(ruler: Ruler, strata: Ints) -> Relation | None:
             changes |= steps
     # Most rows of a sorted category must stay to be learned from, as they do in ordinary folds.
     run = strata.size if not changes.any() else len(table) / (changes.sum() + 1)
-    reach = min(max(1, int(NARROW * strata.size)), int(run / 10), LONGEST_REACH)
+    reach = np.clip(
+        int(NARROW * strata.size), min(SHORTEST_REACH, strata.size // 30), LONGEST_REACH
+    )
+    reach = min(int(reach), int(run / 10))
     return Relation(np.arange(strata.size), reach, ignoring=measurements) if reach else None
 
 
@@ -155,7 +161,9 @@ def _fewest_stretches(strata: Ints, folds: int) -> int:
     """Every cut parts some neighbours, but each common stratum must reach several folds."""
     for each in STRETCHES_A_FOLD:
         count = each * folds
-        shares = pd.crosstab(np.arange(strata.size) * count // strata.size, strata, normalize="columns")
+        shares = pd.crosstab(
+            np.arange(strata.size) * count // strata.size, strata, normalize="columns"
+        )
         is_common = np.bincount(strata)[shares.columns] >= COMMON * strata.size
         if (shares.max()[is_common] <= 1.25 / folds).all():
             break

@@ -68,12 +68,15 @@ class Survey:
         if self.settings.copies == "split" or not repeats(equal.codes):
             return
         self.copies = equal.codes if self.settings.copies == "together" else equal.copies()
-        ordinary = repeats(equal.codes) - (0 if self.copies is None else repeats(self.copies))
+        ordinary = self._equal_by_chance(equal)
         if ordinary > max(1, WORTH_A_NOTE * self.y.size):
             self.notes.append(
                 f"{ordinary:,} repeated rows are very common or equal by chance, so they get "
                 "ordinary folds (--copies together overrides)."
             )
+
+    def _equal_by_chance(self, equal: EqualRows) -> int:
+        return repeats(equal.codes) - (0 if self.copies is None else repeats(self.copies))
 
     def _probe(self, ruler: Ruler) -> Probe:
         units = [each for each in (self.groups, self.stretches, self.copies) if each is not None]
@@ -91,7 +94,9 @@ class Survey:
             self._ask_times(self._probe(ruler))
         if settings.copies != "split" and not equal.are_few_possible:
             self._ask_near_copies(self._probe(ruler), equal.codes)
-        if self.stretches is None and self.groups is None:
+        # A table of few possible rows is often written out one combination after another.
+        is_counted = self._equal_by_chance(equal) > self.y.size / 2
+        if self.stretches is None and self.groups is None and not is_counted:
             self._ask_file_order(self._probe(ruler))
 
     def _ask_subjects(self, probe: Probe) -> bool:

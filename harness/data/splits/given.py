@@ -5,9 +5,9 @@ import numpy as np
 from harness.base.arrays import Ints, Mask
 from harness.data.dataset import Dataset, level_codes
 from harness.errors import DataError, quoted
+from harness.portable.readers import TRAIN_WORDS, in_training
 
 MOST_FOLDS = 100
-TRAIN_WORDS = ("train", "training", "0", "false", "no")
 TEST_WORDS = (
     "test",
     "testing",
@@ -40,18 +40,16 @@ def given_folds(dataset: Dataset, column: str) -> tuple[list[int], Ints]:
 
 def held_out(dataset: Dataset, column: str) -> tuple[Mask, Mask]:
     """The rows to train on and to score."""
-    codes, names = level_codes(dataset.table, column)
+    names = level_codes(dataset.table, column)[1]
     words = [name.lower() for name in names]
-    is_train = np.isin(words, TRAIN_WORDS)
-    if "train" in column.lower() and not any(word.startswith("train") for word in words):
-        is_train = ~is_train  # is_train = 1 marks the training rows
     tests = {word for word in words if word in TEST_WORDS}
     if len(tests) != 1 or len(tests) == len(set(words)) or {*words} - {*TRAIN_WORDS, *tests}:
         raise DataError(
             f"--split-column needs the values 'train' and 'test', but {column!r} has "
             f"{quoted(names)}. For several folds, use --fold-column."
         )
-    train, score = is_train[codes], ~is_train[codes]
+    train = in_training(dataset.table[column]).to_numpy()
+    score = ~train
     _require_usable(dataset, f"The split in {column!r}", train, score)
     times = dataset.times
     if times is not None and times[train].max() >= times[score].min():

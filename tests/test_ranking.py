@@ -17,6 +17,7 @@ from test_cli import output
 
 import harness
 from harness.present import advice, standings
+from harness.present.luck import fold_luck
 from harness.stats.inflation import UNINFORMED
 
 QUICK = {"target": "y", "families": "logistic,tree", "trials": 1}
@@ -121,6 +122,14 @@ def test_a_hold_out_split_has_a_binomial_interval_widened(run):
     assert width == pytest.approx(4 * se * UNINFORMED**0.5, rel=0.3)
     assert rows.loc["baseline", "p_value"] < 1e-4
     assert standings.methods_sentence(board.run).count("fold") == 0
+
+
+def test_folds_of_a_table_sorted_by_class_do_not_repeat_each_others_blocks(run):
+    table = mixed_table(300, text=False).assign(y=np.arange(300) // 100)
+    board = run(table, metric="accuracy", **QUICK)
+    for each in (board, as_format_1(board)):
+        scores = fold_luck(each.run).query("family == 'baseline'")["jackknife"]
+        assert len(set(map(tuple, scores))) == 5
 
 
 def as_format_1(board, **about):

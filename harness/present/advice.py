@@ -58,7 +58,7 @@ def _others(ranked: pd.DataFrame) -> str:
         return "It is shown to be better than every other family."
     if is_undecided(ranked):
         return (
-            f"It scored highest, but this data cannot tell the {len(ranked)} families apart: "
+            f"It scored best, but this data cannot tell the {len(ranked)} families apart: "
             "any may be the best."
         )
     if len(others) <= MOST_NAMED:

@@ -22,7 +22,8 @@ def fold_luck(run: StoredRun) -> pd.DataFrame:
     for fold in scored:
         count = sum(other.repeat == fold.repeat for other in scored)
         times = fold.rows if run.settings.time else None
-        jackknife = Jackknife(run.objective, fold.y, count, known_units(run, fold), times)
+        units = known_units(run, fold)
+        jackknife = Jackknife(run.objective, fold.y, count, units, times, seed=fold.fold)
         for family, outputs in fold.outputs.items():
             luck = jackknife.luck(outputs, fold.thresholds[family])
             if is_bootstrapped(run):

@@ -43,7 +43,10 @@ def _cells(run: StoredRun, scores: pd.DataFrame, family: str) -> tuple[float, ..
     if scores.empty:
         return np.nan, np.nan, np.nan
     estimate = Estimate.of(scores[scores["family"] == family])
-    return estimate.mean, *estimate.interval(run.metric.bounds)
+    low, high = estimate.interval(run.metric.bounds)
+    if low == high:  # a few rows that all got the same prediction
+        low, high = run.metric.bounds
+    return estimate.mean, low, high
 
 
 def _column(run: StoredRun, column: str) -> pd.Series:
@@ -89,7 +92,9 @@ def _quarters(cells: pd.Series) -> pd.Series:
 def _written(cell: object) -> str:
     if isinstance(cell, pd.Timestamp):
         return f"{cell:%Y-%m-%d %H:%M:%S}".removesuffix(":00").removesuffix(" 00:00")
-    return f"{cell:.10g}" if isinstance(cell, float) else str(cell)
+    if isinstance(cell, float):
+        return f"{cell:.15g}" if cell.is_integer() else f"{cell:.7g}"
+    return str(cell)
 
 
 class _Pooled:

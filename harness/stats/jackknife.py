@@ -25,7 +25,8 @@ class Luck(TypedDict):
 class Jackknife:
     """The rows of one of `folds` folds, cut into blocks that are the same for every family.
 
-    Rows with equal `units` share a block. With `times`, a block is a stretch of time.
+    Rows with equal `units` share a block. With `times`, a block is a stretch of time. Give each
+    fold its own `seed`, or in a table sorted by class they would all repeat one fold's blocks.
     """
 
     def __init__(
@@ -35,9 +36,10 @@ class Jackknife:
         folds: int,
         units: Ints | None = None,
         times: Ints | Floats | None = None,
+        seed: int = 0,
     ) -> None:
         self.objective, self.y = objective, y
-        places = _places(y.size, units, times)
+        places = _places(y.size, units, times, seed)
         total = BLOCKS_IF_LARGE if y.size * folds > LARGE else BLOCKS
         count = min(max(math.ceil(total / folds), 2), places.max() + 1)
         blocks = places * count // (places.max() + 1)
@@ -78,13 +80,13 @@ def _slips(strata: Ints, places: Ints) -> list[Ints]:
     return [np.flatnonzero((places == places[row]) & (strata == strata[row])) for row in firsts]
 
 
-def _places(rows: int, units: Ints | None, times: Ints | Floats | None) -> Ints:
+def _places(rows: int, units: Ints | None, times: Ints | Floats | None, seed: int) -> Ints:
     """Each row's unit, numbered from 0: in order of time if there is one, else shuffled."""
     if times is not None:
         starts = times if units is None else pd.Series(times).groupby(units).transform("min")
         return np.asarray(pd.factorize(starts, sort=True)[0])
     codes = np.arange(rows) if units is None else pd.factorize(units)[0]
-    return np.asarray(np.random.default_rng(0).permutation(codes.max() + 1)[codes])
+    return np.asarray(np.random.default_rng(seed).permutation(codes.max() + 1)[codes])
 
 
 def as_jackknife(bootstrap: Floats, units: int) -> list[float]:

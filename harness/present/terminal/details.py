@@ -60,7 +60,7 @@ def _work(run: StoredRun) -> Group:
                 *(row.family, row.trials, every.get(row.family, 0), failed.get(row.family, 0)),
                 *(number(row.cpu_seconds, ".1f"), row.fit_seconds, row.predict_seconds),
             )
-            for row in run.table[run.table["rank"].notna()].itertuples()
+            for row in run.table[run.table["family"].isin(every.index)].itertuples()
         ),
     )
 

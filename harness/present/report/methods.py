@@ -1,85 +1,168 @@
-"""A paragraph that says what was done, fit for a paper."""
+"""What was done, fit for a paper. Every sentence comes from the run's own record."""
 
 import json
 import re
+from collections import Counter, defaultdict
 
 import pandas as pd
 
-from harness.present.terminal.leaderboard import heading
+from harness.present import standings
+from harness.present.report.classification import sentences as task
+from harness.present.report.wording import counted, for_others, listed, quote, ranged, sentences
 from harness.store.stored import StoredRun
 
+KINDS = {"ordinal": "ordered", "text": "free-text"}
+# Why a column was left out, where the record has the option that did it.
+OPTIONS = {
+    "--group": "used to group the rows",
+    "--time": "used to order the rows",
+    "--fold-column": "used to give the folds",
+    "--split-column": "used to give the split",
+}
+SAMPLERS = {
+    "opening": "from a fixed list of opening candidates",
+    "tpe": "from Optuna's TPE sampler",
+    "grid": "from a grid",
+}
+# A run has these facts in its notes alone, which are worded for a console.
+NOTED = {
+    r"Left out ([\d,]+) rows? with a blank label": "Rows without a label ({}) were left out.",
+    r"([\d,]+) rows are copies; each stays": "Copies of other rows ({}) stayed in the fold of "
+    "their original.",
+    r"In [a-z ]+, ([\d,]+) scored rows have a copy": "Some scored rows ({}) had a copy "
+    "among the training rows.",
+}
 
-def methods(run: StoredRun) -> str:
-    about, settings = run.metadata, run.metadata["settings"]
-    schema, table = about["schema"], run.table
-    left_out = [f"{r['name']} ({r['reason']})" for r in schema["roles"] if r["reason"]]
-    used = len(schema["roles"]) - len(left_out) + len(schema["features"])
-    failures = table[table["status"] != "ok"].itertuples()
-    sentences = [
-        f"We compared {len(run.ranked)} model families ({', '.join(run.ranked)}) at predicting "
-        f"{schema['target']['column']} ({len(run.target.names)} classes) from {used} feature(s) of "
-        f"{about['rows']:,} rows.",
-        f"Excluded columns: {', '.join(left_out[:20])}." if left_out else "",
-        *(re.sub(r" \(--[^)]*\)", "", note) for note in about["notes"]),
-        f"Scores are {heading(run).removeprefix(f'{run.name}: ')} under nested validation with "
-        f"{about['splitting']} (seed {settings['seed']}), the same for every family.",
-        _search(run),
-        _threshold(run),
-        "Probabilities were calibrated on inner predictions." if settings["calibrate"] else "",
-        "The chosen pipeline was refitted on the outer training rows and scored once.",
-        "Intervals and comparisons with the leader use "
-        + (
-            "a paired bootstrap of the scored rows, kept together where they are grouped"
-            if table["resampled"].notna().any()
-            else "the corrected resampled t-test of Nadeau and Bengio (2003)"
-        )
-        + ", with Holm's correction over all pairs, at the 5% level.",
-        *(f"{row.family} {row.status}: {row.reason}." for row in failures),
-        f"Software: {', '.join(map(' '.join, about['versions'].items()))}.",
+
+def paragraphs(run: StoredRun) -> list[str]:
+    versions = listed((f"{n} {version}" for n, version in run.metadata["versions"].items()), 99)
+    software = f"The software was {versions}."
+    if not run.ranked:
+        return [_data(run), sentences(*_failures(run), software)]
+    return [
+        _data(run),
+        sentences(_design(run), *_failures(run), *_search(run), *task.decisions(run)),
+        sentences(_scoring(run), standings.methods_sentence(run), software),
     ]
-    return " ".join(filter(None, sentences))
 
 
-def _search(run: StoredRun) -> str:
-    opening = "Within each outer training set, preprocessing and parameters were chosen jointly"
-    folds, trials = (
-        run.trials.dropna(subset="fold")["inner_folds"].max(),
-        run.table["trials"].max(),
+def columns_used(run: StoredRun) -> Counter[str]:
+    """How many columns of each kind the models were given."""
+    schema = run.metadata["schema"]
+    kinds = [KINDS.get(r["kind"], r["kind"]) for r in schema["roles"] if not r["reason"]]
+    return Counter(kinds + ["constructed" for _ in schema["features"]])
+
+
+def _data(run: StoredRun) -> str:
+    used = columns_used(run)
+    kinds = listed(f"{count:,} {kind}" for kind, count in used.items())
+    noted = [
+        sentence.format(found[1])
+        for pattern, sentence in NOTED.items()
+        for note in run.metadata["notes"]
+        if (found := re.match(pattern, note))
+    ]
+    return sentences(
+        f"The task was to predict {task.predicted(run)} from {kinds} "
+        f"{'column' if used.total() == 1 else 'columns'}, "
+        f"on the {run.metadata['rows']:,} labelled rows of {run.name}.",
+        _left_out(run),
+        *noted,
     )
-    if run.metadata["settings"]["exhaustive"]:
-        return f"{opening} by a grid of up to {trials} points on {folds} inner folds."
+
+
+def _left_out(run: StoredRun) -> str:
+    by_reason: dict[str, list[str]] = defaultdict(list)
+    for role in run.metadata["schema"]["roles"]:
+        if reason := role["reason"]:
+            words = OPTIONS.get(reason, "by choice") if reason.startswith("--") else reason
+            by_reason[for_others(words)].append(quote(role["name"]))
+    parts = [f"{listed(names, 10)} ({reason})" for reason, names in by_reason.items()]
+    return f"Not given to the models: {'; '.join(parts)}." if parts else ""
+
+
+def _design(run: StoredRun) -> str:
+    families = counted(len(run.ranked), "model family", "model families")
     return (
-        f"{opening} on up to {folds} inner folds, in up to {trials} trials a family: fixed opening "
-        "candidates, then Optuna's TPE sampler, over the spaces listed below. Trials that trailed "
-        "the best were stopped early, and ensembles were compared at reduced size."
+        f"We evaluated {families} ({listed(run.ranked, 99)}) on {run.metadata['splitting']}, "
+        f"with seed {run.settings.seed}."
     )
 
 
-def _threshold(run: StoredRun) -> str:
-    settings = run.metadata["settings"]
-    if run.target.positive_name is None:
-        return "The most probable class was predicted."
-    if settings["threshold"] or (run.folds["threshold"] == 0.5).all():
-        return f"The decision threshold was {settings['threshold'] or 0.5:g}."
-    floor = f", subject to a recall of {settings['min_recall']}" if settings["min_recall"] else ""
-    return f"The decision threshold was tuned on inner out-of-fold predictions{floor}."
+def _failures(run: StoredRun) -> list[str]:
+    words = {"failed": "failed", "skipped": "could not be applied"}
+    unscored = run.table[run.table["status"] != "ok"].groupby("status")["family"]
+    return [f"No score is given for {listed(n)}, which {words[status]}." for status, n in unscored]
 
 
-def spaces(run: StoredRun) -> pd.DataFrame:
-    """The ranges that each family's trials drew from, as the run recorded them."""
-    rows = []
-    for family, trials in run.trials.groupby("family", sort=False):
-        ranges: dict[str, str] = {}
-        for text in trials["sweep"].dropna().unique():
-            points = pd.DataFrame([point["params"] for point in json.loads(text)], dtype=object)
-            ranges |= {name: ", ".join(dict.fromkeys(map(str, points[name]))) for name in points}
-        for text in trials["distributions"].unique():
-            for name, described in json.loads(text).items():
-                own = json.loads(described)["attributes"]
-                ranges[name] = (
-                    ", ".join(map(str, own["choices"]))
-                    if "choices" in own
-                    else f"{own['low']:g} to {own['high']:g}{', log' * own['log']}"
-                )
-        rows.append((family, "; ".join(f"{name}: {text}" for name, text in ranges.items())))
-    return pd.DataFrame(rows, columns=["Family", "Searched"])
+def _search(run: StoredRun) -> list[str]:
+    trials = run.trials[run.trials["family"].isin(run.ranked)]
+    outer = trials.dropna(subset="fold").groupby(["family", "repeat", "fold"])
+    if outer.ngroups == 0:
+        return ["There were too few rows to tune on, so each family used its first candidate."]
+    is_partial = outer.ngroups < run.folds["family"].isin(run.ranked).sum()
+    return [
+        "Within each outer training set, a family's preprocessing and parameters were chosen "
+        f"together in {ranged(outer.size(), 'trial')} on "
+        f"{ranged(outer['inner_folds'].max(), 'inner fold')}.",
+        "Sets with too few rows to tune on used the first candidate." if is_partial else "",
+        _time_limit(run),
+        _proposals(run, trials),
+        *_shortcuts(trials[trials["state"] != "failed"]),
+    ]
+
+
+def _time_limit(run: StoredRun) -> str:
+    limit = run.settings.time_limit
+    return f"The run had a time limit of {limit:g} seconds." if limit else ""
+
+
+def _proposals(run: StoredRun, trials: pd.DataFrame) -> str:
+    if run.settings.exhaustive:
+        return "The trials were the points of a grid."
+    counts = trials["sampler"].value_counts()
+    parts = [f"{n:,} came {SAMPLERS.get(name, f'from {name}')}" for name, n in counts.items()]
+    return f"Of {counted(len(trials), 'trial')} in all, {listed(parts)}." if parts else ""
+
+
+def _shortcuts(trials: pd.DataFrame) -> list[str]:
+    searches = trials.groupby(["family", "repeat", "fold"], dropna=False)
+    stopped = int((trials["inner_folds"] < searches["inner_folds"].transform("max")).sum())
+    rough = trials["family"][trials.apply(_is_rough, axis=1)].unique()
+    shortcuts = [json.loads(text)["shortcut"] or {} for text in trials["search"]]
+    samples = pd.Series([each.get("sample") for each in shortcuts]).dropna()
+    found = []
+    if stopped:
+        found.append(
+            f"We stopped {counted(stopped, 'trial')} early, as no better than the best so far."
+        )
+    if rough.size:
+        found.append(f"Trials of {listed(rough)} were compared at a reduced ensemble size.")
+    if samples.size:
+        found.append(f"Trials were fitted on samples of up to {ranged(samples, 'training row')}.")
+    return found
+
+
+def _is_rough(trial: pd.Series) -> bool:
+    if pd.notna(trial["is_rough"]):
+        return bool(trial["is_rough"])
+    # Format 1 does not say, but shows it: what was fitted differs from what it stood for.
+    shortcut = json.loads(trial["search"])["shortcut"]
+    meant = json.loads(trial["recipe"])["model"]["params"] | json.loads(trial["sweep"])[0]["params"]
+    return bool(shortcut) and meant != meant | shortcut["grid"][0]
+
+
+def _scoring(run: StoredRun) -> str:
+    folds = run.folds["family"].eq(run.ranked[0]).sum()
+    metric = task.metric_name(run)
+    if folds == 1:
+        return (
+            "Each chosen pipeline was refitted on all of the training rows and scored once on the "
+            f"test rows, by {metric}."
+        )
+    has_final_search = run.trials["fold"].hasnans
+    return sentences(
+        "Each chosen pipeline was refitted on its outer training set and scored once on the fold "
+        f"left out. A family's score is the mean over the {folds} outer folds of {metric}.",
+        "One more search, on all rows, chose each final pipeline." if has_final_search else "",
+    )

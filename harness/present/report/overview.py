@@ -1,52 +1,168 @@
-"""Figures that compare families."""
+"""The first screen of a run: what was asked, the answer, and the families side by side."""
+
+from dataclasses import dataclass
 
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from harness.present.report.diagram import critical_difference as critical_difference
-from harness.present.report.style import BLUE, GREY, ORANGE, axes, styled
+from harness.present import standings
+from harness.present.report.blocks import Block, Charts, Foldout, Table, Text
+from harness.present.report.charts import BLUE, GREY, ORANGE, Axis, Chart, Series, categories, spans
+from harness.present.report.classification import sentences as task
+from harness.present.report.methods import columns_used
+from harness.present.report.wording import counted, for_others, sentences
+from harness.present.terminal import leaderboard
+from harness.recipe.recipe import BASELINE
+from harness.store.stored import StoredRun
+from harness.tasks.metrics import METRICS, REPORTED
+
+SHORTEST_SECONDS = 1e-4
+REFERENCES = {
+    "auto": "The family that looked best inside each outer fold: the honest score of taking "
+    "the winner.",
+    "blend": "A weighted average of a few families, chosen inside each outer fold.",
+    BASELINE: "What can be scored without looking at the columns.",
+}
+MEANINGS = {
+    "95% interval": "where the score on more rows like these is likely to lie",
+    "Behind by": "how far the family may trail the best one",
+    "Untuned": "the score with the library's default parameters",
+    "By group": "the score when each group gets one prediction",
+    "Threshold": "the probability from which the final recipe calls a row positive",
+    "Trials": "the most candidates that one search tried",
+    "CPU s": "processor seconds for the family's whole search, over all folds",
+}
+AGAINST_LEADER = {
+    "difference": "Difference",
+    "difference_low": "From",
+    "difference_high": "To",
+    "p_value": "p",
+    "p_better": "P(better)",
+    "p_equivalent": "P(equivalent)",
+    "p_worse": "P(worse)",
+}
+TUNING = {
+    "untuned_score": "Untuned",
+    "score": "Tuned",
+    "search_score": "Search (optimistic)",
+    "trials": "Trials",
+    "cpu_seconds": "CPU s",
+    "fit_seconds": "Fit s",
+    "predict_seconds": "Predict s",
+}
 
 
-def _color(row: pd.Series) -> str:
-    return ORANGE if pd.isna(row["rank"]) else BLUE if row["tied"] else GREY
+@dataclass(frozen=True)
+class Overview:
+    """`table` has the leaderboard's rows in order, the first `contenders` of them families."""
+
+    question: str
+    metric: str
+    verdict: str
+    table: Table
+    contenders: int
+    notes: list[str]
+    columns: dict[str, str]
+    blocks: list[Block]
 
 
-@styled
-def scores(rows: pd.DataFrame, metric: str) -> Figure:
-    rows = rows[(rows["status"] == "ok") & (rows["family"] != "baseline")].reset_index()
-    figure, plot = axes("Score, with 95% interval", metric, size=(4.8, max(3.6, 0.27 * len(rows))))
-    for position, row in rows.iterrows():
-        plot.plot([row["score_low"], row["score_high"]], [position] * 2, color=_color(row), lw=1.5)
-        plot.plot(row["score"], position, "o", color=_color(row))
-    plot.set_yticks(rows.index, rows["family"])
-    plot.locator_params(axis="x", nbins=5)
-    plot.invert_yaxis()
-    return figure
+def overview(run: StoredRun, margin: float, question: str) -> Overview:
+    table, columns = Table.of(leaderboard.readable(run, margin)), columns_used(run).total()
+    return Overview(
+        question=f"Predicting {question}, from {counted(columns, 'column')} of "
+        f"{counted(run.metadata['rows'], 'row')}.",
+        metric=_metric(run),
+        verdict=standings.verdict(run, margin),
+        table=table,
+        contenders=int((~run.table["family"].isin(list(REFERENCES))).sum()),
+        notes=[for_others(note) for note in leaderboard.footnotes(run)],
+        columns={name: MEANINGS[name] for name in table.headers if name in MEANINGS},
+        blocks=[*_data_notes(run), *_comparisons(run, margin)],
+    )
 
 
-@styled
-def cost(rows: pd.DataFrame, metric: str) -> Figure:
-    rows = rows[rows["rank"].notna()].sort_values("score")
-    figure, plot = axes("Score against cost", "seconds to fit and predict one fold", metric)
-    seconds = (rows["fit_seconds"] + rows["predict_seconds"]).clip(lower=1e-4)
-    plot.scatter(seconds, rows["score"], c=[_color(row) for _, row in rows.iterrows()], zorder=2)
-    gap, height = (rows["score"].max() - rows["score"].min()) / 16, -float("inf")
-    for family, x, score in zip(rows["family"], seconds, rows["score"], strict=True):
-        height = max(score, height + gap)  # labels in a column, so that close scores stay legible
-        line = {"arrowstyle": "-", "color": "#d5d9de", "lw": 0.7, "relpos": (0, 0.5)}
-        plot.annotate(
-            family,
-            (x, score),
-            (1.02, height),
-            textcoords=("axes fraction", "data"),
-            arrowprops=line,
-            va="center",
-            fontsize=8,
-        )
-    plot.update_datalim([(seconds.iloc[0], height)])
-    plot.set_xscale("log")
-    plot.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
-    if seconds.max() < 20 * seconds.min():
-        plot.set_xscale("linear")
-    return figure
+def _metric(run: StoredRun) -> str:
+    metric = run.metric
+    baseline = run.table.set_index("family")["score"].get(BASELINE)
+    direction = "Lower is better" if metric.is_lower_better else "Higher is better"
+    if pd.notna(baseline):
+        direction += f", and ignoring the columns scores {baseline:.3f}"
+    return sentences(
+        f"The score is {task.metric_name(run)}: {metric.meaning}.",
+        task.positive_class(run),
+        f"{direction}.",
+        f"It was measured on {run.metadata['splitting']}.",
+    )
+
+
+def _data_notes(run: StoredRun) -> list[Block]:
+    return [Text(f"About the data: {for_others(note)}", "note") for note in run.metadata["notes"]]
+
+
+def _comparisons(run: StoredRun, margin: float) -> list[Block]:
+    if not run.ranked:
+        return []
+    rows = standings.full_table(run, margin).query("status == 'ok'")
+    tuned = rows.assign(cpu_seconds=rows["cpu_seconds"].map("{:.1f}".format))[: len(run.ranked)]
+    metrics = {name: name for name in REPORTED} | {"group_score": "By group"}
+    paired = (
+        "A difference below zero is worse. From and To bound it, and p is above 0.05 for a family "
+        f"that may be the best. Equivalent means within {margin:g}."
+    )
+    timed = (
+        "The search score chose the final recipe. CPU s is the whole search; Fit s and Predict s "
+        "are one outer fold's chosen recipe."
+    )
+    meanings = [f"{name}: {METRICS[name].meaning}." for name in REPORTED]
+    return [
+        Charts([scores(run, rows), cost(run, rows)]),
+        Foldout("Against the leader", [_table(rows[1:], AGAINST_LEADER), Text(paired, "note")]),
+        Foldout("What tuning bought", [_table(tuned, TUNING), Text(timed, "note")]),
+        Foldout("Every metric", [_table(rows, metrics), Text(sentences(*meanings), "note")]),
+    ]
+
+
+def _table(rows: pd.DataFrame, names: dict[str, str]) -> Table:
+    headers = {"family": "Family", **names}
+    return Table.of(rows[list(headers)].rename(columns=headers))
+
+
+def _kinds(rows: pd.DataFrame) -> list[tuple[str, str, pd.DataFrame]]:
+    """Rows by how they stand, with a name and a colour, indexed by their place in a chart."""
+    rows = rows.reset_index(drop=True)
+    is_ranked = rows["rank"].notna()
+    kinds = [
+        ("may be the best", BLUE, rows[is_ranked & rows["tied"]]),
+        ("not the best", GREY, rows[is_ranked & ~rows["tied"]]),
+        ("for reference", ORANGE, rows[~is_ranked]),
+    ]
+    return [kind for kind in kinds if not kind[2].empty]
+
+
+def scores(run: StoredRun, rows: pd.DataFrame) -> Chart:
+    """`rows` are of the full table. The baseline is left out, since it would squash the rest."""
+    rows = rows[(rows["status"] == "ok") & (rows["family"] != BASELINE)]
+    series = []
+    for name, color, own in _kinds(rows):
+        tips = [f"{row.family}: {row.score:.4f}" for row in own.itertuples()]
+        series.append(Series("line", *spans(own["score_low"], own["score_high"], own.index), color))
+        series.append(Series("dots", own["score"], own.index, color, name, tips=tips))
+    axis = Axis(f"{run.metric.name}, lower is better" if run.metric.sign < 0 else run.metric.name)
+    note = "Families are compared on the same rows, so they can differ though intervals overlap."
+    return Chart("Score, with 95% interval", axis, categories(rows["family"]), series, note)
+
+
+def cost(run: StoredRun, rows: pd.DataFrame) -> Chart:
+    rows = rows[(rows["status"] == "ok") & (rows["family"] != BASELINE)]
+    rows = rows.assign(
+        seconds=(rows["fit_seconds"] + rows["predict_seconds"]).clip(SHORTEST_SECONDS)
+    )
+    series = []
+    for name, color, own in _kinds(rows):
+        tips = [f"{row.family}: {row.seconds:.3g} s" for row in own.itertuples()]
+        series.append(Series("dots", own["seconds"], own.index, color, name, tips=tips))
+    names = categories([f"{row.family}  {row.score:.3f}" for row in rows.itertuples()])
+    is_spread = bool(rows["seconds"].max() > 20 * rows["seconds"].min())
+    limits = None if is_spread else (0, 1.05 * rows["seconds"].max())
+    axis = Axis("seconds to fit and predict one fold", limits, is_log=is_spread)
+    note = f"What one use of each chosen recipe costs, beside its {run.metric.name}. The table's "
+    return Chart("Score against cost", axis, names, series, f"{note}CPU s is the whole search.")

@@ -1,155 +1,123 @@
-"""Put the tables and figures of some runs on one self-contained page."""
+"""Put some runs on one self-contained page."""
 
-from collections.abc import Sequence
+import base64
+import gzip
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-from matplotlib.figure import Figure
+from markupsafe import Markup, escape
 from threadpoolctl import threadpool_limits
 
+from harness.data.dataset import Dataset
 from harness.errors import RunError
-from harness.present import standings
-from harness.present.across import rank_runs
-from harness.present.report import curves, explain
-from harness.present.report.methods import methods, spaces
-from harness.present.report.overview import critical_difference
-from harness.present.report.plots import Plots
-from harness.present.report.style import svg
-from harness.present.terminal import leaderboard
-from harness.recipe.recipe import Recipe
+from harness.present.report import methods, several, spaces
+from harness.present.report.blocks import Section, Table
+from harness.present.report.classification.examiner import Examiner
+from harness.present.report.family import panel
+from harness.present.report.overview import Overview, overview
+from harness.present.report.wording import for_others
 from harness.store.stored import StoredRun
-from harness.tasks.metrics import REPORTED
 
-COLUMNS_SHOWN = 20
-LONGEST_CELL = 400
-DETAILS = {
-    "Against the leader": {
-        "difference": "Difference",
-        "difference_low": "From",
-        "difference_high": "To",
-        "p_value": "p",
-        "p_better": "P(better)",
-        "p_equivalent": "P(equivalent)",
-        "p_worse": "P(worse)",
-    },
-    "What tuning bought": {
-        "untuned_score": "Untuned",
-        "score": "Tuned (nested)",
-        "search_score": "Search (optimistic)",
-        "fit_seconds": "Fit s",
-        "predict_seconds": "Predict s",
-    },
-}
+MOST_BYTES = 10_000_000
 
 
-def _drawn(*figures: Figure | None) -> list[Markup]:
-    return [Markup(svg(figure)) for figure in figures if figure is not None]
+def _breakable(name: str) -> Markup:
+    """Lets a name such as gradient_boosting wrap in a narrow column."""
+    return escape(name).replace("_", Markup("_<wbr>"))
 
 
-def _cell(value: Any) -> str:
-    if not pd.api.types.is_scalar(value) or pd.notna(value):
-        text = f"{value:.4f}" if isinstance(value, float) else str(value)
-        return text if len(text) <= LONGEST_CELL else text[:LONGEST_CELL] + "…"
-    return ""
+def _packed(panels: Sequence[str]) -> str:
+    """Panels are much alike, so together they shrink about sixfold. page.js unpacks them."""
+    return base64.b64encode(gzip.compress("".join(panels).encode(), mtime=0)).decode()
 
 
-def _overview(run: StoredRun, margin: float) -> dict[str, Any]:
-    rows = leaderboard.full_table(run, margin).query("status == 'ok'")
-    details = {**DETAILS, "Every metric": {name: name for name in REPORTED}}
-    return {
-        "board": run,
-        "verdict": standings.verdict(run),
-        "heading": leaderboard.heading(run),
-        "table": leaderboard.readable(run, margin),
-        "footnotes": leaderboard.footnotes(run) + run.metadata["notes"],
-        "details": {
-            title: rows[["family", *names]].rename(columns={"family": "Family", **names})
-            for title, names in details.items()
-        },
-        "methods": methods(run),
-        "spaces": spaces(run),
-    }
+TEMPLATES = Environment(
+    loader=PackageLoader("harness.present.report", "assets"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters |= {"breakable": _breakable, "packed": _packed}
+TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 
 
-def _from_results(run: StoredRun, plots: Plots) -> dict[str, Any]:
-    return {
-        "best": Recipe.loads(run.row()["recipe"]),
-        "overview": _drawn(plots.scores(), plots.cost()),
-        "curves": _drawn(
-            plots.roc(),
-            plots.precision_recall(),
-            plots.thresholds(),
-            plots.calibration(),
-            plots.lift(),
-        ),
-        "confusion": _drawn(plots.confusion()),
-        "per_class": curves.per_class(plots.held_out()),
-        "mistakes": curves.confident_mistakes(plots.held_out()),
-        "search": _drawn(plots.history(), plots.parameter_importance()),
-        "parameters": _drawn(plots.parameters()),
-    }
+@dataclass(frozen=True)
+class View:
+    """One run's part of the page. `panels` is HTML, one for each of the `families`."""
+
+    name: str
+    overview: Overview
+    warning: str
+    families: list[str]
+    panels: list[Markup]
+    absent: str
+    tree: Section | None
+    methods: list[str]
+    spaces: Table
 
 
-def _from_data(run: StoredRun, plots: Plots, mistakes: pd.DataFrame) -> dict[str, Any]:
-    """What needs the training data or the declarations, which a moved run may lack."""
-    best, found = run.row(), dict[str, Any]()
+def _view(name: str, run: StoredRun, margin: float) -> View:
+    examiner, families = Examiner(run), list(run.table["family"])
+    dataset, absent = _training_data(run)
+    template, tree = TEMPLATES.get_template("panel.html"), None
+    panels = [
+        Markup(template.render(panel=panel(run, examiner, family, dataset), place=place))
+        for place, family in enumerate(families)
+    ]
+    with suppress(RunError):  # its panel says that its declaration is missing
+        tree = examiner.tree_section() if dataset else None
+    return View(
+        name=name,
+        overview=overview(run, margin, examiner.question()),
+        warning=examiner.warning(run.ranked[0]) if run.ranked else "",
+        families=families,
+        panels=panels,
+        absent=absent,
+        tree=tree,
+        methods=methods.paragraphs(run),
+        spaces=spaces.every_space(run),
+    )
+
+
+def _training_data(run: StoredRun) -> tuple[Dataset | None, str]:
+    """The data, or why it cannot be had."""
     try:
-        found["script"] = run.origin.script(
-            Recipe.loads(best["recipe"]), run.description(best["family"])
-        )
-        schema, table = run.origin.schema, run.origin.dataset.table
-        shown = [*schema.names("identifier"), *schema.inputs][:COLUMNS_SHOWN]
-        contents = table.loc[mistakes["Row"], [name for name in shown if name in table]]
-        contents = contents.map(lambda v: f"{v:g}" if isinstance(v, float) and v == v else v)
-        found["mistakes"] = pd.concat([mistakes, contents.reset_index(drop=True)], axis=1)
-        found["maps"] = _drawn(plots.error_map(), plots.boundary())
-        found["reliance"] = _drawn(plots.importance(), plots.words())
-        if tree := explain.tuned_tree(run):
-            found |= {"rules": tree[0], "tree": _drawn(tree[1])}
+        return run.origin.dataset, ""
     except RunError as error:
-        found["absent"] = str(error)
-    return found
+        return None, for_others(str(error))
 
 
-def _section(run: StoredRun, margin: float) -> dict[str, Any]:
-    section = _overview(run, margin)
-    if run.ranked:
-        plots = Plots(run)
-        section |= _from_results(run, plots)
-        section |= _from_data(run, plots, section["mistakes"])
-    return section
-
-
-def _across(runs: Sequence[StoredRun]) -> dict[str, Any]:
-    if len(runs) < 2:
-        return {}
-    try:
-        comparison = rank_runs(runs)
-    except RunError as error:
-        return {"refusal": str(error)}
-    scores = comparison.scores.loc[comparison.table["family"]].reset_index()
-    table = comparison.table.drop(columns=["metric", "friedman_p"])
+def _by_name(runs: Sequence[StoredRun]) -> dict[str, StoredRun]:
+    """Runs of one dataset are told apart by their folders, which are named by time."""
+    names = [run.name for run in runs]
     return {
-        "comparison": comparison,
-        "tables": [table, scores],
-        "diagram": _drawn(critical_difference(comparison)),
+        run.name if names.count(run.name) == 1 else f"{run.name} ({run.folder.name})": run
+        for run in runs
     }
+
+
+def _ever_smaller(views: list[View], front: several.Front | None) -> Iterator[bytes]:
+    """The page with each leader's panel in plain HTML; then all packed; then leaders alone."""
+    for plain, kept in ((1, None), (0, None), (0, 1)):
+        page = TEMPLATES.get_template("page.html")
+        yield page.render(views=views, front=front, plain=plain, kept=kept).encode()
 
 
 def write_page(runs: Sequence[StoredRun], path: Path, margin: float) -> Path:
-    environment = Environment(
-        loader=PackageLoader("harness.present.report", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
+    named = _by_name(runs)
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        views = [_view(name, run, margin) for name, run in named.items()]
+    front = several.front(named, margin) if len(named) > 1 else None
+    for page in _ever_smaller(views, front):
+        if len(page) < MOST_BYTES:
+            path.write_bytes(page)
+            return path
+    raise RunError(
+        f"A page of these {len(named)} runs would be over {MOST_BYTES / 1e6:g} MB. "
+        "Report on fewer at a time; `harness compare` ranks any number."
     )
-    environment.filters["cell"] = _cell
-    with threadpool_limits(1):
-        sections = [_section(run, margin) for run in runs]
-    page = environment.get_template("page.html").render(
-        runs=sections, across=_across(runs), margin=margin
-    )
-    path.write_text(page, "utf-8")
-    return path

@@ -1,79 +1,92 @@
 """Every figure of the report, by name."""
 
-from functools import cache
+from dataclasses import replace
 
 from matplotlib.figure import Figure
 
-from harness.config.options import DEFAULT_MARGIN
-from harness.present.report import curves, explain, overview, tuning
-from harness.present.terminal.leaderboard import full_table
+from harness.present import standings
+from harness.present.report import figures, overview, tuning
+from harness.present.report.charts import Chart
+from harness.present.report.classification import curves, maps, mistakes, tree
+from harness.present.report.classification.examiner import Examiner
+from harness.present.report.classification.held_out import HeldOut
+from harness.present.report.classification.reliance import Reliance
 from harness.store.stored import StoredRun
+
+
+def _if_any(chart: Chart | None) -> Figure | None:
+    return None if chart is None else figures.drawn(chart)
 
 
 class Plots:
     """Each method draws the winner, or the family named, and gives None where it does not apply."""
 
     def __init__(self, run: StoredRun) -> None:
-        self.run = run
-        self._held_out = cache(lambda family: curves.HeldOut.of(run, family))
-        self._explanation = cache(lambda family: explain.Explanation(run, family))
+        self.run, self._examiner = run, Examiner(run)
 
     def _name(self, family: str | None) -> str:
         return str(self.run.row(family)["family"])
 
-    def held_out(self, family: str | None = None) -> curves.HeldOut:
-        return self._held_out(self._name(family))
+    def _held_out(self, family: str | None) -> HeldOut:
+        return self._examiner.held_out(self._name(family))
+
+    def _reliance(self, family: str | None) -> Reliance:
+        return self._examiner.reliance(self._name(family))
 
     def scores(self) -> Figure:
-        return overview.scores(full_table(self.run, DEFAULT_MARGIN), self.run.metric.name)
+        self.run.row()  # says so if no family has a score
+        return figures.drawn(overview.scores(self.run, standings.full_table(self.run)))
 
     def cost(self) -> Figure:
-        return overview.cost(full_table(self.run, DEFAULT_MARGIN), self.run.metric.name)
+        self.run.row()
+        return figures.drawn(overview.cost(self.run, standings.full_table(self.run)))
 
     def roc(self, family: str | None = None) -> Figure:
-        return curves.roc(self.held_out(family))
+        return figures.drawn(curves.Curves(self._held_out(family)).roc())
 
     def precision_recall(self, family: str | None = None) -> Figure:
-        return curves.precision_recall(self.held_out(family))
+        return figures.drawn(curves.Curves(self._held_out(family)).precision_recall())
 
     def thresholds(self, family: str | None = None) -> Figure | None:
-        return curves.thresholds(self.held_out(family))
+        dial = self._examiner.dial(self._name(family))
+        return _if_any(dial.chart if dial else None)
 
     def calibration(self, family: str | None = None) -> Figure:
-        return curves.calibration(self.held_out(family))
+        return figures.drawn(curves.calibration(self._held_out(family)))
 
     def lift(self, family: str | None = None) -> Figure:
-        return curves.lift(self.held_out(family))
+        return figures.drawn(curves.Curves(self._held_out(family)).lift())
 
     def confusion(self, family: str | None = None) -> Figure:
-        return curves.confusion(self.held_out(family))
+        return figures.drawn(mistakes.confusion(self._held_out(family)))
 
     def error_map(self, family: str | None = None) -> Figure | None:
-        return self._explanation(self._name(family)).error_map(self.held_out(family))
+        return _if_any(maps.error_map(self.run.origin.dataset, self._held_out(family)))
 
     def boundary(self, family: str | None = None) -> Figure | None:
-        return self._explanation(self._name(family)).boundary()
+        return _if_any(maps.boundary(self._reliance(family)))
 
     def importance(self, family: str | None = None) -> Figure | None:
-        return self._explanation(self._name(family)).importance()
+        return _if_any(self._reliance(family).columns())
 
     def words(self, family: str | None = None) -> Figure | None:
-        return self._explanation(self._name(family)).words()
+        return _if_any(self._reliance(family).words())
 
     def parameters(self) -> Figure | None:
-        trials = {name: self.run.trials_of(name) for name in self.run.ranked}
-        chosen = {n: own[own["chosen"]].iloc[0] for n, own in trials.items() if not own.empty}
-        return tuning.parameters(chosen, self.run.metric)
+        """Each family's score by its first swept parameter."""
+        charts = [
+            replace(chart, title=family)
+            for family in self.run.ranked
+            for chart in tuning.sweeps(self.run, family)[:1]
+        ]
+        return figures.side_by_side(charts) if charts else None
 
     def history(self, family: str | None = None) -> Figure | None:
-        return tuning.history(self.run.trials_of(self._name(family)), self.run.metric)
+        return _if_any(tuning.history(self.run, self._name(family)))
 
     def parameter_importance(self, family: str | None = None) -> Figure | None:
-        trials = self.run.trials
-        return tuning.parameter_importance(
-            trials[trials["family"] == self._name(family)], self.run.metric
-        )
+        return _if_any(tuning.parameter_importance(self.run, self._name(family)))
 
     def tree(self) -> Figure | None:
-        drawn = explain.tuned_tree(self.run)
-        return drawn[1] if drawn else None
+        found = self._examiner.tree
+        return figures.drawn_tree(tree.TITLE, tree.top_of(found[1])) if found else None

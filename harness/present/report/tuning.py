@@ -1,90 +1,133 @@
-"""Figures of how a family's search went."""
+"""How one family's search went."""
 
 import json
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from harness.present.report.style import BLUE, GREY, axes, short, styled
-from harness.tasks.metrics import AnyMetric
+from harness.present.report import spaces
+from harness.present.report.blocks import Block, Charts, Section, Text
+from harness.present.report.charts import (
+    BLUE,
+    GREY,
+    RED,
+    Axis,
+    Chart,
+    Kind,
+    Series,
+    bars,
+    categories,
+)
+from harness.present.report.wording import counted, listed, sentences, setting
+from harness.store.stored import StoredRun
 
-PER_ROW = 4
+FEWEST_TRIALS = 8  # to say which choices mattered
+TIE = 1e-9
+SEARCH = ["repeat", "fold"]
 
 
-def _best(values: Any, metric: AnyMetric) -> Any:
-    return values.min() if metric.is_lower_better else values.max()
-
-
-def swept_scores(chosen: pd.Series, metric: AnyMetric) -> dict[str, pd.Series]:
-    """For each swept parameter of a trial: the best value reached at each of its settings."""
-    points = pd.DataFrame(json.loads(chosen["sweep"]))
-    found = {}
-    for name in points["params"].iloc[0]:
-        settings = points["params"].map(lambda params, name=name: str(params[name]))
-        found[name] = _best(points["value"].groupby(settings, sort=False), metric)
-    return found
-
-
-@styled
-def parameters(chosen: dict[str, pd.Series], metric: AnyMetric) -> Figure | None:
-    """`chosen` has each family's winning trial."""
-    curves = [
-        (family, name, values)
-        for family, trial in chosen.items()
-        for name, values in list(swept_scores(trial, metric).items())[:1]
-    ]
-    if not curves:
+def section(run: StoredRun, family: str) -> Section | None:
+    trials = run.trials_of(family)
+    if trials["estimate"].isna().all():
         return None
-    columns = min(PER_ROW, len(curves))
-    rows = -(-len(curves) // columns)
-    figure = Figure(figsize=(2.7 * columns, 2.3 * rows), layout="constrained")
-    for number, (family, name, values) in enumerate(curves, 1):
-        plot = figure.add_subplot(rows, columns, number, title=family, xlabel=name)
-        plot.plot(range(len(values)), values, "o-", color=BLUE, ms=3)
-        step = 1 + len(values) // 7
-        plot.set_xticks(range(len(values))[::step], values.index[::step])
-        plot.yaxis.set_major_locator(MaxNLocator(4))
-    figure.supylabel(f"search {metric.name}", fontsize=9)
-    return figure
+    note = sentences(
+        f"The search that chose the final recipe had {counted(len(trials), 'trial')}.",
+        "Its scores made that choice, so they are optimistic.",
+    )
+    charts = [history(run, family), *sweeps(run, family)]
+    importance = parameter_importance(run, family)
+    if importance and len(importance.y.names) > 1:  # a lone choice has it all, which says nothing
+        charts.append(importance)
+    blocks: list[Block] = [Text(note, "note"), Charts.of(charts)]
+    return Section("How its search went", blocks)
 
 
-@styled
-def history(trials: pd.DataFrame, metric: AnyMetric) -> Figure | None:
+def _score_axis(run: StoredRun) -> Axis:
+    return Axis(f"search {run.metric.name}")
+
+
+def history(run: StoredRun, family: str) -> Chart | None:
+    trials = run.trials_of(family).dropna(subset="estimate")
     if trials.empty:
         return None
-    figure, plot = axes("Search history", "trial", f"search {metric.name}")
-    for state, style in (("complete", {"color": BLUE}), ("pruned", {"color": GREY, "marker": "x"})):
-        own = trials[trials["state"] == state]
-        label = "took the lead" if state == "complete" else "dropped (estimated)"
-        plot.scatter(own["number"], own["estimate"], label=label, **style)
-    plot.step(
-        trials["number"], _best(trials["value"].expanding(), metric), where="post", color=BLUE, lw=1
+    kinds: tuple[tuple[str, Kind, str, pd.DataFrame], ...] = (
+        ("completed", "dots", BLUE, trials[(trials["state"] == "complete") & ~trials["chosen"]]),
+        ("dropped (score estimated)", "crosses", GREY, trials[trials["state"] == "pruned"]),
+        ("chosen", "dots", RED, trials[trials["chosen"]]),
     )
-    plot.xaxis.set_major_locator(MaxNLocator(integer=True))
-    plot.legend()
-    return figure
+    series = [
+        Series(kind, own["number"], own["estimate"], color, name)
+        for name, kind, color, own in kinds
+        if not own.empty
+    ]
+    numbers = Axis("trial", (-0.5, float(trials["number"].max()) + 0.5), is_whole=True)
+    return Chart("Search history", numbers, _score_axis(run), series)
 
 
-@styled
-def parameter_importance(trials: pd.DataFrame, metric: AnyMetric) -> Figure | None:
-    """PED-ANOVA over all of a family's studies, each trial measured from its study's mean."""
-    from optuna.importance import get_param_importances
+def sweeps(run: StoredRun, family: str) -> list[Chart]:
+    """For each swept parameter of the chosen trial: the best score at each of its values."""
+    chosen = run.trials_of(family).query("chosen")["sweep"]
+    if chosen.empty:
+        return []
+    points = json.loads(chosen.iloc[0])
+    sign = run.metric.sign
+    merit = sign * pd.Series([point["value"] for point in points], dtype=float)
+    charts = []
+    for name in points[0]["params"]:
+        values = [setting(point["params"][name]) for point in points]
+        if len(set(values)) > 1:
+            best = sign * merit.groupby(np.array(values), sort=False).max()
+            charts.append(_sweep(name, best, _score_axis(run)))
+    return charts
+
+
+def _sweep(name: str, scores: pd.Series, axis: Axis) -> Chart:
+    positions = range(len(scores))
+    series = [Series("line", positions, scores), Series("dots", positions, scores, size=3)]
+    is_flat = scores.iloc[-1] == scores.iloc[-2]
+    note = "The flat end may be values that were not fitted, once gains had stopped."
+    return Chart(
+        f"Score by {name}", categories(scores.index, name), axis, series, note if is_flat else ""
+    )
+
+
+def parameter_importance(run: StoredRun, family: str) -> Chart | None:
+    """PED-ANOVA over all of a family's searches, each trial measured from its search's mean."""
+    trials = run.trials[(run.trials["family"] == family) & run.trials["estimate"].notna()]
+    varied, fixed = _varied_and_fixed(trials)
+    means = trials.groupby(SEARCH, dropna=False)["estimate"].transform("mean")
+    pooled = trials.assign(state="complete", value=trials["estimate"] - means, sweep=None)
+    if not varied or len(pooled) < FEWEST_TRIALS:
+        return None
+    if pooled["value"].abs().median() < TIE:  # most trials tie, and would be ranked by chance
+        return None
+    found = _importances(run, pooled, varied)
+    if len(found) > 1 and found.nunique() == 1:  # how Optuna says that it cannot tell
+        return None
+    note = sentences(
+        f"A rough guide, from the {len(pooled)} trials of all its searches, whose scores "
+        f"span {np.ptp(pooled['value']):.2g}.",
+        f"Not varied within any search: {listed(fixed)}." if fixed else "",
+    )
+    return bars("Which choices mattered", "share of importance (PED-ANOVA)", found, note)
+
+
+def _varied_and_fixed(trials: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The open parameters that took several values within one search, and the rest."""
+    picks = spaces.picks(trials)
+    searches = picks.groupby([trials[name] for name in SEARCH], dropna=False)
+    is_varied = {name: searches[name].nunique().max() > 1 for name in picks}
+    return [n for n in picks if is_varied[n]], [n for n in picks if not is_varied[n]]
+
+
+def _importances(run: StoredRun, trials: pd.DataFrame, names: list[str]) -> pd.Series:
+    from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
 
     from harness.search.journal import rebuild_study
 
-    trials = trials[trials["state"] != "failed"]
-    means = trials.groupby(["repeat", "fold"], dropna=False)["estimate"].transform("mean")
-    pooled = trials.assign(state="complete", value=trials["estimate"] - means, sweep=None)
-    if len(pooled) < 8 or np.ptp(pooled["value"]) == 0:
-        return None
-    shares = pd.Series(get_param_importances(rebuild_study("", metric, pooled)), dtype=float)[::-1]
-    if shares.empty:
-        return None
-    figure, plot = axes("Which choices mattered", "share of importance (PED-ANOVA)")
-    plot.barh(
-        range(len(shares)), shares, color=BLUE, tick_label=[short(n, 34) for n in shares.index]
+    study = rebuild_study(run.name, run.metric, trials)
+    known = {name for trial in study.trials for name in trial.params}
+    found = get_param_importances(
+        study, evaluator=PedAnovaImportanceEvaluator(), params=[n for n in names if n in known]
     )
-    return figure
+    return pd.Series(found, dtype=float)

@@ -244,3 +244,22 @@ def test_a_hold_out_run_delivers_the_model_that_was_scored(train, kind):
         assert np.allclose(each.fitted.predict_proba(test)[:, 1], right)
         assert np.allclose(run_script(each, "new.csv")["proba_1"], right)
     assert np.allclose(run_script(model, "new.csv", "--refit")["proba_1"], on_all)
+
+
+def test_a_lone_column_may_hold_any_delimiter(train):
+    table = members().assign(text=lambda rows: rows["city"] + " on " + rows["joined"].astype(str))
+    model = train(table[["text", "y"]])
+    for cell in ("Lyon; then home", "Lyon, then home"):
+        Path("new.csv").write_text(f"text\n{cell}\n")
+        assert model.predict("new.csv").equals(model.predict(pd.DataFrame({"text": [cell]})))
+
+
+def test_a_dropped_column_that_a_feature_reads_keeps_its_decimal_mark(train):
+    table = members().assign(dose=members()["dose"][1:].round(1))
+    path = save(table, "t.csv", na_rep="N/A", float_format="%.1f", **GERMAN)
+    model = train(path, drop="dose", features={"size": {"log": "dose"}})
+    sizes = model.run.origin.dataset.prepared["size"]
+    assert np.allclose(sizes, np.log1p(table["dose"]), equal_nan=True)
+    assert assert_read_rightly(model, path, table) == "read"
+    points = save(table, na_rep="N/A", float_format="%.1f")
+    assert assert_read_rightly(model, points, table) == "refused"

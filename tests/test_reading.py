@@ -1,17 +1,27 @@
 """A file as people save it gives the same data as a clean one, or a message."""
 
 import gzip
+import io
+import tracemalloc
 import unicodedata
+from hashlib import md5
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from helpers import kinds, shared, understood
 from sklearn import datasets
 
 from harness import DataError, SettingsError
 from harness.config import limits
+from harness.config.options import ReadOptions
+from harness.config.studies import requests_for
+from harness.data.content import RowCounter
+from harness.data.read import Source, read_table
+from harness.portable.readers import encoding_of
 
 
 def clean():
@@ -34,6 +44,33 @@ def text(**options):
 
 def spelled(column, spell):
     return clean().assign(**{column: clean()[column].map(spell, na_action="ignore")})
+
+
+def arff_text(gap=" ", comment=""):
+    types = {"price": "integer [0,9000]", "city": "string", "member": "{True,False}"}
+    types |= {"joined": "date 'yyyy-MM-dd'", "y": "{kept, left}"}
+    heading = [f"@attribute{gap}{name}{gap}{kind}" for name, kind in types.items()]
+    rows = text(na_rep="?", header=False).splitlines()
+    return f"{comment}\n".join(["@relation t", *heading, "@data", *rows])
+
+
+def zipped_by_finder(name, content):
+    with ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr(name, content)
+        archive.writestr("__MACOSX/", "")
+        archive.writestr(f"__MACOSX/._{name}", b"\0\5\26\7")
+    return packed.getvalue()
+
+
+def as_arrow(new_writer):
+    table = pa.Table.from_pandas(clean())
+    with new_writer(sink := io.BytesIO(), table.schema) as writer:
+        writer.write_table(table, max_chunksize=16)
+    return sink.getvalue()
+
+
+def json_lines(table):
+    return table.to_json(orient="records", lines=True, date_format="iso")
 
 
 SAVED = {
@@ -63,7 +100,16 @@ SAVED = {
     .to_csv(index=False, sep=";")
     .encode(),
     "yes_no.csv": spelled("member", ["No", "YES"].__getitem__).to_csv(index=False).encode(),
-    "lines.jsonl": clean().to_json(orient="records", lines=True, date_format="iso").encode(),
+    "lines.jsonl": json_lines(clean()).encode(),
+    "finder.jsonl.zip": zipped_by_finder("t.jsonl", json_lines(clean())),
+    "finder.csv.zip": zipped_by_finder("t.csv", text()),
+    "finder.zip": zipped_by_finder("t.arff", arff_text()),
+    "weka.arff": arff_text().encode(),
+    "weka.arff.gz": gzip.compress(arff_text().encode()),
+    "tabs.arff": arff_text(gap="\t").encode(),
+    "comments.arff": arff_text(comment=" % it's 5% off").encode(),
+    "file.arrow": as_arrow(pa.ipc.new_file),
+    "stream.arrow": as_arrow(pa.ipc.new_stream),
     "table.parquet": clean().to_parquet(),
 }
 
@@ -148,20 +194,52 @@ def test_named_sources_online_and_offline(monkeypatch):
         data=[f"post number {n}" for n in range(20)], target=[0, 1] * 10, target_names="ab"
     )
     monkeypatch.setattr(datasets, "fetch_20newsgroups", lambda **_: posts)
-    monkeypatch.setattr(
-        datasets,
-        "fetch_openml",
-        lambda data_id, **_: Bunch(frame=clean().head(data_id), target_names=["y"]),
-    )
-    assert understood("openml:31", target=None).y.size == 31
     assert understood("newsgroups:all", target=None).schema.target.classes == ["a", "b"]
 
-    def offline(**_):
+    def offline(*_, **__):
         raise OSError("no route")
 
-    monkeypatch.setattr(datasets, "fetch_openml", offline)
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", "cache")
+    monkeypatch.setattr("sklearn.datasets._openml.urlopen", offline)
     with pytest.raises(DataError, match="Cannot download openml:31"):
         understood("openml:31")
+
+
+def recorded(monkeypatch, data_id):
+    """Answer from the responses of OpenML that come with scikit-learn."""
+    from sklearn.datasets.tests.test_openml import _monkey_patch_webbased_functions
+
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(Path("cache").resolve()))
+    _monkey_patch_webbased_functions(monkeypatch, data_id, gzip_response=True)
+    return read_table(f"openml:{data_id}", ReadOptions())[0]
+
+
+@pytest.mark.parametrize(
+    "data_id, shape, target, column, first",
+    [
+        (2, (11, 39), "class", "formability", None),
+        (62, (101, 17), "type", "hair", "true"),
+        (40945, (1309, 14), "survived", "name", "Allen, Miss. Elisabeth Walton"),
+    ],
+)
+def test_openml(monkeypatch, data_id, shape, target, column, first):
+    table = recorded(monkeypatch, data_id)
+    assert (table.shape, table.attrs["target"]) == (shape, target)
+    assert table[column][0] == first if first else pd.isna(table[column][0])
+
+
+def test_openml_keeps_the_fractions_of_an_integer_column(monkeypatch):
+    recorded(monkeypatch, 61)
+    (data,), (about,) = (
+        list(Path("cache").rglob(pattern)) for pattern in ("*.arff.gz", "json/data/61.gz")
+    )
+    before = gzip.decompress(data.read_bytes())
+    after = before.replace(b"REAL", b"INTEGER")
+    assert after != before
+    sums = (md5(content).hexdigest().encode() for content in (before, after))
+    about.write_bytes(gzip.compress(gzip.decompress(about.read_bytes()).replace(*sums)))
+    data.write_bytes(gzip.compress(after))
+    assert recorded(monkeypatch, 61).iloc[0, :4].tolist() == [5.1, 3.5, 1.4, 0.2]
 
 
 @pytest.mark.parametrize(
@@ -242,3 +320,84 @@ def test_limits(monkeypatch, what, name):
     monkeypatch.setitem(limits.LIMITS, what, 1)
     with pytest.raises(DataError, match=f"more than 1 {what}"):
         understood(name)
+
+
+@pytest.mark.parametrize("what, most", [("cells", 3_000_000), ("bytes", 40_000_000)])
+def test_an_oversized_file_is_refused_before_it_is_held(monkeypatch, what, most):
+    row = b",".join([b"1234567890"] * 100) + b"\n"
+    Path("t.csv.gz").write_bytes(gzip.compress(row * 1000) * 45)
+    monkeypatch.setitem(limits.LIMITS, what, most)
+    monkeypatch.setattr("harness.data.content.START_BYTES", 100_000)
+    monkeypatch.setattr("harness.data.content.MOST_KEPT_BYTES", 1_000_000)
+    encoding_of(row)  # loads the detector's tables
+    tracemalloc.start()
+    try:
+        with pytest.raises(DataError, match=f"more than {most:,} {what}"):
+            read_table("t.csv.gz", ReadOptions())
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 7, 1000])
+def test_rows_are_counted_as_they_are_parsed(size):
+    saved = b'a,b\r\n\r\n1,"x\ny"\n\n\n2,""""\n3,"\n\n"\r\n4,z\n'
+    counter = RowCounter(quoting=True)
+    for start in range(0, len(saved), size):
+        counter.add(saved[start : start + size])
+    assert counter.rows == len(pd.read_csv(io.BytesIO(saved), header=None)) == 5
+
+
+def test_a_file_at_the_limits_is_read(monkeypatch):
+    Path("t.csv").write_bytes(SAVED["title.csv"])
+    monkeypatch.setitem(limits.LIMITS, "rows", 40)
+    monkeypatch.setitem(limits.LIMITS, "cells", 200)
+    monkeypatch.setattr("harness.data.content.MOST_KEPT_BYTES", 100)
+    assert understood("t.csv").hash == understood(clean()).hash
+
+
+def test_numbers_are_read_to_the_last_digit():
+    table = clean().assign(price=np.random.default_rng(0).random(40))
+    table.to_csv("t.csv", index=False)
+    table.to_csv("comma.csv", index=False, sep=";", decimal=",")
+    assert understood("t.csv").hash == understood("comma.csv").hash == understood(table).hash
+
+
+def test_a_stored_run_reads_an_arff_file_as_it_did():
+    Path("t.arff").write_text("@relation t\n@attribute a integer\n@data\n2.06\n")
+    assert read_table("t.arff", ReadOptions())[0]["a"][0] == 2.06
+    assert Source("arff", "t.arff", {"encoding": "utf-8"}).read()["a"][0] == 2
+    assert read_table("t.arff", ReadOptions(), like={"encoding": "utf-8"})[0]["a"][0] == 2
+
+
+def test_a_study_file_in_capitals():
+    Path("study.TOML").write_text('data = "iris"\nfolds = 3')
+    assert requests_for("study.TOML", {})[0].settings.folds == 3
+
+
+def test_a_corrupt_page_names_its_file():
+    saved = bytearray(clean().to_parquet(compression=None))
+    for damage in (slice(4, 40), slice(at := saved.index("Köln".encode()) + 1, at + 1)):
+        damaged = saved.copy()
+        damaged[damage] = b"\xff" * (damage.stop - damage.start)
+        Path("t.parquet").write_bytes(damaged)
+        with pytest.raises(DataError, match=r"t\.parquet"):
+            understood("t.parquet")
+
+
+def test_many_whole_numbers_are_classes_only_if_someone_says_so():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.random(900), "y": random.integers(18, 78, 900)})
+    with pytest.raises(DataError, match=r"a quantity.*60 values.*--task classification"):
+        understood(table)
+    assert len(understood(table, task="classification").schema.target.classes) == 60
+    assert len(understood(table.astype({"y": "category"})).schema.target.classes) == 60
+
+
+@pytest.mark.parametrize("slip", ["kept.", "ｋｅｐｔ"])
+def test_a_label_with_a_slip_is_not_silently_a_class(slip):
+    table = clean()
+    table.loc[0, "y"] = slip
+    with pytest.raises(DataError, match="--label-case"):
+        understood(table)
+    assert understood(table, label_case="merge").schema.target.classes == ["kept", "left"]

@@ -27,7 +27,9 @@ class Request:
 def declared_datasets(home: Path) -> dict[str, Path]:
     """The built-in dataset files and the user's, which replace those of the same name."""
     folders = [builtin_folder("datasets"), home / "datasets"]
-    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
+    return {
+        path.stem: path for folder in folders for path in sorted(folder.glob("*.[tT][oO][mM][lL]"))
+    }
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -65,7 +67,7 @@ def requests_for(data: Any, options: Mapping[str, Any], home: Path = Path()) -> 
         return [_request(data.replace(":", "_"), data, options, home)]
     if data in declared and not path.is_file():
         return _from_toml(declared[data], options, home)
-    if path.suffix == ".toml" and path.is_file():
+    if path.suffix.lower() == ".toml" and path.is_file():
         return _from_toml(path, options, path.parent)
     if not path.exists():
         is_bare = not path.suffix and len(Path(data).parts) == 1

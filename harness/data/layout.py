@@ -91,13 +91,20 @@ def _decimal_mark(rows: list[Row], delimiter: str, usual: str | None) -> str | N
     return None
 
 
+def measure(start: str, options: ReadOptions) -> tuple[int, int]:
+    """From the start of a file: the lines above its first row of data, and its columns."""
+    rows = _sample(start, _delimiter(start, options.delimiter))
+    longest = max((len(cell) for row in rows for cell in row), default=0)
+    limits.require_within("characters in a cell", longest)
+    limits.require_within("columns", max(map(len, rows), default=0))
+    above = header_position(rows, options)
+    return above + options.header, len(rows[above]) if above < len(rows) else 0
+
+
 def csv_options(start: str, options: ReadOptions, like: Arguments) -> Arguments:
     """Arguments for `pandas.read_csv`, from the start of a file; `like` are training's."""
     delimiter = _delimiter(start, options.delimiter)
     rows = _sample(start, delimiter)
-    limits.require_within("columns", max(map(len, rows), default=0))
-    longest = max((len(cell) for row in rows for cell in row), default=0)
-    limits.require_within("characters in a cell", longest)
     above = header_position(rows, options)
     found: Arguments = {"sep": delimiter, "index_col": False, "low_memory": False}
     if above:

@@ -48,15 +48,21 @@ class NewData:
         given, settings = ReadOptions.parse(options), self.settings
         afresh = {"header": settings.header, **options}
         afresh["missing"] = [*settings.missing, *given.missing]
-        found_by = {name: getattr(settings, name) for name in ("skip_rows", "delimiter", "sheet")}
-        if len(self.schema.inputs) == 1 and settings.header:  # a lone column shows no delimiter
-            found_by["delimiter"] = self._usual.get("sep")
-        if any(value is not None for value in found_by.values()):
-            with suppress(DataError):  # a file laid out like the training file needs the same help
-                table, source = self._read(data, ReadOptions.parse(found_by | afresh))
+        for layout_options in self._likely_layouts():
+            with suppress(DataError):
+                table, source = self._read(data, ReadOptions.parse(layout_options | afresh))
                 if set(self.schema.inputs) <= set(table):
                     return table, source
         return self._read(data, ReadOptions.parse(afresh))
+
+    def _likely_layouts(self) -> list[dict[str, object]]:
+        """A file laid out like the training file needs the help that that was given."""
+        given = self.settings.model_dump(include={"skip_rows", "delimiter", "sheet"})
+        if len(self.schema.inputs) == 1 and self.settings.header:
+            # A lone column shows no delimiter, and its cells may hold any of the others.
+            delimiters = dict.fromkeys([self._usual.get("sep", ","), ",", "\t"])
+            return [given | {"delimiter": each} for each in delimiters]
+        return [given] if any(value is not None for value in given.values()) else []
 
     def _read(self, data: str | Path, options: ReadOptions) -> tuple[pd.DataFrame, Source]:
         names = [] if options.header else self._usual.get("names", [])

@@ -2,30 +2,33 @@
 
 import codecs
 import csv
-import lzma
+import errno
+import json
 import warnings
-import zlib
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
+from zipfile import ZipFile, is_zipfile
 
 import pandas as pd
+import pyarrow as pa
 
 from harness.config import limits
 from harness.config.options import ReadOptions
 from harness.config.paths import NAMED_SOURCES, is_named_source, uncompressed
 from harness.data import layout
-from harness.errors import DataError, HarnessError, quoted, unknown
+from harness.data.content import START_BYTES, content_of
+from harness.data.layout import Arguments
+from harness.errors import DataError, HarnessError, SettingsError, quoted, unknown
 from harness.portable import readers
 from harness.portable.columns import named
 
 READERS: dict[str, Callable[..., pd.DataFrame]] = {
     "csv": readers.read_csv,
     "parquet": pd.read_parquet,
-    "feather": pd.read_feather,
-    "jsonl": pd.read_json,
+    "feather": readers.read_arrow,
+    "jsonl": readers.read_json,
     "excel": pd.read_excel,
     "arff": readers.read_arff,
     "folder": readers.read_folder,
@@ -35,14 +38,11 @@ READERS: dict[str, Callable[..., pd.DataFrame]] = {
 }
 FORMATS = {
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
-    **dict.fromkeys([".feather", ".arrow"], "feather"),
+    **dict.fromkeys([".feather", ".arrow", ".arrows", ".ipc"], "feather"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
     ".arff": "arff",
 }
-START_BYTES = 4_000_000
-CHUNK_BYTES = 2**27
-UNREADABLE = (ValueError, OSError, EOFError, BadZipFile, lzma.LZMAError, zlib.error, csv.Error)
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,9 @@ class Source:
 
     format: str
     location: str
-    options: dict[str, Any] = field(default_factory=dict)
+    options: Arguments = field(default_factory=dict)
 
-    def read(self, **extra: Any) -> pd.DataFrame:
+    def read(self, **extra: object) -> pd.DataFrame:
         location = self.location if self.format in NAMED_SOURCES else Path(self.location)
         return named(READERS[self.format](location, **self.options | extra))
 
@@ -62,7 +62,7 @@ def read_table(
     data: str | Path,
     options: ReadOptions,
     verbatim: Collection[str] = (),
-    like: layout.Arguments | None = None,
+    like: Arguments | None = None,
 ) -> tuple[pd.DataFrame, Source]:
     """Read a file, a folder or a named source.
 
@@ -73,22 +73,35 @@ def read_table(
     path = Path(data).expanduser().resolve()
     if not path.exists():
         raise DataError(f"There is no file {str(data)!r}.")
-    try:
-        table, source = _read_file(path, options, verbatim, like or {})
-    except HarnessError:
-        raise
-    except (UnicodeError, LookupError) as error:
-        raise DataError(
-            f"Cannot decode {path.name} ({error}). Name its encoding with --encoding."
-        ) from error
-    except UNREADABLE as error:
-        raise DataError(f"Cannot read {path.name}: {str(error).strip()}") from error
+    with reading(path):
+        table, source = _File(path, options, verbatim, like or {}).read()
     limits.require_shape(*table.shape)
     return table, source
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn what a damaged file makes any library raise into a message that names it."""
+    try:
+        yield
+    except HarnessError:
+        raise
+    except UnicodeError as error:
+        is_text = FORMATS.get(uncompressed(path).suffix.lower()) in (None, "jsonl", "arff")
+        remedy = "Name its encoding with --encoding." if is_text else "It is damaged."
+        raise DataError(f"Cannot decode {path.name} ({error}). {remedy}") from error
+    except MemoryError as error:
+        raise DataError(f"{path.name} does not fit in memory. Give fewer rows.") from error
+    except Exception as error:
+        reason = " ".join(str(error).split())[:300] or type(error).__name__
+        if isinstance(error, LookupError) or getattr(error, "errno", None) == errno.EINVAL:
+            reason = f"it is damaged ({type(error).__name__}: {reason})."
+        raise DataError(f"Cannot read {path.name}: {reason}") from error
+
+
 def _fetch(kind: str, name: str) -> tuple[pd.DataFrame, Source]:
-    source = Source(kind, name)
+    # The other parser fails on digit-coded categories, and keeps some quotation marks.
+    source = Source(kind, name, {"parser": "liac-arff"} if kind == "openml" else {})
     try:
         with warnings.catch_warnings(action="ignore"):
             return source.read(), source
@@ -100,41 +113,7 @@ def _fetch(kind: str, name: str) -> tuple[pd.DataFrame, Source]:
         raise DataError(f"Cannot load {kind}:{name}: {error}") from error
 
 
-def _read_file(
-    path: Path, options: ReadOptions, verbatim: Collection[str], like: layout.Arguments
-) -> tuple[pd.DataFrame, Source]:
-    kind = FORMATS.get(uncompressed(path).suffix.lower(), "csv")
-    if path.is_dir() and kind != "parquet":
-        return _read_folder(path, options, like)
-    limits.require_within("bytes", path.stat().st_size)
-    if kind == "csv":
-        return _read_delimited(path, options, verbatim, like)
-    if kind == "excel":
-        source = Source(kind, str(path), _excel_options(path, options, verbatim))
-    elif kind in ("jsonl", "arff"):
-        return _read_records(kind, path, options, like)
-    else:
-        import pyarrow.dataset
-
-        content = pyarrow.dataset.dataset(path, format=kind)
-        limits.require_shape(content.count_rows(), len(content.schema))
-        source = Source(kind, str(path))
-    return source.read(), source
-
-
-def _content(path: Path) -> bytes:
-    chunks = []
-    with readers.opened(path) as stream:
-        while chunk := stream.read(CHUNK_BYTES):
-            chunks.append(chunk)
-            limits.require_within("bytes", (len(chunks) - 1) * CHUNK_BYTES + len(chunk))
-    content = b"".join(chunks)
-    if not content or content.isspace():
-        raise DataError(f"{path.name} is empty.")
-    return content
-
-
-def code_page_of(arguments: layout.Arguments) -> str | None:
+def code_page_of(arguments: Arguments) -> str | None:
     """The encoding among a reader's arguments, unless it is Unicode."""
     encoding: str = arguments.get("encoding", "utf-8")
     return None if codecs.lookup(encoding).name.startswith(("utf", "ascii")) else encoding
@@ -146,91 +125,160 @@ def reading_notes(source: Source | None, options: ReadOptions) -> list[str]:
     return []
 
 
-def _encoding(content: bytes, options: ReadOptions, like: layout.Arguments) -> str:
-    found = options.encoding or readers.encoding_of(content, code_page_of(like))
-    if not found:
-        raise DataError("The file is not text. If it is Parquet or Excel, give it that extension.")
-    return "utf-8" if found == "ascii" else found.lower()
+def _format(path: Path) -> str:
+    name = uncompressed(path)
+    if path.suffix.lower() == ".zip" and path.is_file():
+        with readers.opened(path) as member:
+            name = Path(member.name)
+    kind = FORMATS.get(name.suffix.lower(), "csv")
+    return "folder" if path.is_dir() and kind != "parquet" else kind
 
 
-def _cell_options(options: ReadOptions, verbatim: Collection[str]) -> dict[str, Any]:
-    # pandas would take the level "None" or the region "NA" for missing.
-    found: dict[str, Any] = {"keep_default_na": False, "na_values": ["", *options.missing]}
-    return found | ({"dtype": dict.fromkeys(verbatim, "str")} if verbatim else {})
+@dataclass(frozen=True)
+class _File:
+    """Settles the arguments of a file's reader, and reads it."""
 
+    path: Path
+    options: ReadOptions
+    verbatim: Collection[str]
+    like: Arguments
 
-def _read_delimited(
-    path: Path, options: ReadOptions, verbatim: Collection[str], like: layout.Arguments
-) -> tuple[pd.DataFrame, Source]:
-    content = _content(path)
-    encoding = _encoding(content, options, like)
-    found = layout.csv_options(content[:START_BYTES].decode(encoding, "ignore"), options, like)
-    source = Source(
-        "csv", str(path), found | _cell_options(options, verbatim) | {"encoding": encoding}
-    )
-    is_quoted_tabs = found["sep"] == "\t" and b'"' in content  # many such files do not quote at all
-    if is_quoted_tabs and readers.stray_quote(content.decode(encoding), "\t"):
-        source = replace(source, options=source.options | {"quoting": csv.QUOTE_NONE})
-    return _parsed(source, content.count(b"\n")), source
+    def read(self) -> tuple[pd.DataFrame, Source]:
+        kind = _format(self.path)
+        limits.require_within("bytes", self.path.stat().st_size)
+        if kind == "csv":
+            source = Source(kind, str(self.path), self._delimited())
+            return _parsed(source), source
+        settle = {"excel": self._sheet, "jsonl": self._json, "arff": self._arff}
+        settle |= {"folder": self._folder, "parquet": self._parquet, "feather": self._arrow}
+        source = Source(kind, str(self.path), settle[kind]())
+        table = source.read()
+        if kind == "parquet":  # its text is decoded only when it is used
+            for name in table.select_dtypes("str"):
+                pa.array(table[name]).validate(full=True)
+        return table, source
 
+    def _encoding(self, content: bytes) -> str:
+        if given := self.options.encoding:
+            try:
+                "text".encode(given)
+            except LookupError:
+                raise SettingsError(f"--encoding knows no {given!r}. Try cp1252 or gbk.") from None
+        found = given or readers.encoding_of(content, code_page_of(self.like))
+        if not found:
+            raise DataError(
+                f"{self.path.name} is not text. If it is Parquet or Excel, give it that extension."
+            )
+        return "utf-8" if found == "ascii" else found.lower()
 
-def _parsed(source: Source, lines: int) -> pd.DataFrame:
-    """pandas is fastest in chunks, which will do unless they disagree on a column's type."""
-    most = limits.LIMITS["rows"]
-    cap = {"nrows": most + 1} if lines > most else {}
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        table = source.read(low_memory=True, **cap)
-    is_mixed = any(pd.api.types.is_object_dtype(kind) for kind in table.dtypes)
-    return source.read(**cap) if is_mixed else table
+    def _text(self, start: bytes) -> str:
+        return start.decode(self._encoding(start), "ignore")
 
+    def _cells(self) -> Arguments:
+        # pandas would take the level "None" or the region "NA" for missing.
+        found: Arguments = {"keep_default_na": False, "na_values": ["", *self.options.missing]}
+        return found | ({"dtype": dict.fromkeys(self.verbatim, "str")} if self.verbatim else {})
 
-def _excel_options(path: Path, options: ReadOptions, verbatim: Collection[str]) -> dict[str, Any]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_path(path)
-        sheets = [name for name in book.sheet_names if book.get_sheet_by_name(name).height > 1]
-    except CalamineError as error:
-        raise DataError(f"Cannot read {path.name} as a workbook: {error}") from error
-    if options.sheet is not None and options.sheet not in book.sheet_names:
-        raise DataError(unknown("sheet", options.sheet, book.sheet_names))
-    if options.sheet is None and len(sheets) > 1:
-        raise DataError(f"{path.name} has the sheets {quoted(sheets)}. Choose one with --sheet.")
-    name = options.sheet or next(iter(sheets), book.sheet_names[0])
-    cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=layout.SAMPLE_ROWS)
-    rows: list[layout.Row] = [[str(cell) for cell in row] for row in cells]
-    found = {"sheet_name": name, "engine": "calamine", **_cell_options(options, verbatim)}
-    if not options.header:
-        found |= {"header": None, "names": layout.column_names(len(rows[0]))}
-    return found | {"skiprows": layout.header_position(rows, options)}
-
-
-def _read_records(
-    kind: str, path: Path, options: ReadOptions, like: layout.Arguments
-) -> tuple[pd.DataFrame, Source]:
-    import arff
-
-    content = _content(path)
-    found: dict[str, Any] = {"encoding": _encoding(content, options, like)}
-    if kind == "jsonl":
-        lines = (
-            not content[:START_BYTES].decode(found["encoding"], "ignore").lstrip().startswith("[")
+    def _delimited(self) -> Arguments:
+        content = content_of(
+            self.path, lambda start: layout.measure(self._text(start), self.options), quoting=True
         )
-        found |= {"lines": lines, "dtype": False, "precise_float": True}
-    source = Source(kind, str(path), found)
-    try:
-        return source.read(), source
-    except arff.ArffException as error:
-        raise DataError(f"Cannot read {path.name}: {error}") from error
+        encoding = self._encoding(content)
+        start = content[:START_BYTES].decode(encoding, "ignore")
+        found = layout.csv_options(start, self.options, self.like) | self._cells()
+        has_quotes_and_tabs = found["sep"] == "\t" and b'"' in content  # many do not quote at all
+        if has_quotes_and_tabs and readers.stray_quote(content.decode(encoding), "\t"):
+            found["quoting"] = csv.QUOTE_NONE
+        return found | {"encoding": encoding}
+
+    def _sheet(self) -> Arguments:
+        from python_calamine import CalamineWorkbook
+
+        if is_zipfile(self.path):
+            with ZipFile(self.path) as archive:
+                limits.require_within("bytes", sum(part.file_size for part in archive.filelist))
+        book, wanted = CalamineWorkbook.from_path(str(self.path)), self.options.sheet
+        if wanted is not None and wanted not in book.sheet_names:
+            raise DataError(unknown("sheet", wanted, book.sheet_names))
+        filled = [name for name in book.sheet_names if book.get_sheet_by_name(name).height > 1]
+        if wanted is None and len(filled) > 1:
+            raise DataError(
+                f"{self.path.name} has the sheets {quoted(filled)}. Choose one with --sheet."
+            )
+        name = wanted or next(iter(filled), book.sheet_names[0])
+        cells = book.get_sheet_by_name(name).to_python(False, nrows=layout.SAMPLE_ROWS)
+        rows: list[layout.Row] = [[str(cell) for cell in row] for row in cells]
+        if not rows:
+            raise DataError(f"The sheet {name!r} of {self.path.name} is empty.")
+        found = {"sheet_name": name, "engine": "calamine", **self._cells()}
+        if not self.options.header:
+            found |= {"header": None, "names": layout.column_names(len(rows[0]))}
+        return found | {"skiprows": layout.header_position(rows, self.options)}
+
+    def _json(self) -> Arguments:
+        def measure(start: bytes) -> tuple[int, int]:
+            first = self._text(start).lstrip().partition("\n")[0]
+            is_record = first.startswith("{") and first.rstrip().endswith("}")
+            return 0, len(json.loads(first)) if is_record else 0
+
+        content = content_of(self.path, measure, quoting=False)
+        encoding = self._encoding(content)
+        start = content[:START_BYTES].decode(encoding, "ignore").lstrip()
+        found = {"encoding": encoding, "lines": not start.startswith("[")}
+        return found | {"dtype": False, "precise_float": True}
+
+    def _arff(self) -> Arguments:
+        def measure(start: bytes) -> tuple[int, int]:
+            heading = self._text(start).lower().partition("@data")[0]
+            return heading.count("\n") + 1, heading.count("@attribute")
+
+        content = content_of(self.path, measure, quoting=False)
+        found = {"encoding": self._encoding(content)}
+        if self.like.keys() == found.keys():  # a run of format 1 trained without the fractions
+            return found
+        return found | {"integer": "numeric"}
+
+    def _folder(self) -> Arguments:
+        files = readers.text_files(str(self.path))
+        if not files:
+            raise DataError(
+                f"{self.path} has no files. It needs one subfolder of text files a class."
+            )
+        limits.require_within("bytes", sum(file.stat().st_size for file in files))
+        return {"encoding": self._encoding(readers.folder_content(str(self.path)))}
+
+    def _parquet(self) -> Arguments:
+        import pyarrow.dataset
+
+        content = pyarrow.dataset.dataset(self.path, format="parquet")
+        limits.require_shape(content.count_rows(), len(content.schema))
+        return {}
+
+    def _arrow(self) -> Arguments:
+        rows = 0
+        for batch in _arrow_batches(self.path):
+            batch.validate(full=True)  # Arrow trusts a file's offsets, and would crash on bad ones
+            rows += batch.num_rows
+            limits.require_shape(rows, batch.num_columns)
+        return {}
 
 
-def _read_folder(
-    path: Path, options: ReadOptions, like: layout.Arguments
-) -> tuple[pd.DataFrame, Source]:
-    files = readers.text_files(str(path))
-    if not files:
-        raise DataError(f"{path} has no files. It needs one subfolder of text files a class.")
-    limits.require_within("bytes", sum(file.stat().st_size for file in files))
-    encoding = _encoding(readers.folder_content(str(path)), options, like)
-    source = Source("folder", str(path), {"encoding": encoding})
-    return source.read(), source
+def _arrow_batches(path: Path) -> Iterator[pa.RecordBatch]:
+    """The parts of an Arrow stream, or of a Feather file."""
+    with pa.OSFile(str(path)) as file:
+        magic = file.read_at(4, 0)
+        file.seek(0)
+        if magic == b"ARRO":
+            reader = pa.ipc.open_file(file)
+            yield from map(reader.get_batch, range(reader.num_record_batches))
+        elif magic != b"FEA1":
+            yield from pa.ipc.open_stream(file)
+
+
+def _parsed(source: Source) -> pd.DataFrame:
+    """pandas is fastest in chunks, which will do unless they disagree on a column's type."""
+    most = limits.LIMITS["rows"] + 1
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        table = source.read(low_memory=True, nrows=most)
+    is_mixed = any(pd.api.types.is_object_dtype(kind) for kind in table.dtypes)
+    return source.read(nrows=most) if is_mixed else table

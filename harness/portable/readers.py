@@ -67,6 +67,8 @@ def stray_quote(text: str, sep: str, skipinitialspace: bool = False) -> int | No
 
 def read_csv(path: str | Path, sep: str, encoding: str, **options: object) -> pd.DataFrame:
     """pandas.read_csv, refusing rows that it would cut short or run together."""
+    if pd.__version__.startswith("3.0."):  # its default is off in the last digit
+        options.setdefault("float_precision", "round_trip")
     with opened(path) as file, warnings.catch_warnings():
         warnings.simplefilter("error", pd.errors.ParserWarning)
         try:
@@ -86,14 +88,46 @@ def read_csv(path: str | Path, sep: str, encoding: str, **options: object) -> pd
     return table
 
 
-def read_arff(path: str, encoding: str) -> pd.DataFrame:
+def read_json(path: str | Path, **options: object) -> pd.DataFrame:
+    with opened(path) as file:
+        return pd.read_json(file, **options)
+
+
+def read_arff(path: str | Path, encoding: str, integer: str = "integer") -> pd.DataFrame:
+    """`integer` is the type to read that one as: Weka keeps its fractions, as "numeric" does."""
     import arff
 
-    # liac-arff has no date type, so dates arrive as text.
-    text = Path(path).read_text(encoding)
-    text = re.sub(r"""(?im)^(@attribute\s+('.*?'|".*?"|\S+)\s+)date\b.*$""", r"\1string", text)
-    content = arff.loads(text)
+    # liac-arff's own pattern takes exponential time to refuse a malformed list of levels.
+    arff._RE_TYPE_NOMINAL = re.compile(r"\{.*\}$")
+    with io.TextIOWrapper(opened(path), encoding) as file:
+        content = arff.loads("\n".join(plain_arff(line.strip(), integer) for line in file))
     return pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
+
+
+def plain_arff(line: str, integer: str) -> str:
+    """A line as liac-arff takes it: no comment, tab or range, and dates as text."""
+    quoted = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
+    if "%" in line and (commented := re.match(rf"((?:{quoted}|[^%]|(?<=\w)%)*+)%", line)):
+        line = commented[1].rstrip()
+    if not line.startswith("@"):
+        return line
+    line = re.sub(r"^(@\w+)\s+", r"\1 ", line)
+    if re.fullmatch(r"(?i)@(attribute|relation)[^ ]*", line):
+        raise ValueError(f"The line {line[:40]!r} is incomplete.")
+    simple = rf"(?i)(@attribute (?:{quoted}|\S+)\s+)(date|integer|real|numeric)\b"
+    if declared := re.match(simple, line):
+        kind = declared[2].lower()
+        return declared[1] + {"date": "string", "integer": integer}.get(kind, kind)
+    return line
+
+
+def read_arrow(path: str | Path) -> pd.DataFrame:
+    import pyarrow as pa
+
+    with Path(path).open("rb") as file:
+        is_stream = file.read(4) not in (b"ARRO", b"FEA1")
+        file.seek(0)
+        return pa.ipc.open_stream(file).read_pandas() if is_stream else pd.read_feather(file)
 
 
 def text_files(path: str) -> list[Path]:
@@ -125,10 +159,19 @@ def read_bundled(name: str) -> pd.DataFrame:
     return bunch.data.assign(target=bunch.target_names[bunch.target])
 
 
-def read_openml(data_id: str) -> pd.DataFrame:
-    from sklearn.datasets import fetch_openml
+def read_openml(data_id: str, parser: str = "pandas") -> pd.DataFrame:
+    from unittest.mock import patch
 
-    bunch = fetch_openml(data_id=int(data_id), as_frame=True, n_retries=1)
+    from sklearn.datasets import fetch_openml
+    from sklearn.externals._arff import ArffDecoder
+
+    def with_fractions(decoder: object, line: str) -> tuple[str, object]:
+        name, kind = declared(decoder, line)
+        return name, "NUMERIC" if kind == "INTEGER" else kind  # or 2.06 would become 2
+
+    declared = ArffDecoder._decode_attribute
+    with patch.object(ArffDecoder, "_decode_attribute", with_fractions):
+        bunch = fetch_openml(data_id=int(data_id), as_frame=True, n_retries=1, parser=parser)
     bunch.frame.attrs["target"] = next(iter(bunch.target_names), None)
     return bunch.frame
 

@@ -13,11 +13,12 @@ from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
 from harness.base.arrays import Ints
+from harness.base.calls import path_of, paths_in
 from harness.config.options import Settings
 from harness.config.paths import NAMED_SOURCES
 from harness.data.dataset import Dataset, level_codes, tidied
 from harness.data.new import Data, NewData
-from harness.data.read import Source
+from harness.data.read import Source, reading
 from harness.data.schema import Schema
 from harness.data.splits.rows import Rows, Split
 from harness.errors import HarnessError, RunError
@@ -25,6 +26,7 @@ from harness.portable.readers import refuse_overwriting, without_filler
 from harness.recipe.recipe import Recipe, pipeline_call
 from harness.recipe.script import Training, render_script
 from harness.space.catalog import Catalog, own_declarations
+from harness.space.nodes import Step, branches
 from harness.store import runs, trust
 from harness.tasks.classification.objective import Objective
 
@@ -76,10 +78,25 @@ class Origin:
 
     def fit(self, recipe: Recipe, rows: Ints | slice | None = None) -> BaseEstimator:
         """The pipeline, fitted as the search fitted it, on these rows or the delivered ones."""
+        self._require_device(recipe)
         pipeline, dataset = self.pipeline(recipe), self.dataset
         rows = self.delivered_rows() if rows is None else rows
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             return pipeline.fit(dataset.table.iloc[rows], dataset.labels.iloc[rows])
+
+    def _require_device(self, recipe: Recipe) -> None:
+        """A library that lacks its device falls back to the CPU, and fits another model there."""
+        device, named = self.settings.device, set(paths_in(recipe.to_json()))
+        if device == "cpu":
+            return
+        for family in self.catalog.families.values():
+            steps = [node for _, node in branches(family.model, "") if isinstance(node, Step)]
+            is_used = any(path_of(step.constructor) in named for step in steps)
+            if is_used and family.why_not_on and (reason := family.why_not_on(device)):
+                raise RunError(
+                    f"This recipe was scored with --device {device}, but {reason} Fit it on a "
+                    "machine like that run's, or run again without --device."
+                )
 
     def script(
         self, recipe: Recipe, description: str, is_shared: bool = False, refit: bool = False
@@ -125,10 +142,17 @@ class Origin:
             raise RunError(
                 f"The data has changed since this run: its {dataset.y.size:,} labelled rows are "
                 f"not the {self.metadata['rows']:,} that were studied. Give the original with "
-                "--data, or run the study again."
+                f"--data, or run the study again.{self._pandas_advice}"
             )
         group = self.settings.group
         return replace(dataset, groups=level_codes(dataset.table, group)[0]) if group else dataset
+
+    @property
+    def _pandas_advice(self) -> str:
+        then = self.metadata["versions"].get("pandas", "")
+        if self._is_format_1 and then.startswith("3.0.") and then != pd.__version__:
+            return f" If it is the original, install pandas {then}, which rounded it differently."
+        return ""
 
     def _training_table(self) -> pd.DataFrame:
         if self._data is not None:
@@ -139,9 +163,12 @@ class Origin:
             raise RunError(
                 f"The training data is no longer at {source.location}. Say where it is with --data."
             )
-        if not self.metadata["source"]:
-            return source.read()
-        table, settings = source.read(), self.settings
+        if self._is_format_1 and source.format == "csv" and pd.__version__.startswith("3.0."):
+            source = replace(source, options=source.options | {"float_precision": "high"})
+        with reading(Path(source.location)):
+            table, settings = source.read(), self.settings
+        if not self._stored_source:
+            return table
         if self._is_format_1 and not self._is_sheet:
             table = table.replace(settings.missing, None) if settings.missing else table
             settings = settings.model_copy(update={"missing": []})

@@ -1,5 +1,7 @@
 """Decide the classes, and which of two is positive."""
 
+import unicodedata
+
 import pandas as pd
 
 from harness.config import limits
@@ -10,7 +12,7 @@ from harness.portable.columns import as_labels
 from harness.tasks.classification.target import Target
 
 POSITIVE_WORDS = ("1", "yes", "true")
-MOST_FRACTIONAL_CLASSES = 20
+MOST_NUMBERED_CLASSES = 20
 
 
 def settle_target(
@@ -20,7 +22,8 @@ def settle_target(
     counts = as_labels(column, "str", {}).value_counts()
     respell = _blank_spellings(counts, notes)
     counts = counts.drop(list(respell))
-    _refuse_continuous(str(column.name), counts)
+    is_declared = isinstance(column.dtype, pd.CategoricalDtype)
+    _refuse_continuous(str(column.name), counts, is_declared or options.task is not None)
     respell |= _case_variants(counts, options, notes)
     counts = counts.rename(respell).groupby(level=0).sum()
     kind = _kind(column, counts, is_typed)
@@ -51,36 +54,47 @@ def _are_truths(names: pd.Series) -> bool:
     return bool(names.str.lower().isin(list(TRUTHS)).all())
 
 
-def _refuse_continuous(name: str, counts: pd.Series) -> None:
+def _refuse_continuous(name: str, counts: pd.Series, are_classes: bool) -> None:
+    """`are_classes` says that the user or the column's type vouches for whole numbers."""
     cells = counts.index.to_series()
     is_numeric = len(cells) > 0 and bool(decimal_marks(cells))
     is_sparse = len(counts) > 10 and counts.median() < 2
     is_fractional = is_numeric and cells.str.contains("[.,]").any()
-    many = MOST_FRACTIONAL_CLASSES if is_fractional else limits.LIMITS["classes"]
-    is_thin = len(counts) > MOST_FRACTIONAL_CLASSES and counts.median() < 5
-    if is_sparse or (is_numeric and (len(counts) > many or is_thin)):
+    many = MOST_NUMBERED_CLASSES if is_fractional else limits.LIMITS["classes"]
+    found = f"{len(counts):,} values in {counts.sum():,} rows"
+    if is_sparse or (is_numeric and len(counts) > many):
         looks = "is continuous" if is_numeric else "looks like an identifier"
         raise DataError(
-            f"The target {name!r} {looks}: {len(counts):,} values in {counts.sum():,} rows. "
+            f"The target {name!r} {looks}: {found}. "
             "Only classification is supported; choose another column or bin this one."
         )
+    if is_numeric and len(counts) > MOST_NUMBERED_CLASSES and not are_classes:
+        raise DataError(
+            f"Is the target {name!r} a quantity, or numbered classes? It has {found}. If they are "
+            "classes, give --task classification; if not, bin it or choose another column."
+        )
+
+
+def _folded(label: str) -> str:
+    """Without what typing or an export adds by accident."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
 def _case_variants(counts: pd.Series, options: ColumnOptions, notes: list[str]) -> dict[str, str]:
     """Map each rarer spelling of a label to its most common one."""
     usual: dict[str, str] = {}
     for name in sorted(counts.index, key=lambda each: (-counts[each], each)):
-        usual.setdefault(name.casefold(), name)
-    variants = {name: usual[name.casefold()] for name in counts.index if name not in usual.values()}
+        usual.setdefault(_folded(name), name)
+    variants = {name: usual[_folded(name)] for name in counts.index if name not in usual.values()}
     if not variants or options.label_case == "keep":
         return {}
     pairs = "; ".join(f"{rare!r} and {common!r}" for rare, common in list(variants.items())[:5])
     if options.label_case is None and not _are_truths(counts.index.to_series()):
         raise DataError(
-            f"Some labels differ only in case: {pairs}. "
+            f"Some labels differ only in case, width or a full stop: {pairs}. "
             "Use --label-case merge if they are one class, or --label-case keep if not."
         )
-    notes.append(f"Labels that differ only in case are one class: {pairs}.")
+    notes.append(f"These labels are one class: {pairs}.")
     return variants
 
 

@@ -263,3 +263,14 @@ def test_a_dropped_column_that_a_feature_reads_keeps_its_decimal_mark(train):
     assert assert_read_rightly(model, path, table) == "read"
     points = save(table, na_rep="N/A", float_format="%.1f")
     assert assert_read_rightly(model, points, table) == "refused"
+
+
+def test_lists_and_truth_values_reach_the_model_as_in_training(train):
+    table = members().assign(tags=[["a"], ["a", "b"], None] * 30, seen=[True, None, False] * 30)
+    table.to_parquet("t.parquet")
+    model = train("t.parquet", missing="0", target="city", drop="y")
+    trained_on = model.run.origin.dataset.prepared
+    assert trained_on["seen"].sum() == 30 and trained_on["seen"].count() == 60
+    right = model.fitted.predict_proba(model.run.origin.dataset.table)
+    assert np.array_equal(model.predict("t.parquet").filter(like="proba_"), right)
+    assert np.array_equal(model.fitted.predict_proba(pd.read_parquet("t.parquet")), right)

@@ -12,7 +12,7 @@ from harness.config import limits
 from harness.config.options import Settings
 from harness.data import spelling
 from harness.errors import DataError, quoted
-from harness.portable.cells import MISSING, TRUTHS, fits_number, present
+from harness.portable.cells import MISSING, TRUTHS, fits_number, plain_cells, present
 from harness.portable.checks import reads_as_number
 from harness.portable.columns import as_levels, as_numbers, as_ranks
 
@@ -58,7 +58,7 @@ class Role:
 
 def distinct_cells(column: pd.Series) -> pd.Series:
     """A column's different values as trimmed text, without the blank ones."""
-    values = pd.Series(pd.factorize(column)[1])
+    values = pd.Series(pd.factorize(plain_cells(column))[1])
     cells = (values if values.dtype == "str" else values.astype(object).map(str)).astype("str")
     cells = cells.str.normalize("NFKC").str.strip()
     return cells[cells != ""].drop_duplicates()
@@ -68,7 +68,7 @@ def text_cells(column: pd.Series) -> pd.Series:
     """Likewise, but for real numbers among the text, which say nothing of how it spells them."""
     if pd.api.types.is_string_dtype(column):
         return distinct_cells(column)
-    values = pd.factorize(column)[1].tolist()
+    values = pd.factorize(plain_cells(column))[1].tolist()
     return distinct_cells(pd.Series([v for v in values if isinstance(v, str)], dtype="str"))
 
 

@@ -13,6 +13,13 @@ NOT_A_NUMBER = [
 ]
 
 
+def plain_cells(column: pd.Series) -> pd.Series:
+    """A column of lists or records counts as their text."""
+    if column.dtype == object and not column.map(pd.api.types.is_scalar).all():
+        return column.map(str, na_action="ignore")
+    return column
+
+
 def by_cell(
     column: pd.Series,
     convert: Callable[[pd.Series], pd.Series],
@@ -20,7 +27,7 @@ def by_cell(
     decimal: str = ".",
 ) -> pd.Series:
     """Convert each distinct cell once, as trimmed text in one Unicode form."""
-    codes, cells = pd.factorize(column)
+    codes, cells = pd.factorize(plain_cells(column))
     texts = [c if isinstance(c, str) else str(c).replace(".", decimal) for c in cells.tolist()]
     text = pd.Series([*texts, ""], dtype="str").str.normalize(form).str.strip()
     return convert(text).take(codes).set_axis(column.index)

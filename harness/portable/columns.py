@@ -103,7 +103,8 @@ def without_missing(table: pd.DataFrame, spellings: Sequence[str]) -> pd.DataFra
         return table
     numbers = pd.to_numeric(pd.Series(spellings), errors="coerce").dropna()
     is_missing = table.isin([*spellings, *numbers])
-    is_missing[table.select_dtypes("bool").columns] = False  # False equals 0
+    truths = [name for name in table if pd.api.types.infer_dtype(table[name]) == "boolean"]
+    is_missing[truths] = False  # False equals 0
     return table.mask(is_missing)
 
 

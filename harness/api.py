@@ -64,11 +64,17 @@ def load(
     return Leaderboard(StoredRun(find_run(run, Path(out)), data, search_spaces))
 
 
-def compare(*boards: "Leaderboard") -> "Comparison":
-    """Rank the families that all of the runs have, by one run a dataset."""
+def compare(
+    *runs: "Leaderboard | str | Path", mixed: bool = False, out: str | Path | None = None
+) -> "Comparison":
+    """Rank the families that all of the runs have, by one run a dataset.
+
+    Each is a leaderboard, a run's folder, a dataset's name or a study file. `mixed` allows runs
+    with unequal budgets or folds.
+    """
     from harness.results.comparison import compared
 
-    return compared(boards)
+    return compared(runs, mixed, out)
 
 
 def write_report(
@@ -116,7 +122,9 @@ def _boards(requests: list[Request], client: "Client | None") -> "Iterator[Leade
             if not settings.quiet:
                 print_summary(name, experiment, is_brief=True)
             deadline = start + (settings.time_limit or math.inf)
-            with progress_bar(name, settings.quiet or settings.verbose) as progress:
+            # A live bar would take the terminal from the log, and from a debugger.
+            is_hidden = settings.quiet or settings.verbose or settings.workers == 0
+            with progress_bar(name, is_hidden) as progress:
                 folder = execute(name, experiment, backend, deadline, progress)
             yield load(folder)
             start = time.monotonic()

@@ -118,7 +118,7 @@ def test_untuned_means_the_librarys_defaults(run):
     board = run(table, target="y", families="logistic,knn,random_forest", trials=1, untuned=True)
     seed = board["random_forest"].recipe.model["params"]["random_state"]
     plain = {
-        "logistic": make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8)),
+        "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
         "knn": make_pipeline(StandardScaler(), KNeighborsClassifier()),
         "random_forest": RandomForestClassifier(random_state=seed),
     }

@@ -1,15 +1,22 @@
 """No outer fold may reach a choice that is made for it."""
 
-import functools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import FAMILIES, SMALL_FORESTS, assert_same_results, mixed_table, noise_table, proba_of
+from helpers import (
+    FAMILIES,
+    SMALL_FORESTS,
+    assert_same_results,
+    declare,
+    mixed_table,
+    noise_table,
+    proba_of,
+)
 
 import harness
-from harness.search import execute as runner
-from harness.search import tuning as study
+from harness.search import tuning
 from harness.search.engine import Engine
 
 FOLD = 1
@@ -56,8 +63,8 @@ def test_redrawing_a_fold_changes_nothing_chosen_for_it(run):
 
 
 def test_nor_through_text_samples_resampling_or_calibration(run, monkeypatch):
-    monkeypatch.setattr(study, "SAMPLE_FROM_ROWS", 50)
-    monkeypatch.setattr(study, "SAMPLE_ROWS", 40)
+    monkeypatch.setattr(tuning, "SAMPLE_FROM_ROWS", 50)
+    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 40)
     for text in (True, False):
         table = with_folds(mixed_table(text=text))
         options = {
@@ -75,14 +82,14 @@ def test_nor_through_text_samples_resampling_or_calibration(run, monkeypatch):
 
 
 def test_the_redraw_test_catches_a_planted_leak(run, monkeypatch):
-    honest = study.Study._evaluations
+    honest = tuning.Tuning._evaluations
 
-    def scoring_the_outer_fold(self, recipe, shortcut, splits, keep=None):
+    def scoring_the_outer_fold(self, form, splits, keep=None):
         if keep is None:
-            splits = [study.Split(each.train, each.twin or each.score) for each in splits]
-        return honest(self, recipe, shortcut, splits, keep)
+            splits = [tuning.Split(each.train, each.twin or each.score) for each in splits]
+        return honest(self, form, splits, keep)
 
-    monkeypatch.setattr(study.Study, "_evaluations", scoring_the_outer_fold)
+    monkeypatch.setattr(tuning.Tuning, "_evaluations", scoring_the_outer_fold)
     table = with_folds(mixed_table(text=False))
     options = {"target": "y", "fold_column": "fold", "families": "knn"}
     assert choices(run(table, **options)) != choices(run(redrawn(table, ["y"]), **options))
@@ -90,9 +97,70 @@ def test_the_redraw_test_catches_a_planted_leak(run, monkeypatch):
 
 def test_sharing_fits_changes_no_result(run, monkeypatch):
     options = {"target": "y", "families": "knn,logistic,lightgbm,xgboost", "trials": 3}
-    shared = run(mixed_table(text=False), **options)
-    monkeypatch.setattr(runner, "Engine", functools.partial(Engine, share_fits=False))
+    shared, send = run(mixed_table(text=False), **options), Engine._send
+
+    def send_alone(engine, evaluation, priority):
+        add = engine.workers.add
+        with monkeypatch.context() as patch:
+            patch.setattr(engine.workers, "add", lambda a, p: add(replace(a, is_alone=True), p))
+            send(engine, replace(evaluation, twin=None), priority)
+
+    monkeypatch.setattr(Engine, "_send", send_alone)
     assert_same_results(shared, run(mixed_table(text=False), **options))
+
+
+STRICT = {"encode": ["onehot", "ordinal"], "encode.onehot.handle_unknown": "error"}
+
+
+def test_a_fault_on_a_folds_own_rows_changes_nothing_chosen_for_it(run):
+    """The new level fails every fit that scores the fold, among them those that it shares."""
+    table = with_folds(mixed_table(text=False)).assign(level=[*"pqr"] * 53 + ["p"])
+    changed = table.assign(level=table["level"].mask(table.index == FOLD, "new"))
+    options = {"target": "y", "fold_column": "fold", "families": "logistic,tree", "trials": 3}
+    before, after = (run(each, space={"all": STRICT}, **options) for each in (table, changed))
+    assert "failed" in set(after.trials["state"]) - set(before.trials["state"])
+    assert choices(before)[0] == choices(after)[0]
+
+
+FUSSY = """
+import os
+from sklearn.linear_model import LogisticRegression
+from harness import Family
+
+class Fussy(LogisticRegression):
+    def {method}(self, X, *y):
+        if X.max() > 1000:
+            {fault}
+        return super().{method}(X, *y)
+
+family = Family(Fussy, stages=["impute", "encode"])
+"""
+
+
+def with_an_outlier(table):
+    return table.assign(b=table["b"].mask(table.index == FOLD, 9999))
+
+
+def test_a_family_that_a_fold_breaks_elsewhere_is_still_its_candidate(run):
+    declare("fussy", FUSSY.format(method="fit", fault="raise ValueError('an outlier')"))
+    table = with_folds(mixed_table(text=False)).drop(columns="level")
+    options = {"target": "y", "fold_column": "fold", "families": "fussy,tree,bernoulli_nb"}
+    before, after = (run(each, trials=1, **options) for each in (table, with_an_outlier(table)))
+    assert "fussy" in before.ranked and "fussy" not in after.ranked
+    assert "fussy" in before["blend"].fold(FOLD).params
+    for row in ("auto", "blend"):
+        assert before[row].fold(FOLD).recipe == after[row].fold(FOLD).recipe
+        assert "fussy" not in after[row].recipe_json  # the final recipe is of scored families
+        assert after[row].reproduce()
+
+
+def test_a_pick_that_fails_on_the_scored_rows_is_not_replaced(run):
+    declare("fussy", FUSSY.format(method="predict_proba", fault="raise ValueError('an outlier')"))
+    table = with_an_outlier(with_folds(mixed_table(text=False)).drop(columns="level"))
+    board = run(table, target="y", fold_column="fold", families="fussy,tree,bernoulli_nb", trials=1)
+    blend = board.table.set_index("family").loc["blend"]
+    assert blend["status"] == "failed"
+    assert "it chose fussy, which failed: ValueError: an outlier" in blend["reason"]
 
 
 def test_one_worker_gives_what_two_do(binary):

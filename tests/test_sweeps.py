@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import mixed_table, understood
+from helpers import FAMILIES, mixed_table, noise_table, understood
 from lightgbm import LGBMClassifier
 from sklearn.base import clone
 from sklearn.datasets import make_classification
@@ -12,14 +12,14 @@ from sklearn.ensemble import (
     RandomForestClassifier,
 )
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
+from sklearn.naive_bayes import BernoulliNB, ComplementNB, GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 from harness import sweeps
 from harness.config.options import Settings
-from harness.evaluate import features
+from harness.evaluate import cache
 from harness.evaluate.evaluator import Evaluator
 from harness.recipe.recipe import pipeline_call
 from harness.search.experiment import Experiment
@@ -63,6 +63,78 @@ def test_exact_sweeps(sweep, model, grid, classes, is_tied):
     assert max(gap.max() for gap in gaps(sweep, model, grid, problem(classes, is_tied))) < 1e-5
 
 
+def lightgbm(**params):
+    return LGBMClassifier(**{"subsample_freq": 1, "verbosity": -1} | SAMPLED | params)
+
+
+class Doubled(LGBMClassifier):
+    def fit(self, X, y):
+        return super().fit(X, y, sample_weight=1 + y)
+
+
+DEPTHS = [{"max_depth": depth} for depth in (2, 5)]
+UNUSUAL = [
+    *(
+        (sweeps.lightgbm_rounds, lightgbm(**params), ROUNDS)
+        for params in (
+            {"class_weight": "balanced"},
+            {"class_weight": {0: 1, 1: 9}},
+            {"boosting_type": "dart"},
+            {"boosting_type": "rf"},
+            {"linear_tree": True},
+            {"zero_as_missing": True},
+            {"reg_alpha": 2, "max_depth": 2, "min_split_gain": 0.5, "max_bin": 7},
+        )
+    ),
+    (sweeps.lightgbm_rounds, lightgbm(), ROUNDS[::-1]),
+    (sweeps.lightgbm_rounds, lightgbm(n_estimators=9), DEPTHS),
+    (sweeps.lightgbm_rounds, Doubled(verbosity=-1, n_jobs=1), ROUNDS),
+    *(
+        (sweeps.xgboost_rounds, XGBClassifier(n_jobs=1, **params), ROUNDS)
+        for params in (
+            {"tree_method": "exact"},
+            {"tree_method": "approx"},
+            {"booster": "gblinear"},
+            {"missing": 0},
+            {"scale_pos_weight": 5, "gamma": 1, "grow_policy": "lossguide", "max_leaves": 4},
+        )
+    ),
+    (sweeps.smoothing, ComplementNB(norm=True), ALPHAS),
+    (sweeps.smoothing, MultinomialNB(fit_prior=False), ALPHAS),
+    (sweeps.smoothing, BernoulliNB(), [{"binarize": 0.5}, {"binarize": 1.5}]),
+    (sweeps.neighbors, KNeighborsClassifier(), [{"weights": None}, {"weights": np.exp}]),
+    (sweeps.neighbors, KNeighborsClassifier(), [{"p": 1}, {"p": 2}]),
+    (sweeps.pruning, DecisionTreeClassifier(max_leaf_nodes=5, random_state=0), DEPTHS),
+    (sweeps.pruning, DecisionTreeClassifier(ccp_alpha=0.02, random_state=0), DEPTHS),
+    (sweeps.warm_path, RandomForestClassifier(5, random_state=0), DEPTHS),
+    (sweeps.warm_path, KNeighborsClassifier(), [{"n_neighbors": 1}, {"n_neighbors": 9}]),
+    (
+        sweeps.warm_path,
+        GradientBoostingClassifier(n_iter_no_change=1, learning_rate=0.9, random_state=0),
+        ROUNDS,
+    ),
+]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("sweep, model, grid", UNUSUAL, ids=[type(e[1]).__name__ for e in UNUSUAL])
+def test_a_sweep_honours_a_setting_or_refits(sweep, model, grid):
+    data = problem(2, is_tied=True)
+    assert max(gap.max() for gap in gaps(sweep, model, grid, data)) < 1e-5
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_no_built_in_search_falls_back_to_refitting(run, monkeypatch, family):
+    covers, refit, refitted = sweeps.Honours.covers, sweeps.refit, []
+    monkeypatch.setattr(sweeps.Honours, "covers", lambda *a: covers(*a) or refitted.append(a))
+    for home in (sweeps, sweeps.data, sweeps.boosting):
+        monkeypatch.setattr(home, "refit", lambda *a: refitted.append(a) or refit(*a))
+    table = noise_table(60, 3).assign(part=["train", "train", "test"] * 20)
+    options = {"split_column": "part", "inner_folds": 2, "trials": 3, "workers": 0}
+    assert run(table, target="y", families=family, **options).ranked == [family]
+    assert not refitted
+
+
 def test_neighbors_are_exact_without_ties_and_close_with_them():
     def found(is_tied):
         return list(gaps(sweeps.neighbors, KNeighborsClassifier(), NEIGHBORS, problem(3, is_tied)))
@@ -98,20 +170,21 @@ def test_cached_preprocessing_equals_the_pipelines_own(space):
     dataset, catalog = understood(mixed_table()), Catalog.load(families=["logistic"])
     experiment = Experiment(dataset, Settings.parse({"space": {"logistic": space}}), catalog)
     recipe, fold = experiment.space("logistic", 0).at({}).at(0), experiment.plan.outer[0]
-    cached = Evaluator(experiment.context).preprocessor.features(recipe, fold.train)
+    cached = Evaluator(experiment.context).preprocessor.features(
+        recipe, fold.train, [fold.score], True
+    )
     plain = catalog.registry.build(pipeline_call(recipe, dataset.schema))[:-1]
     trained = plain.fit_transform(dataset.table.iloc[fold.train.index], dataset.y[fold.train.index])
-    assert abs(cached.train() - trained).max() < 1e-12
+    assert abs(cached.train - trained).max() < 1e-12
     assert (
-        abs(cached.of(fold.score) - plain.transform(dataset.table.iloc[fold.score.index])).max()
-        < 1e-12
+        abs(cached.scored[0] - plain.transform(dataset.table.iloc[fold.score.index])).max() < 1e-12
     )
 
 
 def test_the_cache_is_bounded(monkeypatch):
-    monkeypatch.setattr(features, "CACHE_BYTES", 20_000)
-    cache, made = features.Cache(), []
+    monkeypatch.setattr(cache, "CACHE_BYTES", 25_000)
+    kept, made = cache.Cache(), []
     for key in "abcab":
-        cache.get(key, lambda key=key: made.append(key) or np.zeros(1000))
+        kept.get(key, lambda key=key: made.append(key) or np.zeros(1000))
     assert made == list("abcab")
-    assert cache.get("b", lambda: None) is not None
+    assert kept.get("b", lambda: None) is not None

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from importlib import import_module
 from typing import Any, NotRequired, TypeAlias, TypedDict, final
 
 import numpy as np
@@ -63,8 +64,10 @@ Node: TypeAlias = (
 
 
 @cache
-def path_of(target: Constructor) -> str:
+def path_of(target: Constructor | str) -> str:
     """The shortest public path of a class or function: `package.module.Name`."""
+    if isinstance(target, str):
+        return target
     name, home = getattr(target, "__name__", ""), getattr(target, "__module__", None) or "numpy"
     if getattr(sys.modules.get(home), name, None) is not target or home == "__main__":
         raise SettingsError(
@@ -78,7 +81,14 @@ def path_of(target: Constructor) -> str:
     return f"{next(h for h in homes if vars(sys.modules[h]).get(name) is target)}.{name}"
 
 
-def call(constructor: Constructor, /, *args: Node, **params: Node) -> Call:
+def imported(path: str) -> Constructor:
+    """The class or function at a path that a declaration wrote out."""
+    home, _, name = path.rpartition(".")
+    found: Constructor = getattr(import_module(home), name)
+    return found
+
+
+def call(constructor: Constructor | str, /, *args: Node, **params: Node) -> Call:
     made: Call = {"call": path_of(constructor), "params": params}
     if args:
         made["args"] = list(args)

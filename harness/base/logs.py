@@ -1,11 +1,10 @@
-"""Modules log to `logging.getLogger(__name__)`, and nothing shows unless someone asks."""
+"""Modules log to `logging.getLogger(__name__)`, and only warnings show unless someone asks."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 ROOT = logging.getLogger("harness")
-ROOT.addHandler(logging.NullHandler())
 
 
 @contextmanager

@@ -24,17 +24,19 @@ def code_version() -> str:
 
 
 def _version(package: str) -> str:
+    from harness.base import imports
+
+    if package not in ALWAYS and imports.is_own(package):
+        return imports.code_digest(package)
     try:
         module = import_module(package)
-    except (ImportError, OSError):
+    except Exception:  # a broken install raises whatever its code happens to
         return "not installed"
-    if version := getattr(module, "__version__", None):
-        return str(version)
-    file = getattr(module, "__file__", None)  # a user's own module
-    return digest(Path(file).read_bytes())[:8] if file else "unknown"
+    return str(getattr(module, "__version__", None) or imports.code_digest(package))
 
 
 def versions(packages: Iterable[str]) -> dict[str, str]:
+    """A library's version number, and for a user's own package the digest of its code."""
     found = {"python": ".".join(platform.python_version_tuple()[:2]), "harness": code_version()}
     names = {*ALWAYS, *packages} - {*found, *sys.stdlib_module_names}
     return found | {name: _version(name) for name in sorted(names)}

@@ -6,7 +6,7 @@ import sys
 import click
 
 from harness.base.versions import RELEASE
-from harness.cli import delivering, reading, running
+from harness.cli import cache, delivering, reading, running
 from harness.errors import HarnessError
 
 
@@ -23,7 +23,7 @@ def cli() -> None:
     """
 
 
-for module in (running, reading, delivering):
+for module in (running, reading, delivering, cache):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             cli.add_command(command)

@@ -3,7 +3,7 @@
 import ast
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,26 +11,34 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
+from harness.base.blame import FamilyFault
+from harness.base.calls import Call, Plain
 from harness.config.options import Settings
 from harness.data.dataset import Dataset, load_dataset
 from harness.errors import HarnessError, SettingsError
 from harness.evaluate.evaluator import Evaluator
 from harness.evaluate.request import Assignment, Fit
 from harness.recipe.recipe import Recipe, pipeline_call
+from harness.recipe.registry import Registry
 from harness.recipe.source import SourceWriter
 from harness.search.experiment import Experiment
-from harness.search.tuning import search_form
+from harness.search.shortcuts import search_form
+from harness.space.candidate import Candidate
 from harness.space.catalog import Catalog, Declaration, own_declarations
-from harness.space.nodes import Choice, Range
+from harness.space.declarations import Family
+from harness.space.nodes import Choice
 from harness.space.overrides import parameter_names
-from harness.space.resolve import Candidate, NotApplicable
+from harness.space.space import Space
+from harness.space.traversal import NotApplicable, Picker
+from harness.tasks.classification import contract
 
 ROWS = 150
 # A sweep may differ from a refit by ties and by the order of random draws, but not by much.
 SWEEP_TOLERANCE = 0.08
-PICKERS: dict[str, Callable[[str, Range], Any]] = {
+PICKERS: dict[str, Picker] = {
     "its first values": lambda _, node: node.default,
     "its lowest values": lambda _, node: node.default if isinstance(node, Choice) else node.low,
     "its highest values": lambda _, node: (
@@ -43,7 +51,7 @@ class Breach(Exception):
     """A promise that a declaration does not keep."""
 
 
-def require(holds: Any, promise: str) -> None:
+def require(holds: object, promise: str) -> None:
     if not holds:
         raise Breach(promise)
 
@@ -64,58 +72,60 @@ def sample(kind: str) -> Dataset:
     return load_dataset(table, Settings.parse({"target": "label"}))
 
 
-def _check_candidate(experiment: Experiment, candidate: Candidate, is_thorough: bool) -> None:
-    dataset, registry, fold = (
-        experiment.dataset,
-        experiment.catalog.registry,
-        experiment.plan.outer[0],
-    )
+def _check_candidate(
+    experiment: Experiment, space: Space, candidate: Candidate, is_thorough: bool
+) -> None:
+    dataset, registry, fold = experiment.dataset, space.catalog.registry, experiment.plan.outer[0]
     assert fold.score
     train, unseen = dataset.table.iloc[fold.train.index], dataset.table.iloc[fold.score.index]
+    target, y = dataset.schema.target, dataset.y[fold.train.index]
     position = len(candidate.grid) // 2
-    recipe = Recipe.loads(candidate.at(position).dumps())
-    calls = pipeline_call(recipe, dataset.schema)
+    calls = pipeline_call(Recipe.loads(candidate.at(position).dumps()), dataset.schema)
     model = registry.build(calls).fit(train, train["label"])
-    proba = model.predict_proba(unseen)
-    require(list(model.classes_) == dataset.schema.target.classes, "its classes are not sorted")
-    require(proba.shape == (len(unseen), len(model.classes_)), "probabilities have a wrong shape")
-    require(np.allclose(proba.sum(axis=1), 1, atol=1e-4), "probabilities do not sum to 1")
-    odd = unseen.assign(b=np.nan, level="never seen", note=None)
-    require(np.isfinite(model.predict_proba(odd)).all(), "gaps or new levels give no probability")
+    for holds, promise in contract.promises(model, unseen, target):
+        require(holds, promise)
+    odd = target.outputs(model, unseen.assign(b=np.nan, level="never seen", note=None), y)
+    require(np.isfinite(odd).all(), "gaps or new levels give no prediction")
     if not is_thorough:
         return
-    likeliest = model.classes_[proba.argmax(axis=1)]
-    require((model.predict(unseen) == likeliest).all(), "predict is not the most probable class")
+    outputs = target.outputs(model, unseen, y)
+    again = target.outputs(_from_source(calls, registry).fit(train, train["label"]), unseen, y)
+    require(np.array_equal(outputs, again), "a second fit, from exported code, gives other numbers")
+    form = search_form(candidate, space, sample=None, may_be_rough=False)
+    assert form.shortcut
+    fit = Fit(form.recipe, fold.train, shortcut=replace(form.shortcut, patience=0))
+    (outcome,) = Evaluator(experiment.context).run(Assignment(fit, [fold.score]))
+    require(not outcome.error, f"its sweep fails: {outcome.error}")
+    gap = np.abs(outcome.outputs[position] - outputs).mean()
+    require(gap < SWEEP_TOLERANCE, f"its sweep differs from a plain fit by {gap:.2f} on average")
+
+
+def _from_source(calls: Call, registry: Registry) -> BaseEstimator:
     writer, namespace = SourceWriter(registry), dict[str, Any]()
     function = writer.function("build", calls)
     parts = [writer.import_lines(), *writer.definitions.values(), *writer.constants.values()]
     exec("\n".join([*parts, function]), namespace)
-    again = namespace["build"]().fit(train, train["label"]).predict_proba(unseen)
-    require(np.array_equal(proba, again), "a second fit, from exported code, gives other numbers")
-    searched, shortcut = search_form(candidate, None, None)
-    task = Assignment(
-        Fit(searched, fold.train, shortcut=replace(shortcut, patience=0)), [fold.score]
-    )
-    (outcome,) = Evaluator(experiment.context).run(task)
-    require(not outcome.error, f"its sweep fails: {outcome.error}")
-    gap = np.abs(outcome.outputs[position] - proba).mean()
-    require(gap < SWEEP_TOLERANCE, f"its sweep differs from a plain fit by {gap:.2f} on average")
+    return namespace["build"]()
 
 
 def _faults(
-    catalog: Catalog, family: str, kind: str, space: dict[str, Any], picker: str, is_thorough: bool
+    catalog: Catalog,
+    family: str,
+    kind: str,
+    space: dict[str, Plain],
+    picker: str,
+    is_thorough: bool,
 ) -> Iterator[str]:
     try:
         experiment = Experiment(sample(kind), Settings.parse({"space": {family: space}}), catalog)
-        skip = catalog.families[family].skip
-        if not (skip and skip(experiment.facts[0])):
-            candidate = experiment.space(family, 0).resolve(PICKERS[picker])
-            with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-                _check_candidate(experiment, candidate, is_thorough)
+        own = experiment.space(family, 0)
+        own.require_applicable()
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+            _check_candidate(experiment, own, own.resolve(PICKERS[picker]), is_thorough)
     except NotApplicable:
         return
     except Exception as error:
-        is_plain = isinstance(error, Breach | HarnessError)
+        is_plain = isinstance(error, Breach | FamilyFault | HarnessError)
         reason = str(error) if is_plain else traceback.format_exception_only(error)[-1]
         yield f"on {kind} data, with {space or picker}: {' '.join(reason.split())[:300]}"
 
@@ -133,6 +143,10 @@ def family_faults(own: list[Declaration], name: str) -> list[str]:
     return [*faults, *_faults(catalog, name, "text", {}, "its first values", False)]
 
 
+def _slowness(family: Family) -> tuple[bool, int]:
+    return family.pace != "quick", len(family.stages)
+
+
 def stage_faults(own: list[Declaration], name: str) -> list[str]:
     """Every option, in front of the quickest family that uses the stage."""
     catalog = Catalog.load(own)
@@ -140,7 +154,7 @@ def stage_faults(own: list[Declaration], name: str) -> list[str]:
     if not users:
         return ["no family uses it: name it in a family's `stages`, or give it `families`"]
     stage = catalog.stages[name]
-    family = min(users, key=lambda each: (each != "tree", bool(catalog.families[each].cheap)))
+    family = min(users, key=lambda each: _slowness(catalog.families[each]))
     catalog, kind = Catalog.load(own, [family]), "text" if stage.on == "text" else "mixed"
     return [
         fault

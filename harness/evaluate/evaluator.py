@@ -1,165 +1,157 @@
 """Fit a recipe and score it, in the ordinary way or by a shortcut."""
 
+import logging
 import time
 import uuid
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import sklearn
 from threadpoolctl import ThreadpoolController
 
 from harness import sweeps
+from harness.base.arrays import Floats, Ints
+from harness.base.blame import FamilyFault, family_code
+from harness.base.calls import Node
 from harness.base.digest import digest
 from harness.data.splits.rows import Rows
-from harness.evaluate.features import Cache, Preprocessor
-from harness.evaluate.request import Assignment, Context, Fit, Outcome, Shortcut
-from harness.evaluate.sample import sample_rows
-from harness.recipe.recipe import features_call, model_call
+from harness.evaluate.cache import Cache, size_of
+from harness.evaluate.curve import Curve
+from harness.evaluate.features import Preprocessor
+from harness.evaluate.request import Assignment, Context, Outcome, Shortcut
+from harness.recipe.recipe import Recipe, model_call
+from harness.tasks.classification.estimators import sweep_inputs
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 CHUNK_MEGABYTES = 64  # of pairwise distances at a time
-LONGEST_REASON = 300
 
 
 class Evaluator:
-    """Runs the tasks of one dataset, keeping what they can share."""
+    """Runs the assignments of one dataset, keeping what they can share."""
 
     def __init__(self, context: Context) -> None:
         self.context, self.registry, self.cache = context, context.catalog.registry, Cache()
-        self.target = context.objective.target
+        self.objective, self.target = context.objective, context.objective.target
+        self.preprocessor = Preprocessor(context, self.cache)
         self.threads = ThreadpoolController()
 
-    @cached_property
-    def preprocessor(self) -> Preprocessor:
-        context = self.context
-        prepared = context.schema.prepare(context.table)
-        return Preprocessor(prepared, context.y, context.schema, self.registry, self.cache)
-
-    def run(self, task: Assignment) -> list[Outcome]:
-        """One outcome a part. Whatever an estimator raises is that task's outcome."""
+    def run(self, assignment: Assignment) -> list[Outcome]:
+        """One outcome a part. A fault of the family's is an outcome; a bug of ours is raised."""
         start = time.thread_time()
         try:
-            with (
-                self.threads.limit(limits=1),
-                warnings.catch_warnings(),
-                sklearn.config_context(working_memory=CHUNK_MEGABYTES),
-            ):
-                warnings.resetwarnings()  # a forest sets up every filter again for each tree
-                warnings.simplefilter("ignore")
-                shortcut = task.fit.shortcut
-                outcomes = self._swept(task, shortcut) if shortcut else self._ordinary(task)
-        except (Exception, SystemExit) as error:
-            reason = f"{type(error).__name__}: {' '.join(str(error).split())}"[:LONGEST_REASON]
-            outcomes = [Outcome(error=reason)] * len(task.parts)
+            outcomes = self._quietly(assignment)
+        except (FamilyFault, MemoryError) as error:
+            fault = error if isinstance(error, FamilyFault) else FamilyFault.of(error)
+            failure = Outcome(error=fault.reason, traceback=fault.traceback)
+            outcomes = [failure] * len(assignment.parts)
         token, seconds = uuid.uuid4().hex, time.thread_time() - start
         return [replace(outcome, token=token, cpu_seconds=seconds) for outcome in outcomes]
 
-    def _ordinary(self, task: Assignment) -> list[Outcome]:
-        """The exported pipeline's own fit; families with equal preprocessing share its output."""
-        fit, context = task.fit, self.context
-        steps, y = features_call(fit.recipe, context.schema), context.y[fit.train.index]
+    def _quietly(self, assignment: Assignment) -> list[Outcome]:
+        with (
+            self.threads.limit(limits=1),
+            warnings.catch_warnings(),
+            sklearn.config_context(working_memory=CHUNK_MEGABYTES),
+        ):
+            warnings.resetwarnings()  # an ensemble sets up every filter again for each member
+            warnings.simplefilter("ignore")
+            if shortcut := assignment.fit.shortcut:
+                return self._by_shortcut(assignment, shortcut)
+            return self._ordinary(assignment)
 
-        def preprocess() -> tuple[Any, list[Any], float, float]:
-            features, train = self.registry.build(steps), self._prepared(fit.train)
-            parts, start = [self._prepared(rows) for rows in task.parts], time.thread_time()
-            X = features.fit_transform(train, y)
+    def _ordinary(self, assignment: Assignment) -> list[Outcome]:
+        """The exported pipeline's own fit."""
+        fit, parts = assignment.fit, assignment.parts
+        features = self.preprocessor.features(fit.recipe, fit.train, parts, is_search=False)
+        y, calls = self.context.y[fit.train.index], model_call(fit.recipe, self.context.schema)
+        with family_code():
+            start = time.thread_time()
+            model = self.registry.build(calls).fit(features.train, y)
             middle = time.thread_time()
-            scored = [features.transform(part) for part in parts]
-            return X, scored, middle - start, time.thread_time() - middle
-
-        key = digest(steps, fit.train.key, [rows.key for rows in task.parts])
-        X, scored, fit_seconds, predict_seconds = self.cache.get(key, preprocess)
-        start = time.thread_time()
-        model = self.registry.build(model_call(fit.recipe, context.schema)).fit(X.copy(), y)
-        middle = time.thread_time()
-        answers = [model.predict_proba(each.copy()) for each in scored]
-        fit_seconds += middle - start
-        predict_seconds += time.thread_time() - middle
+            answers = [self.target.outputs(model, X, y) for X in features.scored]
+        fit_seconds = features.fit_seconds + middle - start
+        predict_seconds = features.transform_seconds + time.thread_time() - middle
         return [
             replace(
-                self._outcome(context.y[rows.index], [self.target.widened(proba, y)]),
+                self._outcome(self.context.y[rows.index], [_checked(outputs, rows)]),
                 fit_seconds=fit_seconds,
                 predict_seconds=predict_seconds,
             )
-            for rows, proba in zip(task.parts, answers, strict=True)
+            for rows, outputs in zip(parts, answers, strict=True)
         ]
 
-    def _prepared(self, rows: Rows) -> Any:
-        """A pipeline's first step, which learns nothing and so is the same for every recipe."""
-        table, schema = self.context.table, self.context.schema
-        return self.cache.get(rows.key, lambda: schema.prepare(table.iloc[rows.index]))
+    def _outcome(self, y: Ints, candidates: list[Floats]) -> Outcome:
+        outputs = np.array(candidates)
+        if not np.isfinite(outputs).all():
+            return Outcome(error="it predicted NaN or infinite values")
+        return Outcome(self.objective.evidence(y, outputs), outputs)
 
-    def _outcome(self, y: Any, candidates: list[Any]) -> Outcome:
-        proba = np.array(candidates)
-        if not np.isfinite(proba).all():
-            return Outcome(error="it predicted NaN or infinite probabilities")
-        return Outcome(self.context.objective.evidence(y, proba), proba)
+    def _by_shortcut(self, assignment: Assignment, shortcut: Shortcut) -> list[Outcome]:
+        try:
+            return self._swept(assignment, shortcut)
+        except FamilyFault as fault:
+            # Whether the family is at fault, or our sweep, only a plain fit can tell. A shared
+            # assignment is sent again part by part first, so that no part decides for another.
+            is_ours = (shortcut.via or "").startswith(f"{sweeps.__name__}.")
+            if not is_ours or len(assignment.parts) > 1:
+                raise
+            log.debug("%s failed (%s), so each value is refitted", shortcut.via, fault.reason)
+        return self._swept(assignment, replace(shortcut, via=None))
 
-    def _swept(self, task: Assignment, shortcut: Shortcut) -> list[Outcome]:
-        context = self.context
+    def _swept(self, assignment: Assignment, shortcut: Shortcut) -> list[Outcome]:
+        context, fit = self.context, assignment.fit
         train, *parts = (
-            sample_rows(rows, shortcut.sample, context.y, context.groups, context.seed)
-            for rows in (task.fit.train, *task.parts)
+            context.sample(rows, shortcut.sample) for rows in (fit.train, *assignment.parts)
         )
-        curves = [_Curve(context, context.y[rows.index], shortcut.patience) for rows in parts]
-        for answers in self._answers(replace(task.fit, train=train), shortcut, parts):
-            for curve, proba in zip(curves, answers, strict=True):
-                curve.add(proba)
+        curves = [Curve(self.objective, context.y[rows.index], shortcut.patience) for rows in parts]
+        for answers in self._answers(fit.recipe, shortcut, train, parts):
+            for curve, rows, outputs in zip(curves, parts, answers, strict=True):
+                curve.add(_checked(outputs, rows))
             if all(curve.has_stopped for curve in curves):
                 break
         outcomes = [self._outcome(curve.y, curve.carried(len(shortcut.grid))) for curve in curves]
-        return [
-            o if o.error else replace(o, outputs=o.outputs.astype(np.float32)) for o in outcomes
-        ]
+        return [replace(each, outputs=each.outputs.astype(np.float32)) for each in outcomes]
 
-    def _answers(self, fit: Fit, shortcut: Shortcut, parts: list[Rows]) -> Iterator[list[Any]]:
-        features = self.preprocessor.features(fit.recipe, fit.train)
-        y = self.context.y[fit.train.index]
-        X, codes, options = features.train(), np.unique(y, return_inverse=True)[1], {}
-        rebalancer = self.registry.build(fit.recipe.rebalance)
-        if rebalancer:
-            X, codes, options = rebalancer.balance(X, codes)
+    def _answers(
+        self, recipe: Recipe, shortcut: Shortcut, train: Rows, parts: list[Rows]
+    ) -> Iterator[list[Floats]]:
+        """For each point of the grid, the outputs on each part."""
+        if not shortcut.variants:
+            yield from self._sweep(recipe, shortcut.grid, shortcut.via, train, parts)
+        for variant in shortcut.variants:
+            yield from self._sweep(Recipe(**variant), [{}], None, train, parts)
 
-        def memo(key: Any, make: Any) -> Any:
-            name = digest(features.key, fit.recipe.rebalance, fit.recipe.estimator["call"], key)
-            return self.cache.get(name, make, hidden_bytes=2 * X.size)
+    def _sweep(
+        self,
+        recipe: Recipe,
+        grid: list[dict[str, Node]],
+        via: str | None,
+        train: Rows,
+        parts: list[Rows],
+    ) -> Iterator[list[Floats]]:
+        features = self.preprocessor.features(recipe, train, parts, is_search=True)
+        y, build = self.context.y[train.index], self.registry.build
 
-        data = sweeps.SweepData(X, codes, [features.of(rows) for rows in parts], options, memo)
-        grid = [{k: self.registry.build(v) for k, v in each.items()} for each in shortcut.grid]
-        sweep = self.registry[shortcut.via] if shortcut.via else sweeps.refit
-        for answers in sweep(self.registry.build(fit.recipe.model), grid, data):
-            corrected = map(rebalancer.correct, answers) if rebalancer else answers
-            yield [self.target.widened(proba, y) for proba in corrected]
+        def memo(key: object, make: Callable[[], T], /) -> T:
+            name = digest(features.key, recipe.rebalance, recipe.estimator["call"], key)
+            return self.cache.get(name, make, hidden_bytes=size_of(features.train) // 4)
+
+        with family_code():
+            X, codes, options, restored = sweep_inputs(build(recipe.rebalance), features.train, y)
+            settings = [{name: build(value) for name, value in each.items()} for each in grid]
+            sweep = self.registry[via] if via else sweeps.refit
+            data = sweeps.SweepData(X, codes, features.scored, options, memo)
+            for answers in sweep(build(recipe.estimator), settings, data):
+                paired = zip(parts, answers, strict=True)
+                yield [self.target.widened(restored(each), y) for _, each in paired]
 
 
-class _Curve:
-    """One scored part's answers along a sweep, cut at that part's own stop.
-
-    Another part may keep the fit going, but nothing after the stop is looked at.
-    """
-
-    def __init__(self, context: Context, y: Any, patience: int) -> None:
-        self.objective, self.y, self.patience = context.objective, y, patience
-        self.points: list[Any] = []
-        self.best, self.stale = np.full(2, -np.inf), 0
-
-    @property
-    def has_stopped(self) -> bool:
-        return 0 < self.patience <= self.stale
-
-    def add(self, proba: Any) -> None:
-        if self.has_stopped:
-            return
-        self.points.append(proba)
-        if self.patience:  # smooth measures, since label metrics stall by chance
-            merit = self.objective.progress(self.y, proba)
-            self.stale = 0 if self.objective.has_progressed(merit, self.best) else self.stale + 1
-            self.best = np.maximum(self.best, merit)
-
-    def carried(self, length: int) -> list[Any]:
-        if not self.points:
-            raise ValueError("no swept value is possible with so few rows")
-        return self.points + self.points[-1:] * (length - len(self.points)) * self.has_stopped
+def _checked(outputs: Floats, rows: Rows) -> Floats:
+    if outputs.ndim != 2 or len(outputs) != len(rows):
+        raise FamilyFault(f"it gave predictions of shape {outputs.shape} for {len(rows)} rows")
+    return outputs

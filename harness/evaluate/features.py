@@ -1,168 +1,188 @@
-"""Preprocessing for search fits: each step is fitted once for each set of training rows."""
+"""Run a recipe's preprocessing: the same scikit-learn pipeline that its script builds.
 
-import threading
-from collections.abc import Callable
+For a search fit each step is wrapped in `Remembered`, so that recipes which begin alike share that
+work. An ordinary fit has no wrapper.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, partial
+from typing import Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
-from cachetools import LRUCache
-from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 
-from harness.base.calls import Call, path_of
+from harness.base.arrays import Ints, Matrix
+from harness.base.blame import family_code, own_code
+from harness.base.calls import Call, Node
 from harness.base.digest import digest
-from harness.data.schema import Schema
 from harness.data.splits.rows import Rows
-from harness.recipe.recipe import Recipe
-from harness.recipe.registry import Registry
+from harness.evaluate.cache import Cache
+from harness.evaluate.request import Context
+from harness.recipe.recipe import Block, Recipe, features_call
 
-CACHE_BYTES = 300 * 2**20
-OVERHEAD_BYTES = 20_000
+T = TypeVar("T")
+Transform = Callable[[Matrix, Rows], Matrix]
 
-
-def _size(value: Any) -> int:
-    if isinstance(value, tuple | list):
-        return sum(map(_size, value))
-    if isinstance(value, np.ndarray):
-        return int(value.nbytes)
-    if isinstance(value, pd.DataFrame):
-        texts = value.select_dtypes("str")
-        return int(8 * value.size + sum(texts[name].nbytes for name in texts))
-    held = getattr(value, "__dict__", {}).values()  # a sparse matrix or a fitted step
-    arrays = sum(each.nbytes for each in held if isinstance(each, np.ndarray))
-    return int(OVERHEAD_BYTES + arrays + 150 * len(getattr(value, "vocabulary_", ())))
-
-
-class Cache:
-    """The most recently used results, within a memory bound."""
-
-    def __init__(self) -> None:
-        self._items: LRUCache[str, tuple[Any, int]] = LRUCache(CACHE_BYTES, lambda item: item[1])
-        self._lock = threading.Lock()
-
-    def get(self, key: str, make: Callable[[], Any], hidden_bytes: int = 0) -> Any:
-        with self._lock:
-            if key in self._items:
-                return self._items[key][0]
-        value = make()
-        if (size := _size(value) + hidden_bytes) <= CACHE_BYTES:
-            with self._lock:
-                self._items[key] = value, size
-        return value
+# The rows that this thread is transforming, since a pipeline gives its steps only their values.
+_rows_in_hand: ContextVar[Rows] = ContextVar("rows_in_hand")
 
 
 @dataclass(frozen=True)
 class Features:
-    """A matrix for the training rows, and a way to make one for any others. Both are lazy."""
+    """The matrices of a fit, which are the caller's to change, and the time to make them."""
 
     key: str
-    train: Callable[[], Any]
-    of: Callable[[Rows], Any]
+    train: Matrix
+    scored: list[Matrix]
+    fit_seconds: float
+    transform_seconds: float
 
 
-class Preprocessor:
+class Remembered(BaseEstimator):
+    """Stands in for a step, and fits it once for each input."""
+
     def __init__(
-        self, prepared: pd.DataFrame, y: Any, schema: Schema, registry: Registry, cache: Cache
+        self,
+        key: str,
+        fit_step: Callable[[Matrix], tuple[Matrix, Transform]],
+        cache: Cache,
     ) -> None:
-        self.y, self.schema, self.registry, self.cache = y, schema, registry, cache
-        blocks = schema.blocks
-        self.columns = {
-            "numeric": prepared[blocks["numeric"]].to_numpy(dtype=float),
-            "categorical": _shared_strings(prepared[blocks["categorical"]]),
-        }
-        self.texts = prepared[blocks["text"]]
+        self.key, self.fit_step, self.cache = key, fit_step, cache
 
-    def features(self, recipe: Recipe, train: Rows) -> Features:
-        blocks = [self._block(*block, train) for block in recipe.blocks(self.schema)]
-        features = self._side_by_side(blocks, recipe.sparse)
-        for step in recipe.steps.get("features", []):
-            features = self._after(features, step, train)
-        return features
+    def __sklearn_clone__(self) -> Self:
+        return self
 
-    def _block(self, name: str, steps: list[Call], column: Any, train: Rows) -> Features:
-        def of(rows: Rows) -> Any:
-            if name in self.columns:
-                return self.columns[name][rows.index]
-            return self.texts[column].iloc[rows.index]
+    def fit(self, X: Matrix, y: object = None) -> Self:
+        self.fit_transform(X)
+        return self
 
-        features = Features(digest(name, train.key), lambda: of(train), of)
-        if name not in self.columns and steps and _is_plain_counter(steps[0]):
-            features, steps = self._counts(column, steps[0], train), steps[1:]
-        for step in steps:
-            features = self._after(features, step, train)
-        return features
+    def fit_transform(self, X: Matrix, y: object = None) -> Matrix:
+        with own_code():
+            made, self.transform_ = self.cache.get(self.key, lambda: self.fit_step(X))
+            return made
 
-    def _after(self, before: Features, step: Call, train: Rows) -> Features:
-        key = digest(before.key, step)
-
-        def fit() -> tuple[Any, Any]:
-            transformer = self.registry.build(step)
-            return transformer, transformer.fit_transform(before.train(), self.y[train.index])
-
-        def of(rows: Rows) -> Any:
-            return self.cache.get(
-                key + rows.key, lambda: self.cache.get(key, fit)[0].transform(before.of(rows))
-            )
-
-        return Features(key, lambda: self.cache.get(key, fit)[1], of)
-
-    def _side_by_side(self, blocks: list[Features], is_sparse: bool) -> Features:
-        def stack(parts: list[Any]) -> Any:
-            if is_sparse and any(map(sparse.issparse, parts)):
-                return parts[0] if len(parts) == 1 else sparse.hstack(parts, format="csr")
-            return np.hstack([part.toarray() if sparse.issparse(part) else part for part in parts])
-
-        return Features(
-            digest([block.key for block in blocks], is_sparse),
-            lambda: stack([block.train() for block in blocks]),
-            lambda rows: stack([block.of(rows) for block in blocks]),
-        )
-
-    def _counts(self, column: str, step: Call, train: Rows) -> Features:
-        """Tokenise all rows once; the vocabulary still comes from the training rows alone."""
-        params: dict[str, Any] = dict(step["params"])
-        fewest, most = params.pop("min_df", 1), params.pop("max_features", None)
-        key = digest(column, step, train.key)
-
-        def tokenise() -> Any:
-            counts = self.registry.build({**step, "params": params}).fit_transform(
-                self.texts[column]
-            )
-            return counts.sorted_indices().astype(float)
-
-        def rows_of(rows: Rows) -> Any:
-            return self.cache.get(digest(column, params), tokenise)[rows.index]
-
-        def of(rows: Rows) -> Any:
-            terms = self.cache.get(key, lambda: _vocabulary(rows_of(train), fewest, most))
-            return rows_of(rows)[:, terms]
-
-        return Features(key, lambda: of(train), of)
+    def transform(self, X: Matrix) -> Matrix:
+        rows = _rows_in_hand.get()
+        with own_code():
+            return self.cache.get(self.key + rows.key, lambda: self.transform_(X, rows))
 
 
-def _shared_strings(table: pd.DataFrame) -> Any:
-    """An object array with one Python string a level, instead of one a cell."""
+def _timed(make: Callable[[], T]) -> tuple[T, float]:
+    start = time.thread_time()
+    return make(), time.thread_time() - start
+
+
+def _private(X: Matrix) -> Matrix:
+    """A copy, which a step may change. Steps check an array much faster than a frame."""
+    return np.array(X, order="C") if isinstance(X, pd.DataFrame) else deepcopy(X)
+
+
+def _shared_strings(table: pd.DataFrame) -> pd.DataFrame:
+    """With one Python string a level, instead of one a cell."""
     cells = np.empty(table.shape, dtype=object)
     for position, name in enumerate(table):
         codes, levels = pd.factorize(table[name])
         cells[:, position] = levels.to_numpy(dtype=object)[codes]
-    return cells
+    return pd.DataFrame(cells, columns=table.columns, dtype=object)
 
 
-def _is_plain_counter(step: Call) -> bool:
-    params = step["params"]
-    is_plain = isinstance(params.get("min_df", 1), int) and not {"max_df", "vocabulary"} & {*params}
-    return step["call"] == path_of(CountVectorizer) and is_plain
+class Preprocessor:
+    def __init__(self, context: Context, cache: Cache) -> None:
+        self.context, self.cache = context, cache
+
+    @cached_property
+    def _prepared(self) -> pd.DataFrame:
+        """All rows, held as one array for each kind of column, which is far quicker to slice."""
+        schema = self.context.schema
+        table, blocks = schema.prepare(self.context.table), schema.blocks
+        numbers = pd.DataFrame(table[blocks["numeric"]].to_numpy(), columns=blocks["numeric"])
+        levels = _shared_strings(table[blocks["categorical"]])
+        joined = pd.concat([numbers, levels, table[blocks["text"]]], axis=1)
+        return joined.set_axis(joined.columns.astype(object), axis=1)
+
+    def features(
+        self, recipe: Recipe, train: Rows, parts: Sequence[Rows], is_search: bool
+    ) -> Features:
+        key = digest(recipe.preprocessing, train.key, is_search)
+        fit = partial(self._fit, recipe, train, is_search)
+        pipeline, X, fit_seconds = self.cache.get(key, fit)
+
+        def transform(rows: Rows) -> tuple[Matrix, float]:
+            table = self._table(rows, is_search)
+            _rows_in_hand.set(rows)
+            with family_code():
+                return _timed(lambda: pipeline.transform(table))
+
+        scored = [self.cache.get(key + rows.key, partial(transform, rows)) for rows in parts]
+        matrices = [deepcopy(each) for each, _ in scored]
+        return Features(key, deepcopy(X), matrices, fit_seconds, sum(s for _, s in scored))
+
+    def _table(self, rows: Rows, is_search: bool) -> pd.DataFrame:
+        """The pipeline's first step, which learns nothing and so is the same for every recipe."""
+        if is_search:
+            return self._prepared.take(rows.index)
+        table, schema = self.context.table, self.context.schema
+        return self.cache.get(rows.key, lambda: schema.prepare(table.iloc[rows.index]))
+
+    def _fit(self, recipe: Recipe, train: Rows, is_search: bool) -> tuple[Pipeline, Matrix, float]:
+        context = self.context
+        if is_search:
+            calls = features_call(recipe, context.schema, partial(self._stand_ins, recipe, train))
+        else:
+            calls = features_call(recipe, context.schema)
+        table, y = self._table(train, is_search), context.y[train.index]
+        with family_code():
+            pipeline = context.catalog.registry.build(calls)
+            return pipeline, *_timed(lambda: pipeline.fit_transform(table, y))
+
+    def _stand_ins(self, recipe: Recipe, train: Rows, block: Block) -> list[Node]:
+        is_joined = block.slot == "features"
+        source = [recipe.blocks(self.context.schema), recipe.sparse, recipe.frames]
+        key, found = digest(source if is_joined else block.name, train.key), []
+        for position, step in enumerate(block.steps):
+            key = digest(key, step)
+            text = block.columns if isinstance(block.columns, str) and position == 0 else None
+            fit_step = partial(self._fit_step, step, train, text)
+            found.append(cast(Node, Remembered(key, fit_step, self.cache)))
+        return found
+
+    def _fit_step(
+        self, step: Call, train: Rows, text: str | None, X: Matrix
+    ) -> tuple[Matrix, Transform]:
+        """`text` names the column, if the step reads one of raw text."""
+        y, shortcut = self.context.y[train.index], self.context.catalog.shortcuts.get(step["call"])
+        with family_code():
+            transformer = self.context.catalog.registry.build(step)
+            if text and shortcut:
+                memo = partial(self._memo, text, step["call"])
+                if of_rows := shortcut(transformer, self._prepared[text], train.index, memo):
+                    return of_rows(train.index), _ByRows(of_rows)
+            made = transformer.fit_transform(_private(X), y)
+        return made, _Fitted(transformer)
+
+    def _memo(self, text: str, path: str, key: object, make: Callable[[], T], /) -> T:
+        return self.cache.get(digest(text, path, key), make)
 
 
-def _vocabulary(counts: Any, fewest_rows: int, most_terms: int | None) -> Any:
-    """The terms that CountVectorizer would keep."""
-    terms = np.flatnonzero(np.bincount(counts.indices) >= max(fewest_rows, 1))
-    if not terms.size:
-        raise ValueError("no term is frequent enough to make a vocabulary")
-    if most_terms is None or terms.size <= most_terms:
-        return terms
-    totals = np.bincount(counts.indices, counts.data).astype(np.int64)[terms]
-    return np.sort(terms[(-totals).argsort()[:most_terms]])
+@dataclass(frozen=True)
+class _Fitted:
+    transformer: BaseEstimator
+
+    def __call__(self, X: Matrix, _: Rows) -> Matrix:
+        with family_code():
+            return self.transformer.transform(_private(X))
+
+
+@dataclass(frozen=True)
+class _ByRows:
+    of_rows: Callable[[Ints], Matrix]
+
+    def __call__(self, _: Matrix, rows: Rows) -> Matrix:
+        with family_code():
+            return self.of_rows(rows.index)

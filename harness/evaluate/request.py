@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from harness.base.digest import digest
 from harness.data.dataset import Dataset
 from harness.data.schema import Schema
 from harness.data.splits.rows import Rows
+from harness.evaluate.sample import sample_rows
 from harness.recipe.recipe import Recipe
 from harness.space.catalog import Catalog
 from harness.tasks.classification.objective import Evidence, Objective
@@ -34,19 +36,26 @@ class Context:
         table = dataset.table[dataset.schema.inputs]
         return cls(table, dataset.y, dataset.groups, dataset.schema, objective, catalog, seed)
 
+    def sample(self, rows: Rows, size: int | None) -> Rows:
+        if size is None or len(rows) <= size:
+            return rows
+        return sample_rows(rows, size, self.objective.target.strata(self.y), self.groups, self.seed)
+
 
 @dataclass(frozen=True)
 class Shortcut:
     """How a search fit differs from an ordinary one.
 
     `grid` holds changes to the model, one for each candidate that the fit answers for. `sample`
-    caps the rows that it trains on and scores.
+    caps the rows that it trains on and scores. Where the swept values lie deeper than the model's
+    own parameters, `variants` has each candidate's whole recipe, as JSON.
     """
 
     grid: list[dict[str, Node]]
     via: str | None = None
     patience: int = 0
     sample: int | None = None
+    variants: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -60,15 +69,19 @@ class Fit:
 
     @cached_property
     def key(self) -> str:
-        built = {k: v for k, v in vars(self.recipe).items() if k not in ("params", "threshold")}
-        return digest(built, self.train.key, self.salt, self.shortcut and vars(self.shortcut))
+        return digest(
+            self.recipe.fitted_parts,
+            self.train.key,
+            self.salt,
+            self.shortcut and vars(self.shortcut),
+        )
 
 
 @dataclass(frozen=True)
 class Evaluation:
     """A fit, scored on some rows.
 
-    `keep` asks for the outputs of one candidate. `twin` names rows that another study is
+    `keep` asks for the outputs of one candidate. `twin` names rows that another tuning is
     likely to want scored on the same fit; the result on `rows` never depends on it.
     """
 

@@ -1,29 +1,27 @@
 """A sample of a fit's own rows, for searching on large data."""
 
-from typing import Any
-
 import numpy as np
 
+from harness.base.arrays import Ints
 from harness.data.splits.rows import Rows
 
-KEPT_PER_CLASS = 200
+KEPT_PER_STRATUM = 200
 
 
-def sample_rows(rows: Rows, size: int | None, y: Any, groups: Any | None, seed: int) -> Rows:
-    """About `size` of the rows, in whole groups, topped up so that rare classes stay learnable.
+def sample_rows(rows: Rows, size: int, strata: Ints, groups: Ints | None, seed: int) -> Rows:
+    """About `size` of the rows, in whole groups, topped up so that rare strata stay learnable.
 
-    It reads no label outside `rows`.
+    It reads no stratum outside `rows`.
     """
-    if size is None or len(rows) <= size:
-        return rows
     index = rows.index
-    units = np.arange(y.size) if groups is None else groups
-    luck = np.random.default_rng(seed).random(units.max() + 1)[units[index]]
+    units = np.arange(strata.size) if groups is None else groups
+    luck = np.random.default_rng(seed).random(int(units.max()) + 1)[units[index]]
     chosen = luck <= np.partition(luck, size)[size]
-    labels = np.unique(y[index])
-    for label in labels:
-        own = np.sort(luck[y[index] == label])[: min(KEPT_PER_CLASS, size // labels.size)]
-        chosen |= (y[index] == label) & (luck <= own[-1])
-    mask = np.zeros(y.size, dtype=bool)
+    present = np.unique(strata[index])
+    for stratum in present:
+        is_own = strata[index] == stratum
+        kept = np.sort(luck[is_own])[: min(KEPT_PER_STRATUM, size // present.size)]
+        chosen |= is_own & (luck <= kept[-1])
+    mask = np.zeros(strata.size, dtype=bool)
     mask[index] = np.isin(units[index], units[index][chosen])
     return Rows.of(mask)

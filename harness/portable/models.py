@@ -1,8 +1,10 @@
-"""Small estimators for what scikit-learn leaves out."""
+"""Small classifiers for what scikit-learn leaves out."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.class_weight import compute_sample_weight
 
@@ -10,36 +12,55 @@ from sklearn.utils.class_weight import compute_sample_weight
 class Wrapper(ClassifierMixin, BaseEstimator):
     """A classifier that predicts its most probable class."""
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: ArrayLike) -> Any:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class Guess(Wrapper):
+    """Ignores the features and names classes at random: in these shares, or in their own."""
+
+    def __init__(self, shares: Sequence[float] | None = None, random_state: int = 0) -> None:
+        self.shares, self.random_state = shares, random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self.classes_, counts = np.unique(y, return_counts=True)
+        self.shares_ = counts / counts.sum() if self.shares is None else self.shares
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        random = np.random.default_rng(self.random_state)
+        return random.multinomial(1, self.shares_, np.shape(X)[0]).astype(float)
 
 
 class LabelEncoded(Wrapper):
     """Lets a model that needs the labels 0, 1, 2, ... learn from any labels."""
 
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, estimator: BaseEstimator) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Any, y: Any, **options: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, **options: ArrayLike) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
         self.estimator_ = clone(self.estimator).fit(X, codes, **options)
         return self
 
-    def predict_proba(self, X: Any) -> Any:
-        return self.estimator_.predict_proba(X).astype(float)
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray(self.estimator_.predict_proba(X), dtype=float)
 
 
 class Rebalanced(Wrapper):
-    """Trains on balanced classes, then corrects probabilities back to the true frequencies.
+    """Trains on balanced classes, then scales probabilities back by the true frequencies.
 
-    Classes are balanced by the sampler or, without one, by weights.
+    Classes are balanced by the sampler or, without one, by weights. The scaling is right only for
+    a model that followed the balance, so recipes put `Recalibrated` around this.
     """
 
-    def __init__(self, estimator: Any = None, sampler: Any = None) -> None:
+    def __init__(self, estimator: BaseEstimator = None, sampler: BaseEstimator = None) -> None:
         self.estimator = estimator
         self.sampler = sampler
 
-    def balance(self, X: Any, y: Any) -> tuple[Any, Any, dict[str, Any]]:
+    def balance(
+        self, X: ArrayLike, y: ArrayLike
+    ) -> tuple[ArrayLike, NDArray[np.intp], dict[str, ArrayLike]]:
         self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
         if self.sampler is None:
             self.correction_ = counts.astype(float)
@@ -54,38 +75,46 @@ class Rebalanced(Wrapper):
         self.correction_ = counts / np.bincount(codes)
         return X, codes, {}
 
-    def correct(self, proba: Any) -> Any:
-        proba = proba * self.correction_
-        return proba / proba.sum(axis=-1, keepdims=True)
+    def correct(self, proba: ArrayLike) -> NDArray[np.float64]:
+        scaled = np.asarray(proba) * self.correction_
+        return np.asarray(scaled / scaled.sum(axis=-1, keepdims=True))
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         X, codes, options = self.balance(X, y)
         self.estimator_ = clone(self.estimator).fit(X, codes, **options)
         return self
 
-    def predict_proba(self, X: Any) -> Any:
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         return self.correct(self.estimator_.predict_proba(X))
 
 
-def recalibrate(proba: Any, slope: float, offset: float, floor: float) -> Any:
-    """Temperature scaling; with an offset for the last of two classes, Platt scaling."""
-    logits = slope * np.log(np.asarray(proba, dtype=float) + floor)
+def recalibrate(
+    proba: ArrayLike, counts: ArrayLike, slope: float, offset: float, floor: float, prior: float = 0
+) -> NDArray[np.float64]:
+    """Temperature scaling; with an offset for the last of two classes, Platt scaling.
+
+    `prior` tilts the classes by that power of their `counts`.
+    """
+    logits = slope * np.log(np.asarray(proba, dtype=float) + floor) + prior * np.log(counts)
     logits[:, -1] += offset
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 class Recalibrated(Wrapper):
     """Applies a calibration that was learned from cross-validated predictions."""
 
-    def __init__(self, estimator: Any, slope: float, offset: float, floor: float) -> None:
+    def __init__(
+        self, estimator: BaseEstimator, slope: float, offset: float, floor: float, prior: float = 0
+    ) -> None:
         self.estimator = estimator
-        self.slope, self.offset, self.floor = slope, offset, floor
+        self.slope, self.offset, self.floor, self.prior = slope, offset, floor, prior
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self.classes_ = np.unique(y)
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self.classes_, self.counts_ = np.unique(y, return_counts=True)
         self.estimator_ = clone(self.estimator).fit(X, y)
         return self
 
-    def predict_proba(self, X: Any) -> Any:
-        return recalibrate(self.estimator_.predict_proba(X), self.slope, self.offset, self.floor)
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        proba = self.estimator_.predict_proba(X)
+        return recalibrate(proba, self.counts_, self.slope, self.offset, self.floor, self.prior)

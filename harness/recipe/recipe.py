@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypedDict
 
@@ -12,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 from harness.base.calls import Call, Node, call, encode, local, tuples
 from harness.data.schema import Schema
 from harness.portable.columns import prepare
+from harness.portable.frames import Categories, Framed, as_array, with_frames
 from harness.tasks.classification import estimators
 
 BASELINE = "baseline"
@@ -26,15 +28,21 @@ class Block(NamedTuple):
     """A group of columns that is preprocessed apart. A text's is its one name, not a list."""
 
     name: str
+    slot: str
     steps: list[Call]
     columns: list[str] | str
+
+
+# Gives what is to stand in a pipeline for each of a block's steps.
+StandIn = Callable[[Block], Sequence[Node]]
 
 
 @dataclass(frozen=True)
 class Recipe:
     """`params` is the summary that people read; the other fields are what gets built.
 
-    A blend has `members` in place of a model.
+    `frames` lists the slots, and perhaps the `model`, that are given data frames. A blend has
+    `members` in place of a model.
     """
 
     family: str
@@ -43,6 +51,7 @@ class Recipe:
     steps: dict[str, list[Call]] = field(default_factory=dict)
     dropped: list[str] = field(default_factory=list)
     sparse: bool = False
+    frames: list[str] = field(default_factory=list)
     integer_labels: bool = False
     rebalance: Call | None = None
     calibration: dict[str, float] | None = None
@@ -66,19 +75,29 @@ class Recipe:
         assert self.model
         return self.model
 
+    @property
+    def fitted_parts(self) -> dict[str, object]:
+        """All that a fit's outputs depend on."""
+        return {k: v for k, v in vars(self).items() if k not in ("params", "threshold")}
+
+    @property
+    def preprocessing(self) -> list[object]:
+        """All that its features depend on."""
+        return [self.family == BASELINE, self.steps, self.dropped, self.sparse, self.frames]
+
     def with_model(self, changes: dict[str, Node]) -> "Recipe":
         params = self.estimator["params"] | changes
         return replace(self, model={**self.estimator, "params": params})
 
     def blocks(self, schema: Schema) -> list[Block]:
         found = [
-            Block(slot, self.steps.get(slot, []), schema.blocks[slot])
+            Block(slot, slot, self.steps.get(slot, []), schema.blocks[slot])
             for slot in ("numeric", "categorical")
             if schema.blocks[slot] and slot not in self.dropped
         ]
         texts = [] if "text" in self.dropped else schema.blocks["text"]
         steps = self.steps.get("text", [])
-        return found + [Block(f"text_{n}", steps, name) for n, name in enumerate(texts, 1)]
+        return found + [Block(f"text_{n}", "text", steps, name) for n, name in enumerate(texts, 1)]
 
 
 def _constant(names: list[str] | str, schema: Schema) -> Node:
@@ -87,7 +106,7 @@ def _constant(names: list[str] | str, schema: Schema) -> Node:
     return {"name": slot.upper(), "value": names} if slot and len(names) > 1 else names
 
 
-def _chain(name: str, steps: list[Call]) -> Node:
+def _chain(name: str, steps: Sequence[Node]) -> Node:
     if not steps:
         return "passthrough"
     return local(name, steps[0] if len(steps) == 1 else call(make_pipeline, *steps))
@@ -99,27 +118,49 @@ def _prepare_call(schema: Schema) -> Node:
         for convert, names, options in schema.conversions
     ]
     named: Node = {"name": "CONVERSIONS", "value": tuples(*conversions)}
-    arguments: Node = {"dict": [["conversions", named]]}
-    return local("typed", call(FunctionTransformer, encode(prepare), kw_args=arguments))
+    arguments: list[list[Node]] = [["conversions", named]]
+    if schema.missing:
+        arguments.append(["missing", schema.missing])
+    return local("typed", call(FunctionTransformer, encode(prepare), kw_args={"dict": arguments}))
 
 
-def _feature_steps(recipe: Recipe, schema: Schema) -> list[tuple[str, Node]]:
+def _own_steps(block: Block) -> Sequence[Node]:
+    return block.steps
+
+
+def _framed_steps(block: Block) -> Sequence[Node]:
+    if block.slot == "text":  # its terms stay sparse until its last step
+        return [call(Framed, call(make_pipeline, *block.steps), prefix=f"{block.columns} ")]
+    steps = [call(Framed, step) for step in block.steps]
+    return [call(Categories), *steps] if block.slot == "categorical" else steps
+
+
+def _feature_steps(
+    recipe: Recipe, schema: Schema, stand_in: StandIn = _own_steps
+) -> list[tuple[str, Node]]:
     if recipe.family == BASELINE or recipe.members:
         return []
+
+    def steps_of(block: Block) -> Sequence[Node]:
+        return _framed_steps(block) if block.slot in recipe.frames else stand_in(block)
+
     blocks = [
-        (block.name, _chain(block.name, block.steps), _constant(block.columns, schema))
+        (block.name, _chain(block.name, steps_of(block)), _constant(block.columns, schema))
         for block in recipe.blocks(schema)
     ]
     columns = call(ColumnTransformer, tuples(*blocks), sparse_threshold=float(recipe.sparse))
+    after = list(steps_of(Block("features", "features", recipe.steps.get("features", []), [])))
+    if "features" in recipe.frames:
+        columns = call(with_frames, columns)
+        if "model" not in recipe.frames:  # some models refuse odd characters in names
+            after.append(call(FunctionTransformer, encode(as_array)))
     steps: list[tuple[str, Node]] = [("columns", local("columns", columns))]
-    if after := recipe.steps.get("features"):
-        steps.append(("features", _chain("features", after)))
-    return steps
+    return [*steps, ("features", _chain("features", after))] if after else steps
 
 
-def features_call(recipe: Recipe, schema: Schema) -> Call:
+def features_call(recipe: Recipe, schema: Schema, stand_in: StandIn = _own_steps) -> Call:
     """The pipeline between `prepare` and its model."""
-    steps = _feature_steps(recipe, schema) or [("columns", call(FunctionTransformer))]
+    steps = _feature_steps(recipe, schema, stand_in) or [("columns", call(FunctionTransformer))]
     return call(Pipeline, tuples(*steps))
 
 

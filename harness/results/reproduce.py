@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from harness.base.calls import paths_in
-from harness.base.versions import differences, packages_of, versions
+from harness.base.versions import differences, versions
 from harness.data.splits.rows import Split
 from harness.evaluate.evaluator import Evaluator
 from harness.evaluate.request import Assignment, Context, Fit, Shortcut
@@ -63,7 +62,7 @@ def reproduce(run: StoredRun, family: str, recipe_json: str, trial: int | None) 
     wanted = trials[trials["chosen"] if trial is None else trials["number"] == trial]
     checks = list(_outer_checks(run, family))
     checks += [_trial_check(run, row, recipe_json) for _, row in wanted.iterrows()]
-    used = versions(packages_of(paths_in(json.loads(recipe_json))))
+    used = versions(run.origin.catalog.packages_for(Recipe.loads(recipe_json)))
     then = {name: v for name, v in run.metadata["versions"].items() if name in used}
     return Reproduction(family, checks, differences(then, used))
 

@@ -1,160 +1,154 @@
-"""Run many studies side by side, answering their requests from the store or the cluster."""
+"""Run many jobs side by side, answering their evaluations from the store or the workers."""
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from cachetools import LRUCache
 
 from harness.backends.workers import Workers
-from harness.base.digest import digest
-from harness.evaluate.request import Assignment, Evaluation, Outcome
+from harness.data.splits.rows import Rows
+from harness.evaluate.request import Assignment, Evaluation, Fit, Outcome
 from harness.store.evaluations import EvaluationStore
 
+K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
+# Yields the evaluations that it needs, is sent their outcomes, and in the end returns its product.
 Job = Generator[list[Evaluation], list[Outcome], T]
-JobId = tuple[str, int]  # a family and the number of one of its studies
 
 RECENT_BYTES = 200 * 2**20
 
 
-class FamilyFailed(Exception):
-    """A study cannot give a result, so its family has no score."""
-
-    def __init__(self, reason: str, status: str = "failed") -> None:
-        super().__init__(reason)
-        self.status = status
-
-
-@dataclass
-class Harvest:
-    """The studies that finished, the families that could not, and each family's cost."""
-
-    results: dict[JobId, Any] = field(default_factory=dict)
-    failures: dict[str, FamilyFailed] = field(default_factory=dict)
-    costs: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
-    is_complete: bool = False
-
-
 @dataclass(eq=False)
-class _Running:
-    id: JobId
-    job: Job[Any]
+class JobState(Generic[T]):
+    """`costs` has the CPU seconds of each physical fit that has answered it."""
+
+    job: Job[T]
     priority: int
     asked: list[Evaluation] = field(default_factory=list)
     answers: dict[str, Outcome] = field(default_factory=dict)
+    costs: dict[str, float] = field(default_factory=dict)
+    product: T | None = None
+
+    @property
+    def is_answered(self) -> bool:
+        return all(each.key in self.answers for each in self.asked)
 
 
 class Engine:
-    """What a study is told depends only on what it asked, never on timing or on other studies."""
+    """What a job is told depends only on what it asked, never on timing or on other jobs."""
 
-    def __init__(self, workers: Workers, store: EvaluationStore, share_fits: bool = True) -> None:
-        self.workers, self.store, self.share_fits = workers, store, share_fits
-        # Every candidate's probabilities, of which a study later keeps its winner's.
-        self.recent: LRUCache[str, Outcome] = LRUCache(RECENT_BYTES, lambda o: o.outputs.nbytes)
-        self.waiting: dict[str, list[tuple[_Running, Evaluation]]] = {}
-        self.harvest = Harvest()
+    def __init__(self, workers: Workers, store: EvaluationStore) -> None:
+        self.workers, self.store = workers, store
+        # Every candidate's outputs, of which a job later keeps its winner's.
+        self._recent: LRUCache[str, Outcome] = LRUCache(RECENT_BYTES, lambda o: o.outputs.nbytes)
+        # A failure may be bad luck, so it is remembered for this run only.
+        self._failures: dict[str, Outcome] = {}
+        self._sent: set[str] = set()
+        self._waiting: dict[str, list[tuple[JobState[Any], Evaluation]]] = defaultdict(list)
+        self._ready: list[JobState[Any]] = []
 
     def run(
         self,
-        jobs: Mapping[JobId, Job[Any]],
+        jobs: Mapping[K, Job[T]],
         deadline: float = float("inf"),
         tick: Callable[[], None] = lambda: None,
-    ) -> Harvest:
-        """Earlier jobs get the workers first. At the deadline, unfinished ones are abandoned."""
-        self.harvest = harvest = Harvest()
-        ready = [_Running(id, job, n) for n, (id, job) in enumerate(jobs.items())][::-1]
-        while any(id not in harvest.results and id[0] not in harvest.failures for id in jobs):
-            while ready and time.monotonic() < deadline:
-                self._advance(ready.pop(), ready)
-            if time.monotonic() >= deadline:
-                return harvest
-            if self._is_awaited():
-                for task, outcomes in self.workers.step():
-                    ready += self._record(task, outcomes)
+    ) -> dict[K, JobState[T]]:
+        """Earlier jobs get the workers first. One unfinished at the deadline has no product."""
+        states = {key: JobState(job, priority) for priority, (key, job) in enumerate(jobs.items())}
+        self._waiting.clear()
+        self._ready = list(states.values())[::-1]
+        while (self._ready or self._waiting) and time.monotonic() < deadline:
+            if self._ready:
+                self._advance(self._ready.pop())
+                continue
+            for assignment, outcomes in self.workers.step():
+                self._receive(assignment, outcomes)
             tick()
-        harvest.is_complete = True
-        return harvest
+        return states
 
-    def _is_awaited(self) -> bool:
-        failed = self.harvest.failures
-        return any(r.id[0] not in failed for each in self.waiting.values() for r, _ in each)
-
-    def _advance(self, running: _Running, ready: list[_Running]) -> None:
-        family = running.id[0]
-        if family in self.harvest.failures:
-            return
-        answers = [running.answers[each.key] for each in running.asked]
-        self.harvest.costs[family].update({each.token: each.cpu_seconds for each in answers})
+    def _advance(self, state: JobState[T]) -> None:
+        answers = [state.answers[each.key] for each in state.asked]
+        state.costs.update({each.token: each.cpu_seconds for each in answers})
         try:
-            running.asked = running.job.send(answers) if running.asked else next(running.job)
+            state.asked = state.job.send(answers) if state.asked else next(state.job)
         except StopIteration as stop:
-            self.harvest.results[running.id] = stop.value
-        except FamilyFailed as failure:
-            self.harvest.failures[family] = failure
-        else:
-            running.answers = {}
-            for evaluation in running.asked:
-                self._request(running, evaluation)
-            if _is_answered(running):
-                ready.append(running)
-
-    def _failure_key(self, whole: Evaluation) -> str:
-        """A failure is replayed, but another timeout gives the fit another chance."""
-        return digest(whole.key, self.workers.timeout)  # type: ignore[attr-defined]
+            state.product = stop.value
+            return
+        state.answers = {}
+        for evaluation in state.asked:
+            if known := self._known(evaluation):
+                state.answers[evaluation.key] = known
+            else:
+                self._waiting[_part_key(evaluation.fit, evaluation.rows)].append(
+                    (state, evaluation)
+                )
+                self._send(evaluation, state.priority)
+        if state.is_answered:
+            self._ready.append(state)
 
     def _known(self, evaluation: Evaluation) -> Outcome | None:
         if stored := self.store.get(evaluation.key):
             return stored
-        whole = Evaluation(evaluation.fit, evaluation.rows)
-        if whole.key in self.recent:
-            return self._answer(evaluation, self.recent[whole.key])
-        return self.store.get(self._failure_key(whole))
+        key = _part_key(evaluation.fit, evaluation.rows)
+        whole = self._recent.get(key) or self._failures.get(key)
+        return self._answer(evaluation, whole) if whole else None
 
-    def _request(self, running: _Running, evaluation: Evaluation) -> None:
-        if known := self._known(evaluation):
-            running.answers[evaluation.key] = known
+    def _send(self, evaluation: Evaluation, priority: int) -> None:
+        """Have a fit made, unless it is under way, and scored for its twin too if that is new."""
+        fit, twin = evaluation.fit, evaluation.twin
+        if _part_key(fit, evaluation.rows) in self._sent:
             return
-        whole = Evaluation(evaluation.fit, evaluation.rows)
-        wanted = [] if whole.key in self.waiting else [whole]
-        if wanted and evaluation.twin and self.share_fits:
-            twin = Evaluation(evaluation.fit, evaluation.twin)
-            wanted += [] if twin.key in self.waiting or twin.key in self.store else [twin]
-        for each in wanted:
-            self.waiting[each.key] = []
-        self.waiting[whole.key].append((running, evaluation))
-        if wanted:
-            self.workers.add(
-                Assignment(evaluation.fit, [each.rows for each in wanted]), running.priority
-            )
+        parts = [evaluation.rows]
+        if twin and self._is_new(_part_key(fit, twin)):
+            parts.append(twin)
+        self._sent.update(_part_key(fit, rows) for rows in parts)
+        self.workers.add(Assignment(fit, parts), priority)
 
-    def _answer(self, evaluation: Evaluation, outcome: Outcome) -> Outcome:
+    def _is_new(self, key: str) -> bool:
+        return not (key in self._sent or key in self._failures or key in self.store)
+
+    def _receive(self, assignment: Assignment, outcomes: list[Outcome]) -> None:
+        for rows, outcome in zip(assignment.parts, outcomes, strict=True):
+            if outcome.error and len(assignment.parts) > 1:
+                self._retry_alone(assignment.fit, rows)
+            else:
+                self._record(_part_key(assignment.fit, rows), outcome)
+
+    def _retry_alone(self, fit: Fit, rows: Rows) -> None:
+        """The fault may lie in another part, which can be the outer fold of whoever asked."""
+        key = _part_key(fit, rows)
+        if key not in self._waiting:
+            self._sent.discard(key)
+            return
+        priority = min(state.priority for state, _ in self._waiting[key])
+        self.workers.add(Assignment(fit, [rows], is_alone=True), priority)
+
+    def _record(self, key: str, outcome: Outcome) -> None:
+        self._sent.discard(key)
+        for state, evaluation in self._waiting.pop(key, []):
+            was_answered = state.is_answered  # it may have asked for the same thing twice
+            state.answers[evaluation.key] = self._answer(evaluation, outcome)
+            if state.is_answered and not was_answered:
+                self._ready.append(state)
         if outcome.error:
-            return outcome
-        if evaluation.keep is None:
-            return outcome.without_outputs()
-        kept = replace(outcome, outputs=outcome.outputs[evaluation.keep].copy())
+            self._failures[key] = outcome
+            return
+        self.store.put(key, outcome.without_outputs())
+        if outcome.outputs.nbytes <= RECENT_BYTES:
+            self._recent[key] = outcome
+
+    def _answer(self, evaluation: Evaluation, whole: Outcome) -> Outcome:
+        """Of every candidate's outputs, those that were asked for."""
+        if whole.error or evaluation.keep is None:
+            return whole.without_outputs()
+        kept = replace(whole, outputs=whole.outputs[evaluation.keep].copy())
         self.store.put(evaluation.key, kept)
         return kept
 
-    def _record(self, task: Assignment, outcomes: list[Outcome]) -> list[_Running]:
-        woken = []
-        for rows, outcome in zip(task.parts, outcomes, strict=True):
-            whole = Evaluation(task.fit, rows)
-            for running, evaluation in self.waiting.pop(whole.key, []):
-                was_answered = _is_answered(running)
-                running.answers[evaluation.key] = self._answer(evaluation, outcome)
-                woken += [running] if _is_answered(running) and not was_answered else []
-            if outcome.error:
-                self.store.put(self._failure_key(whole), outcome)
-                continue
-            self.store.put(whole.key, outcome.without_outputs())
-            if outcome.outputs.nbytes <= RECENT_BYTES:
-                self.recent[whole.key] = outcome
-        return woken
 
-
-def _is_answered(running: _Running) -> bool:
-    return all(each.key in running.answers for each in running.asked)
+def _part_key(fit: Fit, rows: Rows) -> str:
+    """Names a fit scored on some rows, whichever candidate's outputs are wanted."""
+    return Evaluation(fit, rows).key

@@ -1,4 +1,4 @@
-"""Run one dataset's study on a cluster and store it."""
+"""Run one dataset's study on a back end and store it."""
 
 import time
 from contextlib import closing
@@ -9,11 +9,14 @@ import optuna
 import pandas as pd
 
 from harness.backends.workers import Backend
+from harness.config.options import Settings
 from harness.config.studies import Request
 from harness.data.dataset import Dataset, load_dataset
 from harness.errors import ClusterError, RunError
+from harness.search.budget import Progress, search
 from harness.search.engine import Engine
-from harness.search.experiment import Experiment, Findings, Progress
+from harness.search.experiment import Experiment
+from harness.search.products import FinishedSearch
 from harness.search.records import Tables
 from harness.space.catalog import Catalog, own_declarations
 from harness.store import runs, trust
@@ -42,16 +45,16 @@ def execute(
     trust.remember(experiment.catalog.own)
     if settings.time_limit:
         deadline -= RESERVED_SECONDS + RESERVED_SHARE * (deadline - started)
-    pool = backend.workers(
+    workers = backend.workers(
         experiment.context, experiment.versions, experiment.timeout, settings.device
     )
     try:
         with (
             closing(EvaluationStore(settings.out / runs.CACHE / experiment.key)) as store,
-            closing(pool),
+            closing(workers),
         ):
-            findings = experiment.run(Engine(pool, store), deadline, progress)
-        return store_run(name, experiment, findings, time.monotonic() - started)
+            finished = search(experiment, Engine(workers, store), deadline, progress)
+        return store_run(name, experiment, finished, time.monotonic() - started)
     except (ConnectionError, TimeoutError) as error:
         raise ClusterError(
             f"Lost the Dask cluster ({error}). Run the same command to go on."
@@ -63,8 +66,8 @@ def execute(
         ) from error
 
 
-def store_run(name: str, experiment: Experiment, findings: Findings, seconds: float) -> Path:
-    dataset, plan, tables = experiment.dataset, experiment.plan, Tables(name, experiment, findings)
+def store_run(name: str, experiment: Experiment, finished: FinishedSearch, seconds: float) -> Path:
+    dataset, plan, tables = experiment.dataset, experiment.plan, Tables(name, experiment, finished)
     metadata = {
         "dataset": name,
         "settings": experiment.settings.model_dump(mode="json"),
@@ -76,19 +79,20 @@ def store_run(name: str, experiment: Experiment, findings: Findings, seconds: fl
         "splitting": plan.description,
         "test_share": tables.test_share,
         "notes": dataset.notes + plan.notes,
-        "trials_reached": findings.trials,
+        "trials_reached": finished.trials_reached,
         "trial_timeout": experiment.timeout,
         "declarations": [each.key for each in experiment.catalog.own],
         "seconds": round(seconds, 2),
     }
-    frame = None if dataset.source else _storable(dataset, experiment.settings.group)
+    frame = None if dataset.source else _storable(dataset, experiment.settings)
     return runs.write_run(experiment.settings.out, tables.build(), metadata, frame)
 
 
-def _storable(dataset: Dataset, group: str | None) -> pd.DataFrame:
+def _storable(dataset: Dataset, settings: Settings) -> pd.DataFrame:
     """A frame has no file to go back to, so the run keeps the columns that it used."""
     schema = dataset.schema
-    used = {*schema.inputs, *schema.names("identifier"), schema.target.column, group}
+    used = {*schema.inputs, *schema.names("identifier"), schema.target.column}
+    used |= {name for name in (settings.group, settings.split_column) if name}
     table = dataset.table[[name for name in dataset.table if name in used]]
     for name in table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz", "str"]):
         table[name] = table[name].astype(object).map(str, na_action="ignore").astype("str")

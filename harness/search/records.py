@@ -1,202 +1,200 @@
-"""Turn a search's findings into the tables of a run."""
+"""Turn a finished search into the tables of a run."""
 
-import json
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from harness.base.arrays import Floats, Ints
 from harness.config.options import REFERENCE_ROWS
 from harness.data.splits.rows import Fold
-from harness.search.experiment import Experiment, Findings
-from harness.search.sampler import distributions_json
-from harness.search.tuning import Result, Trial
+from harness.evaluate.request import Outcome
+from harness.recipe.recipe import Recipe
+from harness.search.experiment import Experiment
+from harness.search.products import Failure, FinishedSearch, Pick, Tuned, first_failure
+from harness.search.trial_records import Record, trial_records
+from harness.stats.jackknife import Jackknife
 from harness.stats.ties import corrected_se
-from harness.tasks.classification.stored import prediction_columns
+from harness.store.runs import Content
+from harness.tasks.classification import stored
 from harness.tasks.metrics import METRICS, REPORTED
 
 RESAMPLES = 300
-Record = dict[str, Any]
+AVERAGED = [*REPORTED, "untuned_score", "group_score", "fit_seconds", "predict_seconds"]
+
+
+@dataclass(frozen=True)
+class ScoredFold:
+    """One outer fold of a row that has a score."""
+
+    family: str
+    fold: Fold
+    rows: Ints
+    recipe: Recipe
+    outcome: Outcome
+    untuned: Pick | Failure | None
 
 
 class Tables:
-    def __init__(self, name: str, experiment: Experiment, findings: Findings) -> None:
-        self.name, self.findings, self.plan = name, findings, experiment.plan
+    def __init__(self, name: str, experiment: Experiment, search: FinishedSearch) -> None:
+        self.name, self.search, self.plan = name, search, experiment.plan
         self.dataset, self.objective = experiment.dataset, experiment.objective
         self.target, self.y = self.objective.target, self.dataset.y
-        self.positions = self.dataset.table.index.to_numpy()
         self.group_column = experiment.settings.group
-        self.scored = [
-            (family, fold, fold.score.index, result, result.scored)
-            for family, results in findings.results.items()
-            for fold, result in zip(self.plan.folds, results, strict=True)
-            if fold.score and result.scored
-        ]
+        self.scored = {
+            family: list(self._scored_folds(family, by_fold))
+            for family, by_fold in search.by_row.items()
+            if not first_failure(by_fold)
+        }
+
+    def _scored_folds(self, family: str, by_fold: list[Tuned]) -> Iterator[ScoredFold]:
+        for fold, tuned in zip(self.plan.folds, by_fold, strict=True):
+            if fold.score and isinstance(pick := tuned.pick, Pick) and pick.scored:
+                rows = fold.score.index
+                yield ScoredFold(family, fold, rows, pick.recipe, pick.scored, tuned.untuned)
 
     @property
     def test_share(self) -> float:
         """Scored rows for each training row, as the Nadeau-Bengio correction needs."""
         return float(np.mean([len(f.score or ()) / len(f.train) for f in self.plan.outer]))
 
-    def build(self) -> dict[str, Any]:
-        folds = [self._fold(*each) for each in self.scored]
+    def build(self) -> dict[str, Content]:
+        folds = {name: [self._fold(each) for each in own] for name, own in self.scored.items()}
         return {
-            "leaderboard": self._leaderboard(pd.DataFrame(folds)),
-            "folds": folds,
-            "trials": self._trials(),
+            "leaderboard": self._leaderboard(folds),
+            "folds": [record for records in folds.values() for record in records],
+            "trials": trial_records(self.search, self.plan, self.objective.sign),
             "splits": self._splits(),
             "predictions": self._predictions(),
             "plan": self._plan(),
         }
 
-    def _score(self, y: Any, proba: Any, threshold: float | None, name: str = "") -> float:
-        return float(self.objective.score(y, proba, threshold, METRICS.get(name)))
+    def _score(self, y: Ints, outputs: Floats, recipe: Recipe, metric: str = "") -> float:
+        return float(self.objective.score(y, outputs, recipe.threshold, METRICS.get(metric)))
 
-    def _fold(self, family: str, fold: Fold, rows: Any, result: Result, scored: Any) -> Record:
-        y, threshold = self.y[rows], result.recipe.threshold
-        scores = {name: self._score(y, scored.outputs, threshold, name) for name in REPORTED}
-        untuned = result.untuned and self._score(
-            y, result.untuned.outputs, self.objective.threshold
-        )
-        return {
-            "family": family,
-            "repeat": fold.repeat,
-            "fold": fold.fold,
-            "score": self._score(y, scored.outputs, threshold),
-            **scores,
-            "threshold": self._threshold(result),
-            "untuned_score": untuned,
-            "fit_seconds": scored.fit_seconds,
-            "predict_seconds": scored.predict_seconds,
-            "recipe": result.recipe.dumps(),
-            **self._by_group(rows, scored.outputs, threshold),
+    def _fold(self, scored: ScoredFold) -> Record:
+        y, outputs, recipe = self.y[scored.rows], scored.outcome.outputs, scored.recipe
+        record: Record = {
+            "family": scored.family,
+            "repeat": scored.fold.repeat,
+            "fold": scored.fold.fold,
+            "score": self._score(y, outputs, recipe),
+            **{name: self._score(y, outputs, recipe, name) for name in REPORTED},
+            **stored.recipe_columns(self.target, recipe.threshold),
+            **self._jackknives[scored.fold].luck(outputs, recipe.threshold),
+            "fit_seconds": scored.outcome.fit_seconds,
+            "predict_seconds": scored.outcome.predict_seconds,
+            "recipe": recipe.dumps(),
         }
+        if isinstance(untuned := scored.untuned, Pick) and untuned.scored:
+            record["untuned_score"] = self._score(y, untuned.scored.outputs, untuned.recipe)
+        return record | self._by_group(scored)
 
-    def _threshold(self, result: Result) -> float | None:
-        if self.target.positive is None:
-            return None
-        return 0.5 if result.recipe.threshold is None else result.recipe.threshold
+    @cached_property
+    def _jackknives(self) -> dict[Fold, Jackknife]:
+        """One a fold, so that every family leaves out the same blocks."""
+        units, times, found = self.plan.units, self.dataset.times, {}
+        for fold in self.plan.outer:
+            assert fold.score
+            rows = fold.score.index
+            found[fold] = Jackknife(
+                self.objective,
+                self.y[rows],
+                folds=sum(other.repeat == fold.repeat for other in self.plan.outer),
+                units=None if units is None else units[rows],
+                times=None if times is None else times[rows],
+                seed=fold.fold or 0,
+            )
+        return found
 
-    def _by_group(self, rows: Any, proba: Any, threshold: float | None) -> Record:
-        """Where each group has one label: the score of each group's mean probabilities."""
-        groups = self.dataset.groups
-        if groups is None:
+    @cached_property
+    def _group_labels(self) -> pd.Series | None:
+        """Each group's `y`, if none has two."""
+        labels = pd.Series(self.y).groupby(self.dataset.groups)
+        return None if (labels.min() != labels.max()).any() else labels.min()
+
+    def _by_group(self, scored: ScoredFold) -> Record:
+        """Where each group has one label: the score of each group's mean outputs."""
+        groups, rows = self.dataset.groups, scored.rows
+        if groups is None or self.group_column is None:
             return {}
         names = self.dataset.table[self.group_column].iloc[rows].astype(str).unique().tolist()
-        labels = pd.Series(self.y).groupby(groups)
-        if (labels.min() != labels.max()).any():
+        if self._group_labels is None:
             return {"groups": names}
-        means = pd.DataFrame(proba).groupby(groups[rows]).mean()
-        y = labels.min()[means.index].to_numpy()
-        return {"groups": names, "group_score": self._score(y, means.to_numpy(), threshold)}
+        means = pd.DataFrame(scored.outcome.outputs).groupby(groups[rows]).mean()
+        y = self._group_labels[means.index].to_numpy()
+        return {"groups": names, "group_score": self._score(y, means.to_numpy(), scored.recipe)}
 
-    def _leaderboard(self, folds: pd.DataFrame) -> list[Record]:
-        common = {"dataset": self.name, "metric": self.objective.metric.name}
-        scored: list[Record] = [
-            common | self._summary(family, folds[folds["family"] == family])
-            for family in self.findings.results
-        ]
-        ranked = [row for row in scored if row["family"] not in REFERENCE_ROWS]
-        merit = {row["family"]: round(self.objective.sign * row["score"], 12) for row in ranked}
-        for row in ranked:
-            row["rank"] = 1 + sum(other > merit[row["family"]] for other in merit.values())
-        unscored = [
-            common
-            | {"family": family, "status": failure.status, "reason": str(failure), "trials": 0}
-            | {"cpu_seconds": self.findings.cpu_seconds.get(family, 0.0)}
-            for family, failure in self.findings.failures.items()
-        ]
-        references = [row for name in REFERENCE_ROWS for row in scored if row["family"] == name]
-        return sorted(ranked, key=lambda row: row["rank"]) + unscored + references
-
-    def _summary(self, family: str, folds: pd.DataFrame) -> Record:
-        final, scores = self.findings.results[family][-1], folds["score"].to_numpy()
-        averaged = [*REPORTED, "untuned_score", "group_score", "fit_seconds", "predict_seconds"]
-        means = folds.reindex(columns=averaged).astype(float).mean(skipna=False)
-        resampled = self._resampled(family) if scores.size == 1 else None
-        best = None if family in REFERENCE_ROWS else final.best
-        return {
-            "family": family,
-            "status": "ok",
-            "score": scores.mean(),
-            "score_std": None if resampled else scores.std(ddof=1),
-            "score_se": np.std(resampled, ddof=1)
-            if resampled
-            else corrected_se(scores, self.test_share),
-            "trials": max(len(result.trials) for result in self.findings.results[family]),
-            "cpu_seconds": self.findings.cpu_seconds.get(family, 0.0),
-            "recipe": final.recipe.dumps(),
-            "threshold": self._threshold(final),
-            "search_score": best and self.objective.sign * best.value,
-            "best_trial": best and [trial is best for trial in final.trials].index(True),
-            **means.dropna(),
-            "resampled": resampled,
+    def _leaderboard(self, folds: dict[str, list[Record]]) -> list[Record]:
+        rows = {name: self._row(name, folds.get(name)) for name in self.search.by_row}
+        references = [rows.pop(name) for name in REFERENCE_ROWS if name in rows]
+        sign = self.objective.sign
+        merit = {
+            name: round(sign * row["score"], 12) for name, row in rows.items() if name in folds
         }
+        for name, own in merit.items():
+            rows[name]["rank"] = 1 + sum(other > own for other in merit.values())
+        return sorted(rows.values(), key=lambda row: row.get("rank", np.inf)) + references
 
-    def _resampled(self, family: str) -> list[float]:
+    def _row(self, family: str, folds: list[Record] | None) -> Record:
+        by_fold = self.search.by_row[family]
+        row: Record = {
+            "dataset": self.name,
+            "metric": self.objective.metric.name,
+            "family": family,
+            "trials": max(len(tuned.trials) for tuned in by_fold),
+            "cpu_seconds": self.search.cpu_seconds.get(family, 0.0),
+        }
+        if failure := first_failure(by_fold):
+            return row | vars(failure)
+        return row | self._scores(family, pd.DataFrame(folds)) | self._final(by_fold[-1])
+
+    def _scores(self, family: str, folds: pd.DataFrame) -> Record:
+        scores = folds["score"].to_numpy()
+        means = folds.reindex(columns=AVERAGED).astype(float).mean(skipna=False)
+        record: Record = {"status": "ok", "score": scores.mean(), **means.dropna()}
+        for untuned in (each.untuned for each in self.scored[family]):
+            if isinstance(untuned, Failure):
+                record.setdefault("untuned_reason", untuned.reason)
+        if scores.size > 1:
+            spread = scores.std(ddof=1)
+            return record | {"score_std": spread, "score_se": corrected_se(scores, self.test_share)}
+        resampled = self._resampled(self.scored[family][0])
+        return record | {"score_se": np.std(resampled, ddof=1), "resampled": resampled}
+
+    def _final(self, final: Tuned) -> Record:
+        assert isinstance(final.pick, Pick)
+        recipe = final.pick.recipe
+        record = {"recipe": recipe.dumps(), **stored.recipe_columns(self.target, recipe.threshold)}
+        if final.best:
+            record["search_score"] = self.objective.sign * final.best.value
+            record["best_trial"] = final.trials.index(final.best)
+        return record
+
+    def _resampled(self, scored: ScoredFold) -> list[float]:
         """Scores on bootstrap samples of the scored rows or groups, the same for every family."""
-        _, _, rows, result, scored = next(each for each in self.scored if each[0] == family)
-        units = self.plan.units
+        rows, units = scored.rows, self.plan.units
         units = np.arange(rows.size) if units is None else pd.factorize(units[rows])[0]
-        y, random = self.y[rows], np.random.default_rng(0)
+        y, count, random = self.y[rows], int(units.max()) + 1, np.random.default_rng(0)
         scores: list[float] = []
         while len(scores) < RESAMPLES:
-            counts = np.bincount(
-                random.integers(0, units.max() + 1, units.max() + 1), None, units.size
-            )
-            drawn = np.repeat(np.arange(rows.size), counts[units])
+            times_drawn = np.bincount(random.integers(0, count, count), minlength=count)
+            drawn = np.repeat(np.arange(rows.size), times_drawn[units])
             if self.target.can_score(y[drawn]):
-                scores.append(self._score(y[drawn], scored.outputs[drawn], result.recipe.threshold))
+                scores.append(self._score(y[drawn], scored.outcome.outputs[drawn], scored.recipe))
         return scores
 
-    def _trials(self) -> list[Record]:
-        return [
-            {"family": family, "repeat": fold.repeat, "fold": fold.fold, "number": number}
-            | self._trial(trial, result)
-            for family, results in self.findings.results.items()
-            for fold, result in zip(self.plan.folds, results, strict=True)
-            for number, trial in enumerate(result.trials)
-        ]
-
-    def _trial(self, trial: Trial, result: Result) -> Record:
-        candidate, sign = trial.candidate, self.objective.sign
-        record: Record = {
-            "state": trial.state,
-            "reason": trial.reason,
-            "inner_folds": len(trial.evidence),
-            "cpu_seconds": trial.cpu_seconds,
-            "chosen": trial is result.best,
-            "distributions": json.dumps(distributions_json(candidate)),
-        }
-        if trial.state == "failed":
-            return record | {"params": json.dumps(candidate.recipe.params)}
-        threshold = self.objective.rough_threshold(trial.evidence, trial.position)
-        recipe = replace(candidate.at(trial.position), threshold=threshold)
-        search = {
-            "recipe": trial.searched.to_json(),
-            "shortcut": trial.shortcut and vars(trial.shortcut),
-            "position": trial.position,
-        }
-        curve = zip(candidate.grid, (sign * trial.curve).tolist(), strict=False)
-        return record | {
-            "value" if trial.state == "complete" else "partial_value": sign * trial.value,
-            "estimate": trial.estimate and sign * trial.estimate,
-            "params": json.dumps(recipe.params),
-            "recipe": (result.recipe if trial is result.best else recipe).dumps(),
-            "sweep": json.dumps([{"params": point, "value": value} for point, value in curve]),
-            "search": json.dumps(search),
-        }
-
-    def _row_columns(self, fold: Fold, rows: Any) -> Record:
+    def _row_columns(self, fold: Fold, rows: Ints) -> Record:
         return {
-            "row": self.positions[rows],
+            "row": self.dataset.table.index.to_numpy()[rows],
             "repeat": np.full(rows.size, fold.repeat),
             "fold": np.full(rows.size, fold.fold),
         }
 
-    def _splits(self) -> Any:
+    def _splits(self) -> pa.Table:
         units, parts = self.plan.units, []
         for fold in self.plan.outer:
             assert fold.score
@@ -205,28 +203,25 @@ class Tables:
             parts.append(pa.table(self._row_columns(fold, rows) | {"unit": unit}))
         return pa.concat_tables(parts).sort_by([("repeat", "ascending"), ("row", "ascending")])
 
-    def _predictions(self) -> Any:
+    def _predictions(self) -> Iterator[pa.Table]:
         """Batches, so that a large run's predictions are never all in memory twice."""
-        for family, fold, rows, result, scored in self.scored:
+        for scored in (each for own in self.scored.values() for each in own):
+            rows, outputs, threshold = scored.rows, scored.outcome.outputs, scored.recipe.threshold
             yield pa.table(
-                {
-                    "family": pa.repeat(family, rows.size),
-                    **self._row_columns(fold, rows),
-                    **prediction_columns(
-                        self.target, self.y[rows], scored.outputs, result.recipe.threshold
-                    ),
-                }
+                {"family": pa.repeat(scored.family, rows.size)}
+                | self._row_columns(scored.fold, rows)
+                | stored.prediction_columns(self.target, self.y[rows], outputs, threshold)
             )
 
     def _plan(self) -> list[Record]:
-        records: list[Record] = []
-        for fold in self.plan.folds:
-            study = {"repeat": fold.repeat, "fold": fold.fold}
-            if fold.score:
-                records.append(study | {"train": fold.train.bits, "score": fold.score.bits})
-            if fold is self.plan.folds[-1]:
-                records += [
-                    study | {"inner": n, "train": split.train.bits, "score": split.score.bits}
-                    for n, split in enumerate(fold.inner)
-                ]
-        return records
+        def record(fold: Fold, **more: object) -> Record:
+            return {"repeat": fold.repeat, "fold": fold.fold, **more}
+
+        last = self.plan.folds[-1]
+        outer = [
+            record(f, train=f.train.bits, score=f.score.bits) for f in self.plan.outer if f.score
+        ]
+        return outer + [
+            record(last, inner=number, train=split.train.bits, score=split.score.bits)
+            for number, split in enumerate(last.inner)
+        ]

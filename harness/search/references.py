@@ -1,56 +1,105 @@
-"""The rows `auto` and `blend`, each chosen on one fold's inner predictions alone."""
+"""The rows `baseline`, `auto` and `blend`, each chosen on one fold's training rows alone."""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
 
-from harness.evaluate.request import Outcome
-from harness.recipe.recipe import Member, Recipe
-from harness.search.tuning import Result
-from harness.tasks.classification.objective import Objective
+from harness.base.arrays import Floats
+from harness.data.splits.rows import Fold
+from harness.evaluate.request import Evaluation, Fit, Outcome
+from harness.recipe.recipe import BASELINE, Member, Recipe
+from harness.search.engine import Job
+from harness.search.experiment import Experiment
+from harness.search.products import Failure, InnerPredictions, Pick, Tuned, first_failure
+from harness.tasks.classification import finishing
 
 MOST_MEMBERS = 5
 SMALLEST_WEIGHT = 0.05
 MOST_CELLS = 200_000
 
 
-def auto(results: Mapping[str, Result]) -> Result:
+def baseline(experiment: Experiment, fold: Fold) -> Job[Tuned]:
+    y, seed = experiment.dataset.y[fold.train.index], experiment.seed_of(BASELINE)
+    seed += fold.fold or 0  # or a random guess would be the same draw in every fold
+    recipe = Recipe(BASELINE, **finishing.of_baseline(experiment.objective, y, seed))
+    if not fold.score:
+        return Tuned(Pick(recipe))
+    (scored,) = yield [Evaluation(Fit(recipe, fold.train), fold.score, keep=0)]
+    return Tuned(Pick(recipe, scored=scored))
+
+
+def combinations(
+    experiment: Experiment, families: Mapping[str, list[Tuned]]
+) -> dict[str, list[Tuned]]:
+    """`auto` and `blend`, where there are families to combine.
+
+    A fold chooses among the families that gave it inner predictions, whatever became of them in
+    other folds or on its own scored rows: either would let those rows into the choice.
+    """
+    ranked = [name for name, by_fold in families.items() if not first_failure(by_fold)]
+    folds = experiment.plan.folds
+    if len(ranked) < 2 or not all(fold.inner for fold in folds):
+        return {}
+    rows: dict[str, list[Tuned]] = {"auto": [], "blend": []}
+    for number, fold in enumerate(folds):
+        picks = {name: families[name][number].pick for name in (families if fold.score else ranked)}
+        usable = {name: pick for name, pick in picks.items() if isinstance(pick, Pick)}
+        rows["auto"].append(Tuned(_auto(usable)))
+        rows["blend"].append(Tuned(_blend(usable, experiment)))
+    return rows
+
+
+def _inner(pick: Pick) -> InnerPredictions:
+    assert pick.inner
+    return pick.inner
+
+
+def _failed_member(members: Mapping[str, Pick]) -> Failure | None:
+    for name, pick in members.items():
+        if failure := pick.failure:
+            return replace(failure, reason=f"it chose {name}, which failed: {failure.reason}")
+    return None
+
+
+def _auto(picks: Mapping[str, Pick]) -> Pick | Failure:
     """The family that looks best from inside the fold."""
-    return replace(
-        max(results.values(), key=lambda each: each.inner_value), trials=[], untuned=None
-    )
+    name = max(picks, key=lambda each: _inner(picks[each]).value)
+    return _failed_member({name: picks[name]}) or picks[name]
 
 
-def blend(results: Mapping[str, Result], y: Any, objective: Objective) -> Result:
-    """The weighted average of a few families with the lowest inner Brier score."""
-    rows = next(iter(results.values())).inner_rows
-    inner = {name: each.inner for name, each in results.items()}
-    weights = _weights(inner, y[rows])
+def _blend(picks: Mapping[str, Pick], experiment: Experiment) -> Pick | Failure:
+    """The weighted average of a few families with the lowest squared error on inner rows."""
+    rows = _inner(next(iter(picks.values()))).rows  # the same for every family
+    objective, y = experiment.objective, experiment.dataset.y[rows]
+    inner = {name: _inner(pick).outputs for name, pick in picks.items()}
+    weights = _weights(inner, objective.target.ideal_outputs(y))
+    if failure := _failed_member({name: picks[name] for name in weights}):
+        return failure
 
-    def average(proba: list[Any]) -> Any:
-        return np.average(proba, axis=0, weights=list(weights.values()))
+    def average(outputs: list[Floats]) -> Floats:
+        return np.asarray(np.average(outputs, axis=0, weights=list(weights.values())))
 
-    members: list[Member] = [
-        {"weight": weight, "recipe": replace(results[name].recipe, threshold=None).to_json()}
+    members = [
+        Member(weight=weight, recipe=replace(picks[name].recipe, **finishing.UNFINISHED).to_json())
         for name, weight in weights.items()
     ]
-    threshold = objective.settled_threshold(y[rows], average([inner[name] for name in weights]))
-    result = Result(Recipe("blend", params=dict(weights), members=members, threshold=threshold))
-    if scored := [outcome for name in weights if (outcome := results[name].scored)]:
-        result.scored = Outcome(
-            outputs=average([each.outputs for each in scored]),
-            fit_seconds=sum(each.fit_seconds for each in scored),
-            predict_seconds=sum(each.predict_seconds for each in scored),
-        )
-    return result
+    finish = finishing.of_blend(objective, y, average([inner[name] for name in weights]))
+    recipe = Recipe("blend", params=dict(weights), members=members, **finish)
+    scored = [outcome for name in weights if (outcome := picks[name].scored)]
+    if not scored:
+        return Pick(recipe)
+    together = Outcome(
+        outputs=average([each.outputs for each in scored]),
+        fit_seconds=sum(each.fit_seconds for each in scored),
+        predict_seconds=sum(each.predict_seconds for each in scored),
+    )
+    return Pick(recipe, scored=together)
 
 
-def _weights(inner: Mapping[str, Any], y: Any) -> dict[str, float]:
+def _weights(inner: Mapping[str, Floats], truth: Floats) -> dict[str, float]:
     names = list(inner)
-    truth = np.eye(inner[names[0]].shape[1])[y]
     stride = 1 + truth.size // MOST_CELLS
     while True:
         errors = np.column_stack([(inner[name] - truth)[::stride].ravel() for name in names])

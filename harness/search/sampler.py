@@ -1,7 +1,8 @@
-"""Optuna, and nothing else in the search knows of it: which candidate to try next."""
+"""Which candidate to try next. In the search, only this knows of Optuna."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import optuna
 from optuna.distributions import (
@@ -13,13 +14,26 @@ from optuna.distributions import (
 )
 from optuna.trial import TrialState
 
+from harness.base.calls import Plain
 from harness.base.digest import digest
+from harness.space.candidate import Candidate
 from harness.space.nodes import Choice, Int, Range
-from harness.space.resolve import Candidate, ContinuousRange, Space
+from harness.space.space import ContinuousRange, Space
 
 STARTUP_TRIALS = 3
 OPENINGS_IN_A_ROW = 4
 REDRAWS = 5
+
+Source = Literal["opening", "tpe", "grid"]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """`drawn` is Optuna's own trial, if TPE drew the candidate."""
+
+    candidate: Candidate
+    source: Source
+    drawn: optuna.Trial | None = None
 
 
 def distribution(node: Range) -> BaseDistribution:
@@ -49,68 +63,85 @@ class Sampler:
     It is asked and told in strict turns, so a rerun with more trials begins with the same ones.
     """
 
-    def __init__(self, space: Space, seed: int, is_exhaustive: bool) -> None:
-        self.space, self.is_exhaustive = space, is_exhaustive
-        self.study = quiet_study(
+    def __init__(self, space: Space, seed: int) -> None:
+        self._space = space
+        self._optuna = quiet_study(
             direction="maximize",
             sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP_TRIALS),
             pruner=optuna.pruners.NopPruner(),
         )
-        self.changes = iter([] if is_exhaustive else space.changes_to_try())
-        self.grid: Iterator[dict[str, Any]] = space.grid()
-        self.seen: set[str] = set()
-        self.trial: optuna.Trial | None = None
-        self.is_opening = True
+        self._openings = iter(space.changes_to_try())
+        self._grid = space.grid()
+        self._seen: set[str] = set()
+        self._last: Source = "opening"
 
-    def ask(self, best: Candidate | None) -> Candidate | None:
+    def ask(self, best: Candidate | None) -> Proposal | None:
         """The next candidate, or None when the space is used up."""
-        self.trial = None
-        so_far = best.picks if best else {}
+        if self._space.is_exhaustive:
+            return self._from_grid()
         # After the first few, TPE takes every other turn, so that small budgets reach it too.
-        is_turn = len(self.seen) < OPENINGS_IN_A_ROW or not self.is_opening
-        for change in self.changes if is_turn else ():
-            self.is_opening = True
-            if self._is_new(candidate := self.space.at({**so_far, **change})):
-                return candidate
-        self.is_opening = self.is_exhaustive
-        for _ in range(0 if self.is_exhaustive else REDRAWS):
-            self.trial = self.study.ask()
-            if self._is_new(candidate := self.space.resolve(self._suggest)):
-                return candidate
-            self.study.tell(self.trial, state=TrialState.FAIL)
-            self.trial = None
-            try:  # a small space: walk what is left of it
-                return self._next_in_grid()
-            except ContinuousRange:
-                self.grid = self.space.grid()
-        return self._next_in_grid() if self.is_exhaustive else None
+        is_openings_turn = len(self._seen) < OPENINGS_IN_A_ROW or self._last != "opening"
+        proposal = self._from_openings(best) if is_openings_turn else None
+        proposal = proposal or self._from_tpe()
+        if proposal:
+            self._last = proposal.source
+        return proposal
 
-    def _next_in_grid(self) -> Candidate | None:
-        return next(filter(self._is_new, map(self.space.at, self.grid)), None)
-
-    def _is_new(self, candidate: Candidate) -> bool:
-        key = digest(candidate.recipe.to_json() | {"params": None}, candidate.grid)
-        is_new = key not in self.seen
-        self.seen.add(key)
-        return is_new
-
-    def _suggest(self, name: str, node: Range) -> Any:
-        assert self.trial
-        if isinstance(node, Choice):
-            return self.trial.suggest_categorical(name, node.labels)
-        if isinstance(node, Int):
-            return self.trial.suggest_int(name, int(node.low), int(node.high), log=node.log)
-        return self.trial.suggest_float(name, node.low, node.high, log=node.log)
-
-    def tell(self, candidate: Candidate, value: float | None) -> None:
+    def tell(self, proposal: Proposal, value: float | None) -> None:
         """`value` is None for a failure, and an estimate for a trial that was dropped early."""
         state = TrialState.FAIL if value is None else TrialState.COMPLETE
-        if self.trial:
-            self.study.tell(self.trial, value, state)
-        elif not self.is_exhaustive:
+        if proposal.drawn:
+            self._optuna.tell(proposal.drawn, value, state)
+        elif not self._space.is_exhaustive:
+            candidate = proposal.candidate
             ranges = {name: distribution(node) for name, node in candidate.ranges.items()}
-            self.study.add_trial(
+            self._optuna.add_trial(
                 optuna.trial.create_trial(
                     state=state, value=value, params=candidate.picks, distributions=ranges
                 )
             )
+
+    def _from_openings(self, best: Candidate | None) -> Proposal | None:
+        so_far = best.picks if best else {}
+        candidates = (self._space.at({**so_far, **change}) for change in self._openings)
+        return self._first_new(candidates, "opening")
+
+    def _from_grid(self) -> Proposal | None:
+        return self._first_new(map(self._space.at, self._grid), "grid")
+
+    def _from_tpe(self) -> Proposal | None:
+        """A repeat suggests a small space, of which the rest is walked if it has an end."""
+        for _ in range(REDRAWS):
+            if proposal := self._draw():
+                return proposal
+            try:
+                return self._from_grid()
+            except ContinuousRange:
+                self._grid = self._space.grid()
+        return None
+
+    def _draw(self) -> Proposal | None:
+        trial = self._optuna.ask()
+        candidate = self._space.resolve(lambda name, node: _suggest(trial, name, node))
+        if self._claim(candidate):
+            return Proposal(candidate, "tpe", trial)
+        self._optuna.tell(trial, state=TrialState.FAIL)
+        return None
+
+    def _first_new(self, candidates: Iterable[Candidate], source: Source) -> Proposal | None:
+        return next((Proposal(each, source) for each in candidates if self._claim(each)), None)
+
+    def _claim(self, candidate: Candidate) -> bool:
+        """Mark a candidate as tried, and say whether it was new."""
+        key = digest(candidate.recipe.fitted_parts, candidate.grid)
+        is_new = key not in self._seen
+        self._seen.add(key)
+        return is_new
+
+
+def _suggest(trial: optuna.Trial, name: str, node: Range) -> Plain:
+    if isinstance(node, Choice):
+        return trial.suggest_categorical(name, node.labels)
+    if isinstance(node, Int):
+        return trial.suggest_int(name, int(node.low), int(node.high), log=node.log)
+    return trial.suggest_float(name, node.low, node.high, log=node.log)

@@ -1,223 +1,215 @@
 """One family on one fold: choose a recipe on the inner folds, then score it once."""
 
+import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from harness.base.calls import path_of
+from harness.base.blame import FamilyFault
 from harness.base.digest import seed_from
-from harness.config.options import Settings
 from harness.data.splits.rows import Fold, Split
-from harness.evaluate.request import Evaluation, Fit, Outcome, Shortcut
-from harness.portable.models import recalibrate
+from harness.evaluate.request import Evaluation, Fit, Outcome
 from harness.recipe.recipe import Recipe
-from harness.search.engine import FamilyFailed, Job
+from harness.search import racing
+from harness.search.engine import Job
+from harness.search.experiment import Experiment
+from harness.search.products import Failure, InnerPredictions, Pick, Trial, Tuned
 from harness.search.sampler import Sampler
-from harness.space.declarations import Params
-from harness.space.resolve import Candidate, Space
-from harness.tasks.classification.calibration import fit_calibration
-from harness.tasks.classification.objective import TIE, Objective, first_best
+from harness.search.shortcuts import SearchForm, exact_form, search_form
+from harness.space.traversal import NotApplicable
+from harness.tasks.classification import finishing
+from harness.tasks.classification.objective import TIE, first_best
+
+log = logging.getLogger(__name__)
 
 SAMPLE_FROM_ROWS = 12_000
 SAMPLE_ROWS = 5_000
 SAMPLE_SHARE = 25
 SETTLING_FOLDS = 2  # on large data these score thousands of rows
-# A study with no success gives up at this many points: one an error, three a crash or timeout.
+# A tuning with no success gives up when its failures reach this many points.
 GIVE_UP_POINTS = 9
+ERROR_POINTS, CRASH_POINTS, TIMEOUT_POINTS = 1, 3, 9
 
 
-@dataclass
-class Trial:
-    """`curve` has the value of each swept candidate on the folds reached; higher is better."""
+class Tuning:
+    """Nothing that it asks for or computes touches the fold's scored rows, but in `_scored`."""
 
-    candidate: Candidate
-    searched: Recipe
-    shortcut: Shortcut | None
-    state: str = "complete"
-    reason: str | None = None
-    is_fatal: bool = False
-    evidence: list[Any] = field(default_factory=list)
-    curve: Any = None
-    cpu_seconds: float = 0.0
-    estimate: float | None = None  # of its value on all folds, if it was dropped before them
-
-    @property
-    def position(self) -> int:
-        return first_best(self.curve)
-
-    @property
-    def value(self) -> float:
-        return float(self.curve[self.position])
-
-
-@dataclass
-class Result:
-    """`inner` holds the chosen recipe's probabilities on the rows `inner_rows`, out of fold."""
-
-    recipe: Recipe
-    trials: list[Trial] = field(default_factory=list)
-    best: Trial | None = None
-    inner_rows: Any = None
-    inner: Any = None
-    inner_value: float = -np.inf
-    scored: Outcome | None = None
-    untuned: Outcome | None = None
-
-
-class Study:
-    """Nothing that it asks for or computes touches the fold's scored rows until `_score`."""
-
-    def __init__(
-        self, space: Space, fold: Fold, y: Any, objective: Objective, settings: Settings, salt: str
-    ) -> None:
-        self.space, self.fold, self.objective = space, fold, objective
-        self.settings, self.salt = settings, salt
-        self.y = y
-        self.family = space.catalog.families[space.name]
-        rows = space.facts.rows
-        is_large = rows > SAMPLE_FROM_ROWS and not settings.exhaustive
-        self.sample = max(SAMPLE_ROWS, y.size // SAMPLE_SHARE) if is_large else None
+    def __init__(self, experiment: Experiment, family: str, number: int) -> None:
+        self.experiment, self.objective = experiment, experiment.objective
+        self.fold: Fold = experiment.plan.folds[number]
+        self.space = experiment.space(family, number)
+        self.y = experiment.dataset.y
+        is_large = self.space.facts.rows > SAMPLE_FROM_ROWS and not self.space.is_exhaustive
+        self.sample = max(SAMPLE_ROWS, self.y.size // SAMPLE_SHARE) if is_large else None
+        self.settling_splits = self.fold.inner[:SETTLING_FOLDS] if is_large else self.fold.inner
+        self.trials: list[Trial] = []
         self.best: Trial | None = None
 
-    def run(self, budget: int, on_trial: Callable[[], None]) -> Job[Result]:
-        if self.fold.inner:
-            trials = yield from self._search(budget, on_trial)
-            result = replace((yield from self._settle()), trials=trials, best=self.best)
-        else:
-            first = self.space.at(self.space.changes_to_try()[0])
-            result = Result(replace(first.at(0), threshold=self.objective.threshold))
-        if self.fold.score:
-            yield from self._score(result)
-        return result
+    def __str__(self) -> str:
+        fold = self.fold
+        where = "final" if fold.fold is None else f"repeat {fold.repeat} fold {fold.fold}"
+        return f"{self.space.name}, {where}"
 
-    def _search(self, budget: int, on_trial: Callable[[], None]) -> Job[list[Trial]]:
-        seed = seed_from(self.space.seed, self.fold.repeat, self.fold.fold)
-        sampler = Sampler(self.space, seed, self.settings.exhaustive)
-        trials: list[Trial] = []
-        while len(trials) < budget and (
-            candidate := sampler.ask(self.best.candidate if self.best else None)
-        ):
-            trial = Trial(candidate, *self._search_form(candidate))
-            trial.estimate = yield from self._race(trial, sampler.is_opening)
-            sampler.tell(candidate, trial.estimate)
-            trials.append(trial)
-            on_trial()
-            if trial.state == "complete" and not (
-                self.best and trial.value <= self.best.value + TIE
-            ):
-                self.best = trial
-            if not self.best and sum(1 + 2 * t.is_fatal for t in trials) >= GIVE_UP_POINTS:
+    def run(self, budget: int, on_trial: Callable[[], None]) -> Job[Tuned]:
+        try:
+            self.space.require_applicable()
+            pick = yield from self._choose(budget, on_trial)
+        except NotApplicable as error:
+            return Tuned(Failure(str(error), status="skipped"), self.trials)
+        except FamilyFault as fault:
+            log.info("%s failed: %s", self, fault.traceback or fault.reason)
+            return Tuned(Failure(fault.reason, fault.traceback), self.trials)
+        if not self.fold.score:
+            return Tuned(pick, self.trials, self.best)
+        pick = yield from self._scored(pick)
+        is_wanted = self.experiment.settings.untuned and not pick.failure
+        untuned = (yield from self._untuned()) if is_wanted else None
+        return Tuned(pick, self.trials, self.best, untuned)
+
+    def _choose(self, budget: int, on_trial: Callable[[], None]) -> Job[Pick]:
+        if not self.fold.inner:
+            return self._without_inner_folds(self.space.opening.at(0))
+        best = yield from self._search(budget, on_trial)
+        pick = yield from self._settle(best)
+        best.recipe = pick.recipe
+        for trial in self.trials:
+            if trial is not best and trial.state != "failed":
+                trial.recipe = yield from self._roughly_finished(trial)
+        return pick
+
+    def _without_inner_folds(self, recipe: Recipe) -> Pick:
+        if recipe.rebalance:
+            raise NotApplicable("a class has too few rows to correct for rebalancing")
+        return Pick(replace(recipe, **finishing.from_options(self.objective)))
+
+    def _search(self, budget: int, on_trial: Callable[[], None]) -> Job[Trial]:
+        sampler = Sampler(self.space, seed_from(self.space.seed, self.fold.repeat, self.fold.fold))
+        while len(self.trials) < budget and not self._has_given_up():
+            proposal = sampler.ask(self.best.candidate if self.best else None)
+            if proposal is None:
                 break
-        if not self.best:
-            raise FamilyFailed(str(trials[0].reason))
-        return trials
+            form = search_form(proposal.candidate, self.space, self.sample)
+            trial = Trial(proposal.candidate, proposal.source, form)
+            yield from self._race(trial)
+            sampler.tell(proposal, trial.estimate)
+            self._take_in(trial)
+            on_trial()
+        if self.best is None:
+            _require_success([trial.fault for trial in self.trials if trial.fault])
+        assert self.best
+        return self.best
 
-    def _search_form(self, candidate: Candidate) -> tuple[Recipe, Shortcut | None]:
-        if self.settings.exhaustive:
-            return replace(candidate.recipe, params={}), None
-        return search_form(candidate, self.family.cheap, self.sample)
+    def _has_given_up(self) -> bool:
+        faults = [trial.fault for trial in self.trials if trial.fault]
+        return self.best is None and sum(map(_points, faults)) >= GIVE_UP_POINTS
+
+    def _take_in(self, trial: Trial) -> None:
+        detail = trial.fault.traceback or trial.fault.error if trial.fault else trial.estimate
+        params = trial.candidate.recipe.params
+        log.debug("%s, trial %d %s: %s %s", self, len(self.trials), trial.state, params, detail)
+        self.trials.append(trial)
+        if trial.state == "complete" and (not self.best or trial.value > self.best.value + TIE):
+            self.best = trial
+
+    def _race(self, trial: Trial) -> Job[None]:
+        """Score a trial fold by fold, and drop it once it fails or trails the best."""
+        inner, rival = self.fold.inner, None if self.space.is_exhaustive else self.best
+        is_shared = trial.source == "opening" or self.space.is_exhaustive
+        for reached in racing.checkpoints(len(inner), is_shared, rival is not None):
+            splits = inner[len(trial.evidence) : reached]
+            if not is_shared or self._might_hang(trial):
+                splits = tuple(replace(split, twin=None) for split in splits)
+            outcomes = yield self._evaluations(trial.form, splits)
+            trial.cpu_seconds += sum(outcome.cpu_seconds for outcome in outcomes)
+            if fault := next((outcome for outcome in outcomes if outcome.error), None):
+                trial.state, trial.fault = "failed", fault
+                return
+            trial.evidence += [outcome.evidence for outcome in outcomes]
+            trial.curve = self.objective.values(trial.evidence)
+            lead = racing.shortfall(trial, rival, len(inner), self.objective) if rival else None
+            if rival and lead is not None:
+                trial.state, trial.estimate = "pruned", rival.value + lead
+                return
+        trial.estimate = trial.value
+
+    def _might_hang(self, trial: Trial) -> bool:
+        """A shared fit that overruns is tried again alone, so an unproven family starts alone."""
+        return self.space.family.pace is None and not self.trials and not trial.evidence
+
+    def _settle(self, best: Trial) -> Job[Pick]:
+        """Fix what the search left rough: swept values at full size, and the recipe's finish."""
+        form, position = best.form.at_full_size(), best.position
+        if self.sample:
+            outcomes = yield self._evaluations(form, self.settling_splits)
+            _require_success(outcomes)
+            position = first_best(self.objective.values([each.evidence for each in outcomes]))
+        recipe = best.candidate.at(position)
+        if form.is_rough and finishing.needs_predictions(self.objective, recipe):
+            form, position = exact_form(recipe, self.space), 0
+        return (yield from self._finished(recipe, form, position, self.settling_splits))
+
+    def _finished(
+        self, recipe: Recipe, form: SearchForm, position: int, splits: Sequence[Split]
+    ) -> Job[Pick]:
+        """The recipe, with what it learns from one candidate's predictions on the inner folds."""
+        outcomes = yield self._evaluations(form, splits, keep=position)
+        _require_success(outcomes)
+        sample = form.shortcut.sample if form.shortcut else None
+        scored = [self.experiment.context.sample(split.score, sample) for split in splits]
+        rows = np.concatenate([each.index for each in scored])
+        outputs = np.concatenate([each.outputs for each in outcomes]).astype(float)
+        value = float(self.objective.values([each.evidence for each in outcomes])[position])
+        finish, outputs = finishing.from_predictions(self.objective, recipe, self.y[rows], outputs)
+        inner = InnerPredictions(rows, outputs.astype(np.float32), value)
+        return Pick(replace(recipe, **finish), inner)
+
+    def _roughly_finished(self, trial: Trial) -> Job[Recipe]:
+        """A losing trial's recipe. Those of the last tuning can be exported, so get calibrated."""
+        recipe, position = trial.candidate.at(trial.position), trial.position
+        is_exportable = self.fold is self.experiment.plan.folds[-1]
+        if is_exportable and finishing.needs_calibration(self.objective, recipe):
+            splits = self.fold.inner[: len(trial.evidence)]
+            return (yield from self._finished(recipe, trial.form, position, splits)).recipe
+        return replace(recipe, **finishing.from_evidence(self.objective, trial.evidence, position))
+
+    def _untuned(self) -> Job[Pick | Failure]:
+        """The library's defaults, finished like the winner, so that the gap is the search's own."""
+        try:
+            recipe = self.space.untuned()
+            if self.fold.inner and finishing.needs_predictions(self.objective, recipe):
+                form = exact_form(recipe, self.space)
+                pick = yield from self._finished(recipe, form, 0, self.settling_splits)
+            else:
+                pick = Pick(replace(recipe, **finishing.from_options(self.objective)))
+        except FamilyFault as fault:
+            return Failure(fault.reason, fault.traceback)
+        pick = yield from self._scored(pick)
+        return pick.failure or pick
+
+    def _scored(self, pick: Pick) -> Job[Pick]:
+        assert self.fold.score
+        split, ordinary = Split(self.fold.train, self.fold.score), SearchForm(pick.recipe, None)
+        (outcome,) = yield self._evaluations(ordinary, [split], keep=0)
+        return replace(pick, scored=outcome)
 
     def _evaluations(
-        self,
-        recipe: Recipe,
-        shortcut: Shortcut | None,
-        splits: Sequence[Split],
-        keep: int | None = None,
+        self, form: SearchForm, splits: Sequence[Split], keep: int | None = None
     ) -> list[Evaluation]:
+        salt = self.experiment.salt(form.recipe)
         return [
-            Evaluation(Fit(recipe, s.train, self.salt, shortcut), s.score, keep, s.twin)
+            Evaluation(Fit(form.recipe, s.train, salt, form.shortcut), s.score, keep, s.twin)
             for s in splits
         ]
 
-    def _race(self, trial: Trial, is_opening: bool) -> Job[float | None]:
-        """Score a trial fold by fold, dropping it once it trails the best on those same folds.
 
-        At the end it must lead by more than its standard error: on small data, the highest of a
-        few noisy values is worse on average than a sound first candidate.
-        """
-        inner, best = self.fold.inner, self.best
-        # Other studies try the same openings, and two folds each is what shares every fit.
-        checks = [] if self.settings.exhaustive or not best else [2] if is_opening else [1, 2]
-        inner = inner if is_opening else tuple(replace(split, twin=None) for split in inner)
-        for reached in (*(check for check in checks if check < len(inner)), len(inner)):
-            splits = inner[len(trial.evidence) : reached]
-            outcomes = yield self._evaluations(trial.searched, trial.shortcut, splits)
-            trial.cpu_seconds += sum(outcome.cpu_seconds for outcome in outcomes)
-            if failed := next((outcome for outcome in outcomes if outcome.error), None):
-                trial.state, trial.reason, trial.is_fatal = "failed", failed.error, failed.is_fatal
-                return None
-            trial.evidence += [outcome.evidence for outcome in outcomes]
-            trial.curve = self.objective.values(trial.evidence)
-            if best and not self.settings.exhaustive:
-                leads = self._by_fold(trial, reached) - self._by_fold(best, reached)
-                doubt = leads.std(ddof=1) / reached**0.5 if reached == len(inner) > 1 else 0
-                if leads.mean() <= doubt + TIE:
-                    trial.state = "pruned"
-                    return float(best.value + leads.mean())
-        return trial.value
-
-    def _by_fold(self, trial: Trial, reached: int) -> Any:
-        return self.objective.by_fold(trial.evidence[:reached])[:, trial.position]
-
-    def _settle(self) -> Job[Result]:
-        """Fix what the search left rough: swept values at full size, calibration, the threshold."""
-        assert self.best
-        best, objective = self.best, self.objective
-        splits = self.fold.inner[:SETTLING_FOLDS] if self.sample else self.fold.inner
-        shortcut = best.shortcut and replace(best.shortcut, sample=None)
-        position = best.position
-        if self.sample:
-            outcomes = _required((yield self._evaluations(best.searched, shortcut, splits)))
-            position = first_best(objective.values([outcome.evidence for outcome in outcomes]))
-        recipe = best.candidate.at(position)
-        searched, keep = best.searched, position
-        if (objective.tunes_threshold or self.settings.calibrate) and self.family.cheap:
-            searched, shortcut, keep = recipe, shortcut and Shortcut([{}]), 0  # at full fidelity
-        outcomes = _required((yield self._evaluations(searched, shortcut, splits, keep=keep)))
-        rows = np.concatenate([split.score.index for split in splits])
-        proba = np.concatenate([outcome.outputs for outcome in outcomes]).astype(float)
-        value = float(objective.values([outcome.evidence for outcome in outcomes])[keep])
-        y = self.y[rows]
-        if self.settings.calibrate:
-            calibration = fit_calibration(y, proba)
-            recipe, proba = (
-                replace(recipe, calibration=calibration),
-                recalibrate(proba, **calibration),
-            )
-        recipe = replace(recipe, threshold=objective.settled_threshold(y, proba))
-        return Result(recipe, inner_rows=rows, inner=proba.astype(np.float32), inner_value=value)
-
-    def _score(self, result: Result) -> Job[None]:
-        assert self.fold.score
-        split = [Split(self.fold.train, self.fold.score)]
-        recipes = [result.recipe, *([self.space.untuned()] if self.settings.untuned else [])]
-        scored, *untuned = yield [self._evaluations(r, None, split, keep=0)[0] for r in recipes]
-        result.scored = _required([scored])[0]
-        result.untuned = next((outcome for outcome in untuned if not outcome.error), None)
+def _points(fault: Outcome) -> int:
+    if fault.is_timeout:
+        return TIMEOUT_POINTS
+    return CRASH_POINTS if fault.is_fatal else ERROR_POINTS
 
 
-def search_form(
-    candidate: Candidate, cheap: Callable[[Params], Params] | None, sample: int | None
-) -> tuple[Recipe, Shortcut]:
-    """The one rough fit that answers for all of a candidate's swept values."""
-    recipe = replace(candidate.recipe, params={})
-    grid = [
-        dict(each, **(cheap(recipe.estimator["params"] | each) if cheap else {}))
-        for each in candidate.grid
-    ]
-    swept = list(candidate.sweeps.values())
-    vias = {sweep.via for sweep in swept}
-    via = vias.pop() if len(vias) == 1 else None
-    patience = swept[0].patience if len(swept) == 1 else 0
-    return recipe.with_model(grid[0]), Shortcut(
-        grid, path_of(via) if via else None, patience, sample
-    )
-
-
-def _required(outcomes: list[Outcome]) -> list[Outcome]:
+def _require_success(outcomes: Sequence[Outcome]) -> None:
     for outcome in outcomes:
         if outcome.error:
-            raise FamilyFailed(outcome.error)
-    return outcomes
+            raise FamilyFault(outcome.error, outcome.traceback)

@@ -1,23 +1,30 @@
 """Find declaration files by path and load them. Built-in ones and users' go the same way."""
 
 import linecache
+import re
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import cast
 
-from harness.base.calls import DECLARED_PREFIX
+from harness.base import imports
+from harness.base.calls import DECLARED_PREFIX, Constructor, path_of, paths_in
 from harness.base.digest import digest
+from harness.base.versions import packages_of
 from harness.config.paths import builtin_folder
 from harness.errors import SettingsError, unknown
+from harness.recipe.recipe import Recipe
 from harness.recipe.registry import Registry
-from harness.space.declarations import Family, Stage
+from harness.space.declarations import Family, Stage, TextShortcut
 from harness.space.nodes import Step, Sweep, branches
 
 FOLDERS = {"models": ("family", Family), "preprocessing": ("stage", Stage)}
+
+_EXECUTING = threading.RLock()  # or another thread would find a module half run
 
 
 @dataclass(frozen=True)
@@ -41,11 +48,23 @@ class Declaration:
         return digest(self.folder, self.name, self.source)
 
     @property
+    def packages(self) -> set[str]:
+        """What it imports, directly or through the user's own modules."""
+        return imports.packages_imported_by(self.source, is_followed=not self.is_builtin)
+
+    @property
     def module(self) -> ModuleType:
+        """Executed once, and again if a module of the user's that it imports has been edited."""
         name = f"{DECLARED_PREFIX}{self.key}"
-        if name not in sys.modules:
-            self._execute(name)
-        return sys.modules[name]
+        with _EXECUTING:
+            state = self._own_code()
+            imports.forget_if_edited(state)
+            if name not in sys.modules or sys.modules[name].__own_code__ != state:
+                self._execute(name)
+            return sys.modules[name]
+
+    def _own_code(self) -> dict[str, str]:
+        return {} if self.is_builtin else imports.own_code_state(self.source)
 
     def _execute(self, name: str) -> None:
         module, label = ModuleType(name), f"{self.folder}/{self.name}.py"
@@ -57,8 +76,10 @@ class Declaration:
         except BaseException:
             del sys.modules[name]
             raise
+        state = vars(module)["__own_code__"] = self._own_code()  # it may have added to sys.path
+        imports.note_imported(state)
 
-    def load(self) -> Any:
+    def load(self) -> Family | Stage:
         """The Family or Stage. A library that will not load raises ImportError or OSError."""
         variable, kind = FOLDERS[self.folder]
         try:
@@ -73,7 +94,7 @@ class Declaration:
             raise SettingsError(
                 f"{self.folder}/{self.name}.py must set `{variable} = {kind.__name__}(...)`."
             )
-        return declared
+        return cast(Family | Stage, declared)
 
     @property
     def summary(self) -> str:
@@ -105,11 +126,16 @@ class Catalog:
         self.broken: dict[str, str] = {}
         for (folder, name), declaration in self.declarations.items():
             try:
-                (self.families if folder == "models" else self.stages)[name] = declaration.load()
+                declared = declaration.load()
             except (ImportError, OSError) as error:
                 if folder != "models":
                     raise SettingsError(f"The stage {name!r} does not load: {error}") from error
                 self.broken[name] = _load_failure(error)
+                continue
+            if isinstance(declared, Family):
+                self.families[name] = declared
+            else:
+                self.stages[name] = declared
 
     @classmethod
     def load(cls, own: Iterable[Declaration] = (), families: Iterable[str] = ()) -> "Catalog":
@@ -125,7 +151,7 @@ class Catalog:
         chosen = [each for each in found if each.folder != "models" or each.name in wanted]
         return cls(chosen, left_out=[name for name in names if name not in wanted])
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Catalog, (list(self.declarations.values()),)
 
     @property
@@ -145,14 +171,14 @@ class Catalog:
         ]
         return dict(sorted(used, key=lambda pair: (pair[1].order, pair[0])))
 
-    def nodes_of(self, name: str) -> Iterator[tuple[str, Any]]:
+    def nodes_of(self, name: str) -> Iterator[tuple[str, object]]:
         """Everything in a family's search space, by parameter name."""
         yield from branches(self.families[name].model, "")
         for stage_name, stage in self.stages_of(name).items():
             for option in stage.options:
                 yield from branches(stage.option(option).steps, f"{stage_name}.{option}")
 
-    def callables_of(self, name: str) -> Iterator[Any]:
+    def callables_of(self, name: str) -> Iterator[Constructor | str]:
         for _, node in self.nodes_of(name):
             if isinstance(node, Step):
                 yield node.constructor
@@ -161,16 +187,32 @@ class Catalog:
             elif callable(node):
                 yield node
 
-    def fingerprint(self, name: str) -> list[str]:
-        """Changes whenever a declaration that the family depends on does."""
-        stages = [self.declarations["preprocessing", stage].key for stage in self.stages_of(name)]
-        return [self.declarations["models", name].key, *stages]
+    def declarations_of(self, name: str) -> list[Declaration]:
+        """A family's own, and those of its stages."""
+        stages = [self.declarations["preprocessing", stage] for stage in self.stages_of(name)]
+        return [self.declarations["models", name], *stages]
 
-    @property
-    def internals(self) -> list[str]:
-        """The types that the declared estimators hold once fitted."""
-        declared: list[Family | Stage] = [*self.families.values(), *self.stages.values()]
-        return sorted({name for each in declared for name in each.internals})
+    def packages_of(self, name: str) -> set[str]:
+        """The libraries, and the user's own modules, that a family's declarations import."""
+        named = (path_of(each) for each in self.callables_of(name) if not isinstance(each, str))
+        imported = (self._imported[each.folder, each.name] for each in self.declarations_of(name))
+        return packages_of(named).union(*imported)
+
+    def packages_for(self, recipe: Recipe) -> set[str]:
+        """Every package behind a recipe."""
+        families = [member["recipe"]["family"] for member in recipe.members] or [recipe.family]
+        imported = (self.packages_of(name) for name in families if name in self.families)
+        return packages_of(paths_in(recipe.to_json())).union(*imported)
+
+    @cached_property
+    def _imported(self) -> dict[tuple[str, str], set[str]]:
+        return {place: each.packages for place, each in self.declarations.items()}
+
+    @cached_property
+    def shortcuts(self) -> dict[str, TextShortcut]:
+        """By the path of the step that each stands in for."""
+        pairs = (pair for stage in self.stages.values() for pair in stage.shortcuts.items())
+        return {path_of(constructor): shortcut for constructor, shortcut in pairs}
 
     @cached_property
     def registry(self) -> Registry:
@@ -179,6 +221,6 @@ class Catalog:
 
 def _load_failure(error: Exception) -> str:
     reason = " ".join(str(error).split())[:200]
-    if "omp" in reason.lower():
+    if re.search(r"lib[gi]?omp|vcomp|openmp", reason, re.IGNORECASE):
         reason += " It needs OpenMP: `apt install libgomp1` or `brew install libomp`."
     return f"its library does not load: {reason}"

@@ -4,11 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, get_args
 
+import pandas as pd
+
+from harness.base.arrays import Ints, Matrix
+from harness.base.calls import Constructor
 from harness.errors import SettingsError, unknown
 from harness.space.nodes import Step, Test, When
+from harness.sweeps.data import Memo
 
 Slot = Literal["numeric", "categorical", "text", "features", "rows"]
 Params = Mapping[str, Any]
+# Takes an unfitted step, a whole column of text, the training rows' positions and a memo.
+TextShortcut = Callable[[Any, pd.Series, Ints, Memo], Callable[[Ints], Matrix] | None]
 
 
 def always(_: object) -> bool:
@@ -24,7 +31,7 @@ class Option:
     cannot follow, as "stage.option".
     """
 
-    steps: Any
+    steps: object
     _: KW_ONLY
     when: Test = always
     needs: Test = always
@@ -38,17 +45,19 @@ class Stage:
     `on` is what it works on: one kind of column, all `features` side by side, or training `rows`.
     Stages on the same thing run by rising `order`. `default` lists the options searched unless a
     family or a study says otherwise. `families` adds the stage to families that do not name it.
-    `first` lists changes for the opening trials to try.
+    `first` lists changes for the opening trials to try. With `frame`, its steps get a data frame
+    with names and categories. `shortcuts` gives a faster way to search with a step on raw text.
     """
 
     on: Slot
-    options: Mapping[str, Any]
+    options: Mapping[str, object]
     _: KW_ONLY
     order: int = 50
     default: Sequence[str] | None = None
     families: Sequence[str] | Literal["all"] = ()
     first: Sequence[Params] = ()
-    internals: Sequence[str] = ()
+    frame: bool = False
+    shortcuts: Mapping[Constructor, TextShortcut] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.on not in get_args(Slot):
@@ -66,23 +75,26 @@ class Stage:
 class Family:
     """A kind of model and its open parameters.
 
-    `estimator` is a classifier class, or a `When` between Steps. `options` replaces a stage's
+    `estimator` is a class, or a `When` between Steps. `options` replaces a stage's
     default options. `first` lists the opening trials, each as changes to the best trial so far.
     `cheap` maps parameters to the changes that make a rougher, faster fit for comparing trials.
-    `skip` returns the reason why the family does not suit the data, if it does not.
+    `skip` returns the reason why the family does not suit the data, if it does not, and
+    `why_not_on` the same for a device. `docs/studies.md` describes the others.
     """
 
-    estimator: Any
+    estimator: object
     params: Params = field(default_factory=dict)
     stages: Sequence[str] = ("impute", "encode", "scale", "select", "resample")
     _: KW_ONLY
-    options: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, object] = field(default_factory=dict)
     first: Sequence[Params] | None = None
     cheap: Callable[[Params], Params] | None = None
     sparse: bool = False
+    frame: bool = False
     integer_labels: bool = False
+    untuned_keeps: Sequence[str] = ()
+    pace: Literal["quick", "slow"] | None = None
     skip: Test | None = None
-    internals: Sequence[str] = ()
     is_one_tree: bool = False
     why_not_on: Callable[[str], str | None] | None = None
 
@@ -91,11 +103,11 @@ class Family:
         return _with_params(self.estimator, self.params)
 
 
-def _with_params(node: Any, params: Params) -> Step | When:
+def _with_params(node: object, params: Params) -> Step | When:
     if isinstance(node, When):
         return When(node.test, *(_with_params(n, params) for n in (node.value, node.otherwise)))
     if isinstance(node, Step):
         return Step(node.constructor, **{**params, **node.params})
-    if not callable(node):
-        raise SettingsError(f"A Family takes a classifier class, not the instance {node!r}.")
+    if not (callable(node) or isinstance(node, str)):
+        raise SettingsError(f"A Family takes an estimator's class, not the instance {node!r}.")
     return Step(node, **params)

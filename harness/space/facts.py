@@ -6,6 +6,7 @@ import numpy as np
 
 from harness.data.dataset import Dataset
 from harness.data.roles import UNSPACED
+from harness.data.splits.plan import Plan
 from harness.data.splits.rows import Rows
 
 TEXT_SAMPLE = 500
@@ -15,9 +16,12 @@ ONE_HOT_LEVELS = 32
 
 @dataclass(frozen=True)
 class Facts:
-    """Measured on one study's training rows alone, so what is offered cannot leak."""
+    """Measured on one fold's training rows alone, so what is offered cannot leak.
 
-    rows: int
+    `rows` and `classes` are the same for every fold, so that all of them search the same models.
+    """
+
+    rows: int  # in the largest training set of an outer fold
     classes: int
     minority_share: float  # the smallest class's share of an equal one: 1 when balanced
     numeric: int  # numbers of columns
@@ -37,11 +41,19 @@ class Facts:
     takes_sparse: bool = False
 
 
-def measure(dataset: Dataset, rows: Rows, device: str) -> Facts:
+def facts_by_fold(dataset: Dataset, plan: Plan, device: str) -> list[Facts]:
+    """The final tuning gets a middling outer fold's, so that it delivers what was scored."""
+    size = max(len(fold.train) for fold in plan.outer)
+    found = [_measure(dataset, fold.train, size, device) for fold in plan.outer]
+    by_extent = sorted(found, key=lambda each: (each.width, each.text_length, each.most_levels))
+    return [*found, by_extent[len(found) // 2]] if plan.final else found
+
+
+def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
     index, blocks = rows.index, dataset.schema.blocks
     table = dataset.prepared.iloc[index]
     numbers = table[blocks["numeric"]].to_numpy(dtype=float)
-    counts = np.bincount(dataset.y[index])
+    counts = np.bincount(dataset.schema.target.strata(dataset.y)[index])
     counts = counts[counts > 0]
     levels = table[blocks["categorical"]].nunique()
     texts = [table[name].iloc[:: 1 + len(table) // TEXT_SAMPLE] for name in blocks["text"]]
@@ -49,8 +61,8 @@ def measure(dataset: Dataset, rows: Rows, device: str) -> Facts:
     unspaced = sum(text.str.count(UNSPACED).mean() for text in texts)
     sample = table[blocks["numeric"]].iloc[:: 1 + len(table) // SKEW_SAMPLE]
     return Facts(
-        rows=index.size,
-        classes=counts.size,
+        rows=size,
+        classes=dataset.schema.target.width,
         minority_share=float(counts.min() / counts.mean()),
         numeric=numbers.shape[1],
         categorical=len(levels),
@@ -63,8 +75,6 @@ def measure(dataset: Dataset, rows: Rows, device: str) -> Facts:
         is_nonnegative=not (numbers < 0).any(),
         is_unspaced=bool(unspaced > 0.1 * length),
         text_length=float(length),
-        has_dependent_rows=any(
-            each is not None for each in (dataset.groups, dataset.times, dataset.copies)
-        ),
+        has_dependent_rows=dataset.has_related_rows,
         device=device,
     )

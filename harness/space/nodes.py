@@ -3,37 +3,44 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from harness.base.blame import family_code
+from harness.base.calls import Constructor, Plain
 from harness.errors import SettingsError
+from harness.space.facts import Facts
+from harness.sweeps.data import SweepFunction
 
-if TYPE_CHECKING:
-    from harness.space.facts import Facts
-
-Test = Callable[["Facts"], Any]
+Test = Callable[[Facts], object]
 LONGEST_GRID = 1000
 
 
 class Step:
-    """A constructor call, not yet made: `Step(SimpleImputer, strategy="median")`."""
+    """A constructor call, not yet made: `Step(SimpleImputer, strategy="median")`.
 
-    def __init__(self, constructor: Callable[..., Any], /, **params: Any) -> None:
+    A constructor given as "package.module.Name" is imported only by the trials that use it.
+    """
+
+    def __init__(self, constructor: Constructor | str, /, **params: object) -> None:
         self.constructor, self.params = constructor, params
 
     def __repr__(self) -> str:
+        if isinstance(self.constructor, str):
+            return self.constructor.rpartition(".")[2]
         return self.constructor.__name__
 
 
 class Choice:
     """One of several values or steps. The first is tried first."""
 
-    def __init__(self, *values: Any) -> None:
+    def __init__(self, *values: object) -> None:
         if not values:
             raise SettingsError(f"{type(self).__name__} needs at least one value.")
         self.values = values
 
     @property
-    def labels(self) -> list[Any]:
+    def labels(self) -> list[Plain]:
         """How trials name the values: plain ones by themselves, others in words."""
         labels = [label_of(value) for value in self.values]
         if len(set(labels)) == len(labels):
@@ -41,10 +48,10 @@ class Choice:
         return [f"{position}: {label}" for position, label in enumerate(labels)]
 
     @property
-    def default(self) -> Any:
+    def default(self) -> Plain:
         return self.labels[0]
 
-    def grid(self) -> Sequence[Any] | None:
+    def grid(self) -> Sequence[Plain] | None:
         return self.labels
 
     def __contains__(self, label: object) -> bool:
@@ -62,7 +69,7 @@ class Sweep(Choice):
     """
 
     def __init__(
-        self, *values: Any, via: Callable[..., Iterator[Any]] | None = None, patience: int = 0
+        self, *values: object, via: SweepFunction | None = None, patience: int = 0
     ) -> None:
         super().__init__(*values)
         self.via, self.patience = via, patience
@@ -87,8 +94,18 @@ class Float:
         middle = math.sqrt(self.low * self.high) if self.log else (self.low + self.high) / 2
         return float(min(max(float(f"{middle:.3g}"), self.low), self.high))
 
-    def grid(self) -> Sequence[Any] | None:
+    def grid(self) -> Sequence[Plain] | None:
         return None
+
+    def spread(self, count: int) -> list[float]:
+        """Up to `count` values from end to end, evenly spaced on the range's scale."""
+        values = (np.geomspace if self.log else np.linspace)(self.low, self.high, count)
+        return sorted({self.low, *(self.rounded(value) for value in values[1:-1]), self.high})
+
+    def rounded(self, value: float) -> float:
+        """To three digits, so that recipes are easy to read."""
+        short = float(f"{value:.3g}")
+        return short if short in self else float(value)
 
     def __contains__(self, value: object) -> bool:
         return isinstance(value, int | float) and self.low <= value <= self.high
@@ -104,9 +121,12 @@ class Int(Float):
     def default(self) -> int:
         return round(super().default)
 
-    def grid(self) -> Sequence[Any] | None:
+    def grid(self) -> Sequence[Plain] | None:
         values = range(int(self.low), int(self.high) + 1)
         return values if len(values) <= LONGEST_GRID else None
+
+    def rounded(self, value: float) -> int:
+        return round(value)
 
 
 @dataclass(frozen=True)
@@ -114,8 +134,8 @@ class When:
     """`value` where the training rows pass the test, else `otherwise`."""
 
     test: Test
-    value: Any
-    otherwise: Any = None
+    value: object
+    otherwise: object = None
 
 
 @dataclass(frozen=True)
@@ -139,20 +159,25 @@ SEED = _Seed()
 Range = Choice | Float
 
 
-def label_of(value: Any) -> Any:
+def label_of(value: object) -> Plain:
     if value is None or isinstance(value, bool | int | float | str):
         return value
     return getattr(value, "__name__", None) or repr(value)
 
 
-def on_data(node: Any, facts: "Facts") -> Any:
+def ask(test: Test, facts: Facts) -> object:
+    with family_code():
+        return test(facts)
+
+
+def on_data(node: object, facts: Facts) -> object:
     """Settle the parts of a node that depend on the data."""
     while isinstance(node, When):
-        node = node.value if node.test(facts) else node.otherwise
-    return node.compute(facts) if isinstance(node, FromData) else node
+        node = node.value if ask(node.test, facts) else node.otherwise
+    return ask(node.compute, facts) if isinstance(node, FromData) else node
 
 
-def branches(node: Any, name: str) -> Iterator[tuple[str, Any]]:
+def branches(node: object, name: str) -> Iterator[tuple[str, object]]:
     """Every node that could be reached, on any data, with the name that trials know it by."""
     yield name, node
     if isinstance(node, Step):

@@ -1,21 +1,28 @@
 """Turn a study's `space` table into nodes that replace declared ones."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import Any
 
+from harness.base.calls import Constructor, Plain, imported
 from harness.errors import SettingsError, unknown
 from harness.space.catalog import Catalog
-from harness.space.nodes import Choice, Float, Int, Step, Sweep, child, label_of
+from harness.space.nodes import Choice, Float, Int, Range, Step, Sweep, child, label_of
 
 EVERY_FAMILY = "all"
+MOST_SWEPT = 32  # values of a range
 
 
 @cache
-def parameters(constructor: Any) -> dict[str, Any]:
+def parameters(constructor: Constructor | str) -> dict[str, object]:
     """A constructor's parameters and their defaults, with those that it passes up in **kwargs."""
-    found: dict[str, Any] = {}
+    if isinstance(constructor, str):
+        try:
+            constructor = imported(constructor)
+        except Exception:  # the trials that use it will fail, and say why
+            return {}
+    found: dict[str, object] = {}
     for owner in getattr(constructor, "__mro__", [constructor]):
         if owner is object:
             break
@@ -35,8 +42,8 @@ def parameter_names(catalog: Catalog, family: str) -> set[str]:
     return names
 
 
-def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+def _flattened(table: Mapping[str, object], prefix: str = "") -> dict[str, object]:
+    flat: dict[str, object] = {}
     for key, value in table.items():
         if isinstance(value, Mapping) and not {"low", "high"} & set(value):
             flat |= _flattened(value, child(prefix, key))
@@ -46,9 +53,11 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def overrides_by_family(
-    space: Mapping[str, Mapping[str, Any]], catalog: Catalog
-) -> dict[str, dict[str, Any]]:
+    space: Mapping[str, Mapping[str, object]], catalog: Catalog
+) -> dict[str, dict[str, object]]:
     """Check every name, and give each family the settings that apply to it."""
+    if not space:
+        return {family: {} for family in catalog.families}
     tables = [EVERY_FAMILY, *catalog.families, *catalog.broken, *catalog.left_out]
     for name in space:
         if name not in tables:
@@ -70,7 +79,7 @@ def overrides_by_family(
     return found
 
 
-def _check_values(overrides: Mapping[str, Any], catalog: Catalog) -> None:
+def _check_values(overrides: Mapping[str, object], catalog: Catalog) -> None:
     for name, given in overrides.items():
         node = replacement(name, given, None)
         if name in catalog.stages:
@@ -80,7 +89,7 @@ def _check_values(overrides: Mapping[str, Any], catalog: Catalog) -> None:
                     raise SettingsError(unknown(f"option of {name}", option, options))
 
 
-def _plain(value: Any, declared: Any) -> Any:
+def _plain(value: object, declared: object) -> object:
     if isinstance(declared, Choice):  # a step or function is asked for by its name
         for each in declared.values:
             if isinstance(value, str) and label_of(each) == value:
@@ -90,27 +99,41 @@ def _plain(value: Any, declared: Any) -> Any:
     return None if isinstance(value, str) and value == "None" else value  # TOML has no null
 
 
-def replacement(name: str, given: Any, declared: Any) -> Any:
+def replacement(name: str, given: object, declared: object, is_exhaustive: bool = False) -> Range:
     """A value fixes a parameter, a list gives its choices, and low and high give its range."""
     if isinstance(given, Mapping):
         node = _range(name, given, declared)
-        given = node.grid() if isinstance(declared, Sweep) else None
-        if given is None:
+        if is_exhaustive or not isinstance(declared, Sweep):
             return node
-    if not isinstance(given, list | range):
+        given = _swept_values(node)
+    if not isinstance(given, list):
         return Choice(_plain(given, declared))
     if not given:
         raise SettingsError(f"The list of values for {name!r} is empty.")
     values = [_plain(value, declared) for value in given]
     if not isinstance(declared, Sweep):
         return Choice(*values)
-    if all(isinstance(value, int | float) for value in values):  # sweeps walk in one direction
-        first, last = declared.values[0], declared.values[-1]
-        values.sort(reverse=last is not None and first > last)
-    return Sweep(*values, via=declared.via, patience=declared.patience)
+    return Sweep(*_in_order_of(declared, values), via=declared.via)
 
 
-def _range(name: str, given: Mapping[str, Any], declared: Any) -> Float:
+def _swept_values(node: Float) -> list[Plain]:
+    if not isinstance(node, Int):
+        return list(node.spread(MOST_SWEPT))
+    if node.high - node.low < MOST_SWEPT:
+        return list(range(int(node.low), int(node.high) + 1))
+    return list(replace(node, log=node.low > 0).spread(MOST_SWEPT))  # counts matter by their ratio
+
+
+def _in_order_of(declared: Sweep, values: list[object]) -> Sequence[object]:
+    """A sweep walks in one direction."""
+    numbers = [value for value in values if isinstance(value, int | float)]
+    if len(numbers) < len(values):
+        return values
+    usual = [value for value in declared.values if isinstance(value, int | float)]
+    return sorted(numbers, reverse=len(usual) > 1 and usual[0] > usual[-1])
+
+
+def _range(name: str, given: Mapping[str, object], declared: object) -> Float:
     for key in given:
         if key not in ("low", "high", "log"):
             raise SettingsError(f"In {name!r}: {unknown('key', key, ['low', 'high', 'log'])}")

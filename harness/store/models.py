@@ -36,10 +36,11 @@ def kept_or_fitted(
     origin: Origin, recipe: Recipe, refit: bool, fit: Callable[[], BaseEstimator]
 ) -> BaseEstimator:
     """The run's kept model if it can be trusted; otherwise a fresh fit, which is kept."""
-    libraries = versions(packages_of(paths_in(recipe.to_json())))
-    path = _path(origin, refit, recipe.to_json(), libraries).with_suffix(".skops")
+    code = versions(origin.catalog.packages_for(recipe))
+    path = _path(origin, refit, recipe.to_json(), code).with_suffix(".skops")
     # Another release's code made the second, so it serves only when the data is gone.
-    then = libraries | {"harness": origin.metadata["versions"]["harness"]}
+    named = versions(packages_of(paths_in(recipe.to_json())))
+    then = named | {"harness": origin.metadata["versions"]["harness"]}
     earlier = _path(origin, refit, recipe.to_json(), then).with_suffix(".skops")
     if path.exists():
         try:
@@ -106,10 +107,10 @@ def _trusted(origin: Origin, recipe: Recipe) -> set[str]:
     """What someone else's model may hold. skops lists types whose contents can crash a process."""
     from skops.io.exceptions import UNTRUSTED_TYPE_REASONS
 
-    catalog = origin.catalog
-    named = [catalog.registry[path] for path in paths_in(pipeline_call(recipe, origin.schema))]
+    registry = origin.catalog.registry
+    named = [registry[path] for path in paths_in(pipeline_call(recipe, origin.schema))]
     types = {f"{each.__module__}.{each.__name__}" for each in named}
-    return {*CONTAINERS, *catalog.internals, *types} - set(UNTRUSTED_TYPE_REASONS)
+    return {*CONTAINERS, *types} - set(UNTRUSTED_TYPE_REASONS)
 
 
 def _keep(model: BaseEstimator, path: Path) -> None:

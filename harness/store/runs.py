@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -23,12 +23,14 @@ METADATA_KEY = b"harness"
 CACHE = ".cache"
 FRAME_FILE = "data.parquet"
 
+Content: TypeAlias = "list[dict[str, Any]] | pa.Table | Iterable[pa.Table]"
+
 TEXT, WHOLE, REAL = pa.string(), pa.int64(), pa.float64()
-STUDY = {"family": TEXT, "repeat": WHOLE, "fold": WHOLE}
+PLACE = {"family": TEXT, "repeat": WHOLE, "fold": WHOLE}
 MEASURES = dict.fromkeys(
     [*REPORTED, "threshold", "untuned_score", "group_score", "fit_seconds", "predict_seconds"], REAL
 )
-COLUMNS: dict[str, dict[str, Any]] = {
+COLUMNS: dict[str, dict[str, pa.DataType]] = {
     "leaderboard": {
         "dataset": TEXT,
         "rank": WHOLE,
@@ -49,9 +51,17 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "traceback": TEXT,
         "resampled": pa.list_(REAL),
     },
-    "folds": {**STUDY, "score": REAL, **MEASURES, "groups": pa.list_(TEXT), "recipe": TEXT},
+    "folds": {
+        **PLACE,
+        "score": REAL,
+        **MEASURES,
+        "groups": pa.list_(TEXT),
+        "recipe": TEXT,
+        "jackknife": pa.list_(REAL),
+        "resolution": REAL,
+    },
     "trials": {
-        **STUDY,
+        **PLACE,
         "number": WHOLE,
         "state": TEXT,
         "value": REAL,
@@ -90,7 +100,7 @@ def folder_name(name: str) -> str:
 
 
 def write_run(
-    out: Path, tables: Mapping[str, Any], metadata: dict[str, Any], frame: pd.DataFrame | None
+    out: Path, tables: Mapping[str, Content], metadata: dict[str, Any], frame: pd.DataFrame | None
 ) -> Path:
     """Write a new run folder, which appears whole or not at all."""
     now, unique = datetime.now(UTC), uuid.uuid4().hex
@@ -113,12 +123,12 @@ def write_run(
 
 
 def _write_table(
-    path: Path, columns: dict[str, Any], content: Any, metadata: dict[str, Any]
+    path: Path, columns: dict[str, pa.DataType], content: Content, metadata: dict[str, Any]
 ) -> None:
     schema = pa.schema(columns, metadata={METADATA_KEY: json.dumps(metadata)})
     if isinstance(content, list):
         content = pa.Table.from_pylist(content, schema)
-    batches: Iterable[Any] = [content] if isinstance(content, pa.Table) else content
+    batches: Iterable[pa.Table] = [content] if isinstance(content, pa.Table) else content
     with pq.ParquetWriter(path, schema, compression="zstd") as writer:
         for batch in batches:
             writer.write_table(batch.cast(schema))
@@ -143,7 +153,7 @@ def find_run(run: str | Path | None, out: Path) -> Path:
     raise RunError(unknown("run", str(run), names))
 
 
-def _open(folder: Path, name: str) -> Any:
+def open_table(folder: Path, name: str) -> pq.ParquetFile:
     try:
         return pq.ParquetFile(folder / f"{name}.parquet")
     except (OSError, pa.ArrowException) as error:
@@ -151,7 +161,7 @@ def _open(folder: Path, name: str) -> Any:
 
 
 def read_metadata(folder: Path) -> dict[str, Any]:
-    found = _open(folder, "leaderboard").schema_arrow.metadata or {}
+    found = open_table(folder, "leaderboard").schema_arrow.metadata or {}
     if METADATA_KEY not in found:
         raise RunError(f"{folder} was not written by harness, or its metadata was removed.")
     metadata: dict[str, Any] = json.loads(found[METADATA_KEY])
@@ -164,7 +174,7 @@ def read_metadata(folder: Path) -> dict[str, Any]:
 
 
 def read_table(folder: Path, name: str, family: str | None = None) -> pd.DataFrame:
-    table = _open(folder, name).read()
+    table = open_table(folder, name).read()
     if family is not None:
         import pyarrow.compute as pc
 

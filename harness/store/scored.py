@@ -25,7 +25,7 @@ class ScoredFold:
 
 def scored_folds(run: StoredRun) -> list[ScoredFold]:
     columns = ["family", "repeat", "fold", "row", "actual", "proba"]
-    table = runs._open(run.folder, "predictions").read(columns)
+    table = runs.open_table(run.folder, "predictions").read(columns)
     keys = [table[name] for name in columns[:3]]
     changes = np.any([pc.not_equal(key[1:], key[:-1]).to_numpy() for key in keys], axis=0)
     thresholds = run.folds.set_index(columns[:3])["threshold"].dropna().to_dict()

@@ -4,17 +4,20 @@ A sweep is a generator `sweep(model, grid, data)`. `model` is an unfitted estima
 of parameter settings and `data` a `SweepData`. For each setting in order, it yields a list with the
 class probabilities of each matrix in `data.scored`. It may end early, if the remaining settings
 are impossible, and may be abandoned at any point. Sweeps only choose: no reported score comes
-from one.
+from one. `Honours` says which settings a sweep gets right, and has the others refitted.
 """
 
 from harness.sweeps.bayes import smoothing, variance_smoothing
 from harness.sweeps.boosting import lightgbm_rounds, xgboost_rounds
-from harness.sweeps.data import SweepData, refit, warm_path
+from harness.sweeps.data import Honours, SweepData, refit, warm_path
 from harness.sweeps.knn import neighbors
+from harness.sweeps.text import counts_once
 from harness.sweeps.trees import pruning
 
 __all__ = [
+    "Honours",
     "SweepData",
+    "counts_once",
     "lightgbm_rounds",
     "neighbors",
     "pruning",

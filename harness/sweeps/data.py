@@ -1,13 +1,27 @@
 """What a sweep is given, and the two sweeps that suit many estimators."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cache, wraps
+from typing import Any, Protocol, TypeVar
 
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
+from harness.base.arrays import Floats, Ints, Matrix
+
+T = TypeVar("T")
 Grid = list[dict[str, Any]]
-Answers = Iterator[list[Any]]
+Answers = Iterator[list[Floats]]
+
+ROUNDS = {"n_estimators", "max_iter"}
+
+
+class Memo(Protocol):
+    def __call__(self, key: object, make: Callable[[], T], /) -> T: ...
+
+
+def forgetful(_: object, make: Callable[[], T], /) -> T:
+    return make()
 
 
 @dataclass(frozen=True)
@@ -17,30 +31,105 @@ class SweepData:
     `memo(key, make)` keeps `make()` for later fits on the same features.
     """
 
-    X: Any
-    y: Any
-    scored: list[Any]
-    fit_options: dict[str, Any] = field(default_factory=dict)
-    memo: Callable[[Any, Callable[[], Any]], Any] = lambda _, make: make()
+    X: Matrix
+    y: Ints
+    scored: list[Matrix]
+    fit_options: dict[str, Floats] = field(default_factory=dict)
+    memo: Memo = forgetful
 
     @property
     def classes(self) -> int:
         return int(self.y.max()) + 1
 
-    def fit(self, model: Any) -> Any:
+    def fit(self, model: BaseEstimator) -> BaseEstimator:
         return model.fit(self.X, self.y, **self.fit_options)
 
-    def predict(self, model: Any) -> list[Any]:
+    def predict(self, model: BaseEstimator) -> list[Floats]:
         return [model.predict_proba(X) for X in self.scored]
 
 
-def refit(model: Any, grid: Grid, data: SweepData) -> Answers:
+SweepFunction = Callable[[BaseEstimator, Grid, SweepData], Answers]
+
+
+def refit(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
     """Fit afresh for each setting, sharing only the preprocessing."""
     for setting in grid:
         yield data.predict(data.fit(clone(model).set_params(**setting)))
 
 
-def warm_path(model: Any, grid: Grid, data: SweepData) -> Answers:
-    """Start each fit from the last one's solution."""
+def warm_path(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
+    """Start each fit from the last one's solution, where that leads to the same model."""
+    if not _can_go_on(model.get_params(deep=False), grid):
+        yield from refit(model, grid, data)
+        return
     for setting in grid:
         yield data.predict(data.fit(model.set_params(warm_start=True, **setting)))
+
+
+def _can_go_on(params: Mapping[str, Any], grid: Grid) -> bool:
+    stops_itself = params.get("early_stopping", params.get("n_iter_no_change"))
+    if "warm_start" not in params or stops_itself:
+        return False
+    varying = _varying(params, grid)
+    if "max_depth" not in params:
+        return not varying & ROUNDS  # a solver would take that many further steps
+    # An ensemble keeps the members that it has, and can only add more.
+    counts = [[setting.get(name, params[name]) for setting in grid] for name in varying & ROUNDS]
+    return varying <= ROUNDS and all(each == sorted(each) for each in counts)
+
+
+def _is_same(value: object, other: object) -> bool:
+    return value is other or repr(value) == repr(other)
+
+
+def _varying(params: Mapping[str, Any], grid: Grid) -> set[str]:
+    """The parameters that are not the same throughout the grid."""
+    points = [{**params, **setting} for setting in grid]
+    names = {name for setting in grid for name in setting}
+    return {n for n in names if not all(_is_same(p.get(n), points[0].get(n)) for p in points)}
+
+
+@cache
+def _defaults(kind: Callable[[], BaseEstimator]) -> dict[str, Any]:
+    return dict(kind().get_params(deep=False))
+
+
+@dataclass(frozen=True)
+class Honours:
+    """Decorates a sweep with what it is known to get right; anything else is refitted.
+
+    That is: these very classes, with only the `swept` parameters varying, and every parameter at
+    its default unless it is `swept` or `free`, or has one of the values in `only`.
+    """
+
+    classes: tuple[str, ...]
+    swept: tuple[str, ...]
+    free: tuple[str, ...] = ()
+    only: Mapping[str, Container[object]] = field(default_factory=dict)
+
+    def __call__(self, sweep: SweepFunction) -> SweepFunction:
+        @wraps(sweep)
+        def checked(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
+            if not self.covers(model, grid):
+                return refit(model, grid, data)
+            return sweep(model.set_params(**grid[0]), grid, data)
+
+        vars(checked)["honours"] = self
+        return checked
+
+    def covers(self, model: BaseEstimator, grid: Grid) -> bool:
+        kind: Callable[[], BaseEstimator] = type(model)
+        if f"{kind.__module__.partition('.')[0]}.{kind.__name__}" not in self.classes:
+            return False
+        params = model.get_params(deep=False)
+        settings = [pair for each in (params, *grid) for pair in each.items()]
+        return _varying(params, grid) <= set(self.swept) and all(
+            self._allows(name, value, _defaults(kind)) for name, value in settings
+        )
+
+    def _allows(self, name: str, value: object, defaults: Mapping[str, Any]) -> bool:
+        if name in self.only:
+            return value in self.only[name]
+        if name in self.swept or name in self.free:
+            return True
+        return name in defaults and _is_same(value, defaults[name])

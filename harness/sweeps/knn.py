@@ -1,13 +1,19 @@
 """Every number of neighbours, and both weightings, from one query."""
 
-from typing import Any
-
 import numpy as np
+from sklearn.base import BaseEstimator
 
-from harness.sweeps.data import Answers, Grid, SweepData
+from harness.base.arrays import Floats, Ints
+from harness.sweeps.data import Answers, Grid, Honours, SweepData
 
 
-def neighbors(model: Any, grid: Grid, data: SweepData) -> Answers:
+@Honours(
+    ("sklearn.KNeighborsClassifier",),
+    ("n_neighbors", "weights"),
+    ("algorithm", "leaf_size", "metric", "metric_params", "n_jobs", "p"),
+    only={"weights": ("uniform", "distance")},
+)
+def neighbors(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
     """`n_neighbors` and `weights`. Rows tied for last place may differ from a plain fit's."""
     settings = [{"n_neighbors": model.n_neighbors, "weights": model.weights} | s for s in grid]
     most = min(max(setting["n_neighbors"] for setting in settings), data.y.size)
@@ -20,7 +26,7 @@ def neighbors(model: Any, grid: Grid, data: SweepData) -> Answers:
 
 
 class _Votes:
-    def __init__(self, data: SweepData, distances: Any, nearest: Any) -> None:
+    def __init__(self, data: SweepData, distances: Floats, nearest: Ints) -> None:
         is_exact = distances == 0
         # As in scikit-learn, exact matches take the whole vote.
         closeness = np.where(is_exact[:, :1], is_exact, 1 / np.where(is_exact, 1, distances))
@@ -28,8 +34,8 @@ class _Votes:
         self.classes = data.classes
         self.cells = data.y[nearest] + self.classes * np.arange(len(nearest))[:, None]
 
-    def among(self, count: int, weighting: str) -> Any:
+    def among(self, count: int, weighting: str) -> Floats:
         cells, weights = self.cells[:, :count].ravel(), self.weights[weighting][:, :count].ravel()
         votes = np.bincount(cells, weights, len(self.cells) * self.classes)
         by_class = votes.reshape(-1, self.classes)
-        return by_class / by_class.sum(axis=1, keepdims=True)
+        return np.asarray(by_class / by_class.sum(axis=1, keepdims=True))

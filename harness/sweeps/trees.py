@@ -3,11 +3,27 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
 
-from harness.sweeps.data import Answers, Grid, SweepData
+from harness.base.arrays import Ints, Matrix
+from harness.sweeps.data import Answers, Grid, Honours, SweepData
 
 
-def pruning(model: Any, grid: Grid, data: SweepData) -> Answers:
+@Honours(
+    (
+        "sklearn.DecisionTreeClassifier",
+        "sklearn.RandomForestClassifier",
+        "sklearn.ExtraTreesClassifier",
+    ),
+    swept=("max_depth", "min_samples_split"),
+    free=(
+        *("bootstrap", "class_weight", "criterion", "max_features", "max_samples", "n_estimators"),
+        *("min_impurity_decrease", "min_samples_leaf", "min_weight_fraction_leaf", "splitter"),
+        *("n_jobs", "random_state", "verbose"),
+    ),
+)
+def pruning(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
     """`max_depth` and `min_samples_split`, by stopping each row where growth would have.
 
     A plain fit draws its random numbers in another order, so it agrees in distribution only.
@@ -26,7 +42,7 @@ def pruning(model: Any, grid: Grid, data: SweepData) -> Answers:
         yield [values[each].mean(axis=0) for each in leaves]
 
 
-def _limits(model: Any, setting: dict[str, Any], rows: int) -> tuple[Any, int]:
+def _limits(model: BaseEstimator, setting: dict[str, Any], rows: int) -> tuple[float, int]:
     depth = setting.get("max_depth", model.max_depth)
     split = setting.get("min_samples_split", model.min_samples_split)
     return depth or np.inf, split if isinstance(split, int) else max(2, int(np.ceil(split * rows)))
@@ -48,11 +64,11 @@ class _Nodes:
         self.parent_sizes = sizes[self.parents]
         self.depths = np.concatenate([tree.compute_node_depths() - 1 for tree in trees])
 
-    def leaves(self, X: Any) -> Any:
-        X = X.astype(np.float32)
-        return np.array([tree.apply(X) for tree in self.trees]) + self.starts[:, None]
+    def leaves(self, X: Matrix) -> Ints:
+        X = X.astype(np.float32) if issparse(X) else np.asarray(X, dtype=np.float32)
+        return np.asarray([tree.apply(X) for tree in self.trees] + self.starts[:, None])
 
-    def stops(self, depth: float, split: int) -> Any:
+    def stops(self, depth: float, split: int) -> Ints:
         """For each node, the ancestor that would have been a leaf instead, or itself."""
         is_cut = (self.depths > depth) | (self.parent_sizes < split)
         stops = np.where(is_cut, self.parents, np.arange(self.parents.size))

@@ -15,4 +15,5 @@ family = Family(
     },
     first=[{}, {"scale.bins.n_bins": 4}, {"scale.bins.n_bins": 16}, {"scale.bins.n_bins": 2}],
     sparse=True,
+    pace="quick",
 )

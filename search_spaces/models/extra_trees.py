@@ -28,5 +28,5 @@ family = Family(
         {"min_samples_leaf": 3},
     ],
     cheap=fidelity.fewer_trees,
-    internals=["sklearn.tree._tree.Tree"],
+    pace="slow",
 )

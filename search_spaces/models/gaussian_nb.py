@@ -13,4 +13,5 @@ family = Family(
     },
     options={"scale": ["standard", "quantile", "minmax", "log"], "resample": ["none"]},
     first=[{}, {"scale": "quantile"}, {"scale": "minmax"}, {"scale": "log"}, {"encode": "target"}],
+    pace="quick",
 )

@@ -35,9 +35,5 @@ family = Family(
         {"metric": "cosine"},
     ],
     sparse=True,
-    internals=[
-        "sklearn.metrics._dist_metrics.EuclideanDistance64",
-        "sklearn.metrics._dist_metrics.ManhattanDistance64",
-        "sklearn.neighbors._kd_tree.KDTree",
-    ],
+    pace="quick",
 )

@@ -33,5 +33,6 @@ family = Family(
         {"encode": "ordinal"},
     ],
     cheap=fidelity.longer_steps,
-    internals=["lightgbm.basic.Booster"],
+    pace="slow",
+    untuned_keeps=["deterministic", "force_col_wise", "verbosity"],
 )

@@ -23,4 +23,5 @@ family = Family(
     options={"scale": ["standard", "splines", "log", "quantile", "minmax"]},
     first=[{}, {"scale": "splines"}, {"scale": "log"}, {"scale": "quantile"}],
     sparse=True,
+    pace="quick",
 )

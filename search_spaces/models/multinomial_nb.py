@@ -10,4 +10,5 @@ family = Family(
     options={"scale": ["bins", "minmax"], "encode": ["onehot"], "resample": ["none"]},
     first=[{}, {"scale.bins.n_bins": 4}, {"scale": "minmax"}, {"scale.bins.n_bins": 16}],
     sparse=True,
+    pace="quick",
 )

@@ -30,5 +30,5 @@ family = Family(
         {"max_features": 0.1},
     ],
     cheap=fidelity.fewer_trees,
-    internals=["sklearn.tree._tree.Tree"],
+    pace="slow",
 )

@@ -22,5 +22,5 @@ family = Family(
         {"encode": "ordinal"},
     ],
     is_one_tree=True,
-    internals=["sklearn.tree._tree.Tree"],
+    pace="quick",
 )

@@ -50,6 +50,7 @@ family = Family(
     ],
     cheap=fidelity.longer_steps,
     integer_labels=True,
-    internals=["xgboost.core.Booster"],
     why_not_on=why_not_on,
+    pace="slow",
+    untuned_keeps=["device"],
 )

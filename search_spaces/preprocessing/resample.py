@@ -1,10 +1,10 @@
 """Balance the classes in training. Probabilities are corrected back afterwards."""
 
-from imblearn.over_sampling import SMOTE, SMOTENC, RandomOverSampler
-from imblearn.under_sampling import RandomUnderSampler
-
 from harness import Option, Stage, Step, When
 from harness.portable.models import Rebalanced
+
+# Named by path, so that only the options which use imbalanced-learn need it to load.
+SMOTE = Step("imblearn.over_sampling.SMOTE")
 
 stage = Stage(
     on="rows",
@@ -16,14 +16,14 @@ stage = Stage(
             when=lambda data: data.minority_share < 0.3,
             needs=lambda data: data.takes_weights,
         ),
-        "oversample": Step(RandomOverSampler),
-        "undersample": Step(RandomUnderSampler),
-        "smote": Option(Step(SMOTE), excludes=["impute.native"]),
+        "oversample": Step("imblearn.over_sampling.RandomOverSampler"),
+        "undersample": Step("imblearn.under_sampling.RandomUnderSampler"),
+        "smote": Option(SMOTE, excludes=["impute.native"]),
         "smotenc": Option(
             When(
                 lambda data: data.numeric and data.categorical and not data.text,
-                Step(SMOTENC, categorical_features="auto"),
-                Step(SMOTE),
+                Step("imblearn.over_sampling.SMOTENC", categorical_features="auto"),
+                SMOTE,
             ),
             excludes=["impute.native", "encode.ordinal", "encode.target"],
         ),

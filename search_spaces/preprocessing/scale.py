@@ -47,5 +47,4 @@ stage = Stage(
         "none": None,
     },
     default=["standard", "minmax", "quantile", "log"],
-    internals=["scipy.interpolate._bsplines.BSpline"],
 )

@@ -67,5 +67,4 @@ stage = Stage(
     },
     default=["anova", "none"],
     first=[{"select.anova.k": 200}, {"select": "none"}],
-    internals=["sklearn.tree._tree.Tree"],
 )

@@ -2,7 +2,7 @@
 
 from sklearn.feature_extraction.text import CountVectorizer
 
-from harness import Choice, Facts, FromData, Option, Stage, Step, When
+from harness import Choice, Facts, FromData, Option, Stage, Step, When, sweeps
 
 MIN_DF = FromData(lambda data: 2 if data.rows >= 500 else 1)
 
@@ -48,4 +48,5 @@ stage = Stage(
         {"text": "characters"},
         {"text.characters.ngram_range": "(1, 3)"},
     ],
+    shortcuts={CountVectorizer: sweeps.counts_once},
 )

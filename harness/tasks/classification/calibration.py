@@ -1,27 +1,45 @@
-"""Learn a calibration from a study's own out-of-fold probabilities."""
-
-from typing import Any
+"""Learn a calibration from a tuning's own out-of-fold probabilities."""
 
 import numpy as np
 from scipy.optimize import minimize
 
+from harness.base.arrays import Floats, Ints
 from harness.portable.models import recalibrate
 
-# What is added before the logarithm: tiny for Naive Bayes' tails, large for a forest's zeros.
-FLOORS = (1e-100, 1e-12, 1e-4, 1e-2)
+# What is added before the logarithm: tiny for far tails, large for a vote's exact zeros.
+FLOORS = (1e-100, 1e-12, 1e-4, 1e-3, 1e-2)
+SLOPES = (1e-3, 20)
+SHIFTS = (-20, 20)
 
 
-def fit_calibration(y: Any, proba: Any) -> dict[str, float]:
-    """The arguments of `recalibrate` with the lowest log loss."""
+def calibrated(y: Ints, proba: Floats, is_rebalanced: bool) -> tuple[dict[str, float], Floats]:
+    """The arguments of `Recalibrated` with the lowest log loss, and what they make of `proba`.
+
+    Besides the slope there is one shift: an offset between two classes, or among more a tilt by
+    their frequencies, which is what rebalancing disturbs.
+    """
     classes = proba.shape[1]
+    counts = np.maximum(np.bincount(y, minlength=classes), 1)
     truth = (np.eye(classes)[y] * y.size + 1) / (y.size + classes)  # keeps the slope finite
-    bounds = [(1e-3, 20), (-20, 20) if classes == 2 else (0, 0)]
+    shift_name = "prior" if classes > 2 and is_rebalanced else "offset"
+    shifted = np.log(counts) if shift_name == "prior" else np.eye(classes)[-1]
+    bounds = [SLOPES, SHIFTS if classes == 2 or is_rebalanced else (0, 0)]
 
-    def loss(point: Any, floor: float) -> float:
-        calibrated = recalibrate(proba, point[0], point[1], floor)
-        return float(-(truth * np.log(calibrated + 1e-300)).sum(axis=1).mean())
+    def arguments(point: Floats, floor: float) -> dict[str, float]:
+        return {"slope": point[0], "offset": 0.0, shift_name: point[1], "floor": floor}
 
-    fits = {floor: minimize(loss, [0.5, 0], (floor,), bounds=bounds) for floor in FLOORS}
+    def loss_and_gradient(point: Floats, floor: float, logs: Floats) -> tuple[float, Floats]:
+        found = recalibrate(proba, counts, **arguments(point, floor))
+        errors = (found - truth) / y.size
+        loss = -(truth * np.log(found + 1e-300)).sum() / y.size
+        return float(loss), np.array([(errors * logs).sum(), errors.sum(axis=0) @ shifted])
+
+    fits = {
+        floor: minimize(
+            loss_and_gradient, [0.5, 0], (floor, np.log(proba + floor)), jac=True, bounds=bounds
+        )
+        for floor in FLOORS
+    }
     floor = min(fits, key=lambda each: fits[each].fun)
-    slope, offset = (round(float(value), 4) for value in fits[floor].x)
-    return {"slope": slope, "offset": offset, "floor": floor}
+    best = {name: float(each) for name, each in arguments(fits[floor].x.round(4), floor).items()}
+    return best, recalibrate(proba, counts, **best)

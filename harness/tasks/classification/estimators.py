@@ -1,19 +1,21 @@
 """The calls that make a classifier of a recipe's model."""
 
-from collections.abc import Mapping, Sequence
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
 
+import numpy as np
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import FixedThresholdClassifier
 
+from harness.base.arrays import Floats, Ints, Matrix
 from harness.base.calls import Call, Node, call, local
-from harness.portable.models import LabelEncoded, Rebalanced, Recalibrated
+from harness.portable.models import Guess, LabelEncoded, Rebalanced, Recalibrated
 from harness.tasks.classification.target import Target
 
 STRUCTURE = (
     *(DummyClassifier, FixedThresholdClassifier, VotingClassifier),
-    *(LabelEncoded, Rebalanced, Recalibrated),
+    *(Guess, LabelEncoded, Rebalanced, Recalibrated),
 )
 FREQUENCIES = call(DummyClassifier, strategy="prior")
 
@@ -34,6 +36,16 @@ class Finishing(Protocol):
 def rebalancing(step: Call) -> Call:
     """A stage's step on rows, as the wrapper that applies it."""
     return step if step["call"] == call(Rebalanced)["call"] else call(Rebalanced, sampler=step)
+
+
+def sweep_inputs(
+    rebalancer: Rebalanced | None, X: Matrix, y: Ints
+) -> tuple[Matrix, Ints, dict[str, Any], Callable[[Floats], Floats]]:
+    """What a bare model is fitted on, and a function that makes its outputs the recipe's."""
+    codes = np.unique(y, return_inverse=True)[1]
+    if rebalancer is None:
+        return X, codes, {}, np.asarray
+    return *rebalancer.balance(X, codes), rebalancer.correct
 
 
 def finished_model(model: Node, recipe: Finishing) -> Node:

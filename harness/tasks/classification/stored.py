@@ -1,5 +1,7 @@
 """A classifier's predictions as the columns of a run, and back."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,6 +10,13 @@ from harness.base.arrays import Floats, Ints
 from harness.tasks.classification.target import Target
 
 COLUMNS = {"actual": pa.string(), "predicted": pa.string(), "proba": pa.list_(pa.float64())}
+
+
+def recipe_columns(target: Target, threshold: float | None) -> dict[str, Any]:
+    """Between two classes, the most probable one is a threshold of one half."""
+    if target.positive is None:
+        return {}
+    return {"threshold": 0.5 if threshold is None else threshold}
 
 
 def prediction_columns(

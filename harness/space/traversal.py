@@ -1,0 +1,171 @@
+"""One traversal of a declaration, for any way of picking its values."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import cast
+
+from harness.base.calls import Call, Node, Plain, call, encode
+from harness.errors import SettingsError, quoted, unknown
+from harness.recipe.recipe import Recipe
+from harness.space.candidate import Candidate
+from harness.space.catalog import Catalog
+from harness.space.declarations import Family, Stage
+from harness.space.facts import Facts
+from harness.space.nodes import SEED, Choice, Float, Range, Step, Sweep, ask, child, on_data
+from harness.space.overrides import parameters, replacement
+from harness.tasks.classification.estimators import rebalancing
+
+Picker = Callable[[str, Range], Plain]
+
+COLUMN_SLOTS = ("numeric", "categorical", "text")
+
+
+class NotApplicable(SettingsError):
+    """A family cannot do what the study asks of it; the others go on."""
+
+
+@dataclass(frozen=True)
+class Ground:
+    """What a traversal starts from: a family, one fold's facts, and what the study has set."""
+
+    catalog: Catalog
+    name: str
+    facts: Facts
+    seed: int
+    overrides: Mapping[str, object] = field(default_factory=dict)
+    is_exhaustive: bool = False
+
+    @property
+    def family(self) -> Family:
+        return self.catalog.families[self.name]
+
+
+class Traversal:
+    """Sweeps stay open unless `opens_sweeps` is false, when they are picked like any choice."""
+
+    def __init__(self, ground: Ground, pick: Picker, opens_sweeps: bool) -> None:
+        self.ground, self.pick, self.opens_sweeps = ground, pick, opens_sweeps
+        self.family, self.facts = ground.family, ground.facts
+        self.stages = ground.catalog.stages_of(ground.name)
+        self.picks: dict[str, Plain] = {}
+        self.ranges: dict[str, Range] = {}
+        self.params: dict[str, Node] = {}
+        self.sweeps: dict[str, Sweep] = {}
+        self.excluded: set[str] = set()
+
+    def candidate(self) -> Candidate:
+        model, frames = cast(Call, self._value(self.family.model, "")), self._framed_slots()
+        takes_sparse = self.family.sparse and "features" not in frames
+        self.facts = replace(
+            self.facts, takes_weights=self._takes_weights(model), takes_sparse=takes_sparse
+        )
+        steps, dropped = self._steps()
+        on_rows = steps.pop("rows", [])
+        if len(on_rows) > 1:
+            raise SettingsError(f"Family {self.ground.name!r} has more than one step on rows.")
+        recipe = Recipe(
+            family=self.ground.name,
+            params=dict(sorted(self.params.items())),
+            model=model,
+            steps={slot: made for slot, made in steps.items() if made and slot not in dropped},
+            dropped=sorted(dropped),
+            sparse=takes_sparse and bool(self.facts.text) and "text" not in dropped,
+            frames=frames,
+            integer_labels=self.family.integer_labels,
+            rebalance=rebalancing(on_rows[0]) if on_rows else None,
+        )
+        return Candidate(recipe, self.picks, self.ranges, self.sweeps)
+
+    def _framed_slots(self) -> list[str]:
+        """Whatever asks for a frame needs one from every slot before it."""
+        asking = {stage.on for stage in self.stages.values() if stage.frame}
+        if self.family.frame or "rows" in asking:
+            return [*COLUMN_SLOTS, "features", "model"]
+        if "features" in asking:
+            return [*COLUMN_SLOTS, "features"]
+        return sorted(asking - {"text"})  # a text's first step always gets its named column
+
+    def _takes_weights(self, model: Call) -> bool:
+        fit = getattr(self.ground.catalog.registry[model["call"]], "fit", None)
+        return fit is not None and "sample_weight" in parameters(fit)
+
+    def _steps(self) -> tuple[dict[str, list[Call]], set[str]]:
+        """Each slot's steps, and the slots whose columns are dropped."""
+        steps: dict[str, list[Call]] = {}
+        dropped: set[str] = set()
+        # Last stage first, so that an option can rule out what must not come before it.
+        for name, stage in reversed(self.stages.items()):
+            if stage.on in COLUMN_SLOTS and not getattr(self.facts, stage.on):
+                continue
+            made = self._stage(name, stage)
+            if made == ["drop"]:
+                dropped.add(stage.on)
+            steps[stage.on] = cast(list[Call], made) + steps.get(stage.on, [])
+        return steps, dropped
+
+    def _stage(self, name: str, stage: Stage) -> list[Node]:
+        offered = self._offered(name, stage)
+        if not offered:
+            return []
+        chosen = str(self._choose(name, Choice(*offered)))
+        if f"{name}.{chosen}" in self.excluded:
+            allowed = (n for n in (*offered, *stage.options) if f"{name}.{n}" not in self.excluded)
+            chosen = self.params[name] = next(allowed)
+        option = stage.option(chosen)
+        self.excluded.update(option.excludes)
+        made = self._value(option.steps, f"{name}.{chosen}")
+        if made is None and len(offered) == 1:
+            del self.params[name]
+        return [step for step in (made if isinstance(made, list) else [made]) if step is not None]
+
+    def _offered(self, name: str, stage: Stage) -> list[str]:
+        asked = self.ground.overrides.get(name)
+        declared = self.family.options.get(name) or stage.default or list(stage.options)
+        listed = on_data(asked or declared, self.facts)
+        names = [str(each) for each in (listed if isinstance(listed, list | tuple) else [listed])]
+        for each in names:
+            if each not in stage.options:
+                raise SettingsError(unknown(f"option of {name}", each, stage.options))
+        possible = [each for each in names if ask(stage.option(each).needs, self.facts)]
+        if asked and not possible:
+            raise NotApplicable(f"{name} = {quoted(names)} does not suit this model or these rows")
+        return [each for each in possible if asked or ask(stage.option(each).when, self.facts)]
+
+    def _choose(self, name: str, node: Range) -> object:
+        if isinstance(node, Choice) and len(node.values) == 1:
+            label = node.default
+        else:
+            label = self.pick(name, node)
+            self.picks[name], self.ranges[name] = label, node
+        if isinstance(node, Choice):
+            self.params[name] = label
+            return node.values[node.labels.index(label)]
+        self.params[name] = label if isinstance(label, int) else node.rounded(cast(float, label))
+        return self.params[name]
+
+    def _value(self, node: object, name: str) -> Node:
+        node = on_data(node, self.facts)
+        if isinstance(node, Step):
+            return self._call(node, name)
+        if isinstance(node, Sweep) and self.opens_sweeps:
+            self.sweeps[name] = node
+            return self._value(node.values[0], child(name, node.default))
+        if isinstance(node, Choice | Float):
+            chosen = self._choose(name, node)
+            return self._value(chosen, child(name, self.params[name]))
+        if isinstance(node, list):
+            return [self._value(each, name) for each in node]
+        return self.ground.seed if node is SEED else encode(node)
+
+    def _call(self, step: Step, name: str) -> Call:
+        accepted, nodes, ground = parameters(step.constructor), dict(step.params), self.ground
+        if accepted.get("random_state", 0) is None:
+            nodes.setdefault("random_state", SEED)
+        for full_name, given in ground.overrides.items():
+            owner, _, param = full_name.rpartition(".")
+            is_stage = full_name in ground.catalog.stages
+            if owner == name and not is_stage and (param in accepted or param in nodes):
+                declared = on_data(nodes.get(param), self.facts)
+                nodes[param] = replacement(full_name, given, declared, ground.is_exhaustive)
+        params = {param: self._value(node, child(name, param)) for param, node in nodes.items()}
+        return call(step.constructor, **params)

@@ -76,7 +76,7 @@ def test_every_row_has_its_figures_and_code_but_no_path(binary, binary_page):
     for family, panel in zip(binary, panels, strict=True):
         for part in (f"<b>{family}</b>", "ROC curve", "Moving the threshold", "Confusion matrix"):
             assert part in panel
-        script = html.unescape(re.search(r"<pre.*?>(.*?)</pre>", panel, re.DOTALL)[1])
+        script = html.unescape(re.search(r'<pre class="copied">(.*?)</pre>', panel, re.DOTALL)[1])
         assert ast.get_docstring(ast.parse(script)).startswith(f"{family} on mixed")
         assert 'DATA = "mixed.csv"' in script
     assert str(Path(binary.metadata["source"]["location"]).parent) not in text

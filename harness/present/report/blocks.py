@@ -95,8 +95,10 @@ class Dial:
 
 @dataclass(frozen=True)
 class Code:
+    """The excerpt is in view; the whole source is folded away, and is what gets copied."""
+
     kind: ClassVar[str] = "code"
-    title: str
+    excerpt: str
     source: str
 
 

@@ -49,6 +49,8 @@ def _of_text(
     texts: pd.Series, term: str, values: Floats, cut: float, reached: Mask, goes_left: Mask
 ) -> Conditions:
     name = short(texts.name, 40)
+    if (values < 0).any():  # no term has a negative weight: this is a mix of many
+        return _compared(f"{term} of {name}", f"{cut:.3g}")
     if np.array_equal(goes_left[reached], values[reached] == 0):
         return f"{name} lacks {quote(term)}", f"{name} has {quote(term)}"
     return _compared(f"the weight of {quote(term)} in {name}", f"{cut:.3g}")

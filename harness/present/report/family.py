@@ -1,5 +1,6 @@
 """What the page shows for one row of the leaderboard."""
 
+import ast
 from dataclasses import dataclass, field
 
 from harness.data.dataset import Dataset
@@ -29,8 +30,8 @@ def panel(run: StoredRun, examiner: Examiner, family: str, dataset: Dataset | No
     sections = [
         *examiner.from_predictions(family, dataset),
         _reliance(run, examiner, family) if dataset else None,
-        _recipe(run, family),
         tuning.section(run, family),
+        _recipe(run, family),
     ]
     place = REFERENCES.get(family) or f"Rank {row['rank']} of {len(run.ranked)}."
     summary = sentences(place, f"Its {run.metric.name} is {row['score']:.4f}.")
@@ -52,10 +53,16 @@ def _recipe(run: StoredRun, family: str) -> Section:
     try:
         recipe = Recipe.loads(run.row(family)["recipe"])
         script = run.origin.script(recipe, run.description(family), is_shared=True)
-        blocks.append(Code("A script that trains it", script))
+        blocks.append(Code(_function(script, "build_pipeline"), script))
     except RunError as error:
         blocks.append(_left_out(error))
     return Section("Its settings and code", blocks)
+
+
+def _function(script: str, name: str) -> str:
+    functions = (each for each in ast.parse(script).body if isinstance(each, ast.FunctionDef))
+    found = next(each for each in functions if each.name == name)
+    return "\n".join(script.split("\n")[found.lineno - 1 : found.end_lineno])
 
 
 def _left_out(error: RunError) -> Text:

@@ -101,8 +101,9 @@ def _search(run: StoredRun) -> list[str]:
     if outer.ngroups == 0:
         return ["There were too few rows to tune on, so each family used its first candidate."]
     is_partial = outer.ngroups < run.folds["family"].isin(run.ranked).sum()
+    where = "the training rows" if run.settings.split_column else "each outer training set"
     return [
-        "Within each outer training set, a family's preprocessing and parameters were chosen "
+        f"Within {where}, a family's preprocessing and parameters were chosen "
         f"together in {ranged(outer.size(), 'trial')} on "
         f"{ranged(outer['inner_folds'].max(), 'inner fold')}.",
         "Sets with too few rows to tune on used the first candidate." if is_partial else "",

@@ -31,7 +31,7 @@ def _breakable(name: str) -> Markup:
 
 
 def _packed(panels: Sequence[str]) -> str:
-    """Panels are much alike, so together they shrink about sixfold. page.js unpacks them."""
+    """Panels are much alike, so they shrink well together. page.js unpacks them."""
     return base64.b64encode(gzip.compress("".join(panels).encode(), mtime=0)).decode()
 
 

@@ -43,7 +43,7 @@ def _described(distribution: str) -> list[str]:
 
 def every_space(run: StoredRun) -> Table:
     rows = [
-        (family, "; ".join(f"{name}: {text}" for name, text in ranges(trials).items()))
+        (family, "\n".join(f"{name}: {text}" for name, text in ranges(trials).items()))
         for family, trials in run.trials.groupby("family", sort=False)
     ]
     return Table(["Family", "On offer"], [row for row in rows if row[1]])

@@ -61,7 +61,10 @@ def history(run: StoredRun, family: str) -> Chart | None:
         if not own.empty
     ]
     numbers = Axis("trial", (-0.5, float(trials["number"].max()) + 0.5), is_whole=True)
-    return Chart("Search history", numbers, _score_axis(run), series)
+    merit = run.metric.sign * trials["estimate"]
+    is_outscored = merit.max() > merit[trials["chosen"]].max() + TIE
+    note = "A dropped trial scored better, but by too little to be trusted." if is_outscored else ""
+    return Chart("Search history", numbers, _score_axis(run), series, note)
 
 
 def sweeps(run: StoredRun, family: str) -> list[Chart]:

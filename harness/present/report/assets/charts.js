@@ -92,7 +92,7 @@ function frameOf(chart, width) {
   const x = scaleOf(chart.x, left, right);
   const y = chart.y.names.length ? scaleOf(chart.y, GAP, bottom) : scaleOf(chart.y, bottom, GAP);
 
-  const across = ticksOf(chart.x, (right - left) / 52).map(fit(130));
+  const across = ticksOf(chart.x, (right - left) / 44).map(fit(130));
   const longest = widest(across.map(({ text }) => text));
   const isUpright = chart.x.names.length > 0 && longest + GAP > (right - left) / across.length;
   const below = GAP + (isUpright ? longest : LINE);
@@ -146,7 +146,9 @@ function marksOf(series, frame) {
 }
 
 function drawLine(area, series, marks) {
-  const steps = marks.map((mark, n) => (mark ? `${marks[n - 1] ? "L" : "M"}${mark.x} ${mark.y}` : ""));
+  const steps = marks.map((mark, n) =>
+    mark ? `${marks[n - 1] ? "L" : "M"}${mark.x} ${mark.y}` : "",
+  );
   add(area, "path", { class: series.kind, stroke: series.color, d: steps.join("") });
 }
 
@@ -157,8 +159,13 @@ function drawDots(area, { color, size }, marks) {
 
 function drawCrosses(area, { color, size }, marks) {
   const side = 2 * size;
-  const cross = ({ x, y }) => `M${x - size} ${y - size}l${side} ${side}m0 ${-side}l${-side} ${side}`;
-  add(area, "path", { class: "crosses", stroke: color, d: marks.filter(Boolean).map(cross).join("") });
+  const cross = ({ x, y }) =>
+    `M${x - size} ${y - size}l${side} ${side}m0 ${-side}l${-side} ${side}`;
+  add(area, "path", {
+    class: "crosses",
+    stroke: color,
+    d: marks.filter(Boolean).map(cross).join(""),
+  });
 }
 
 function drawBoxes(area, series, marks, frame) {
@@ -176,13 +183,20 @@ function drawBoxes(area, series, marks, frame) {
   }
 }
 
-const PAINTERS = { line: drawLine, guide: drawLine, dots: drawDots, crosses: drawCrosses, boxes: drawBoxes };
+const PAINTERS = {
+  line: drawLine,
+  guide: drawLine,
+  dots: drawDots,
+  crosses: drawCrosses,
+  boxes: drawBoxes,
+};
 
 // Reading values off a chart
 
 function tipOf(chart, series, n) {
   if (series.tips.length) return series.tips[n];
-  const value = (axis, number) => `${axis.label} ${axis.names[number] ?? written(number, 4)}`.trim();
+  const value = (axis, number) =>
+    `${axis.label} ${axis.names[number] ?? written(number, 4)}`.trim();
   const values = `${value(chart.x, series.x[n])}, ${value(chart.y, series.y[n])}`;
   return series.name ? `${series.name}: ${values}` : values;
 }
@@ -194,7 +208,10 @@ function showTip(plot, chart, frame, event) {
   for (const series of chart.series.filter((each) => each.name || each.tips.length)) {
     if (series.kind === "guide") continue;
     for (const mark of marksOf(series, frame).filter(Boolean)) {
-      const distance = Math.hypot(box.left + mark.x - event.clientX, box.top + mark.y - event.clientY);
+      const distance = Math.hypot(
+        box.left + mark.x - event.clientX,
+        box.top + mark.y - event.clientY,
+      );
       if (distance < least) [nearest, least] = [{ series, ...mark }, distance];
     }
   }
@@ -230,7 +247,8 @@ function drawChart(figure) {
   drawAxes(svg, chart, frame);
   const edges = { x: left, y: top, width: right - left, height: bottom - top };
   const area = add(svg, "svg", { ...edges, viewBox: Object.values(edges).join(" ") }); // clips
-  for (const series of chart.series) PAINTERS[series.kind](area, series, marksOf(series, frame), frame);
+  for (const series of chart.series)
+    PAINTERS[series.kind](area, series, marksOf(series, frame), frame);
   svg.addEventListener("pointermove", (event) => showTip(plot, chart, frame, event));
   svg.addEventListener("pointerleave", () => (tip.hidden = true));
 }

@@ -48,7 +48,8 @@ class Dial {
     this.outputs.forEach((output, n) => {
       const reading = this.readings[n][this.stop];
       const digits = output.closest(".count") ? 0 : 3;
-      output.textContent = reading?.toLocaleString("en", { minimumFractionDigits: digits }) ?? "none";
+      output.textContent =
+        reading?.toLocaleString("en", { minimumFractionDigits: digits }) ?? "none";
     });
     const frame = frames.get(this.plot);
     if (!frame) return;

@@ -18,15 +18,16 @@ const unpacking = new WeakMap();
 async function unpack(view) {
   const packed = atob(view.querySelector("[type='application/gzip']").textContent);
   const bytes = new Blob([Uint8Array.from(packed, (character) => character.charCodeAt(0))]);
-  const html = await new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip"))).text();
+  const html = await new Response(
+    bytes.stream().pipeThrough(new DecompressionStream("gzip")),
+  ).text();
   view.querySelector(".panels").insertAdjacentHTML("beforeend", html);
 }
 
 async function showFamily(view, place) {
-  if (!view.querySelector(`.panel[data-place="${place}"]`)) {
-    if (!unpacking.has(view)) unpacking.set(view, unpack(view));
-    await unpacking.get(view);
-  }
+  const isPacked = !view.querySelector(`.panel[data-place="${place}"]`);
+  if (isPacked && !unpacking.has(view)) unpacking.set(view, unpack(view));
+  await unpacking.get(view); // by every caller, so that the last click wins
   for (const panel of all(".panel", view)) panel.hidden = panel.dataset.place !== place;
   for (const button of all(".picker button", view)) {
     button.ariaPressed = button.dataset.place === place;

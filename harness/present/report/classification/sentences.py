@@ -22,7 +22,7 @@ def question(run: StoredRun, held: HeldOut | None) -> str:
     """What is predicted, for someone who has not seen the data."""
     target = run.target
     names = [quote(name) for name in target.names]
-    if held:
+    if held and held.y.size == run.metadata["rows"]:  # else its shares are not the table's
         counts = np.bincount(held.y, minlength=target.width)
         order = np.argsort(-counts, kind="stable")
         names = [f"{names[each]} ({percent(counts[each] / counts.sum())})" for each in order]
@@ -61,7 +61,7 @@ def never_predicted(family: str, held: HeldOut) -> str:
     rows = int(np.isin(held.y, missed).sum())
     return (
         f"{family} never predicts {names}, so it is wrong about every such row "
-        f"({rows:,} of {counted(held.y.size, 'row')})."
+        f"({rows:,} of {counted(held.y.size, 'scored row')})."
     )
 
 

@@ -63,6 +63,25 @@ def test_a_run_of_format_1_opens_whole():
     assert harness.load("example", out=ROOT / "leaderboards").name == "example"
 
 
+@pytest.mark.parametrize("name", ["format-1-grouped", "format-1-hold-out"])
+def test_runs_of_format_1_give_the_numbers_that_their_release_gave(name):
+    """Between them: text, dates, groups, thresholds, rebalancing, calibration and blends."""
+    fixture, new = ROOT / "tests" / "fixtures" / name, mixed_table(8, seed=1, awkward=True)
+    board, then = harness.load(shutil.copytree(fixture, "run")), pd.read_csv(f"{fixture}.csv")
+    page = harness.write_report(board, "report.html").read_text("utf-8")
+    for family, score in pd.read_parquet(fixture / "leaderboard.parquet")[
+        ["family", "score"]
+    ].values:
+        assert f"{score:.4f}" in board.format() and f"{score:.4f}" in page
+        assert board[family].reproduce()
+        expected = then[then["family"] == family].drop(columns=["family", "row"])
+        pd.testing.assert_frame_equal(board[family].predict(new), expected.reset_index(drop=True))
+        script = {"__name__": "best"}
+        exec(board[family].script(), script)
+        model = script["build_pipeline"]().fit(*script["load_data"]())
+        assert model.predict_proba(new)[:, 1] == pytest.approx(expected["proba_yes"].to_numpy())
+
+
 def test_a_moved_run_takes_the_datas_new_place(stored):
     folder = shutil.move(stored, "elsewhere")
     pd.read_csv("t.csv").to_parquet("moved.parquet")

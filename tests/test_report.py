@@ -110,6 +110,7 @@ def test_methods_claim_only_what_was_done():
     table = mixed_table(text=False).assign(site=np.arange(160) // 4)
     plain = methods_of(quick(table, group="site"))
     assert "in 1 trial on" in plain and "“site” (used to group the rows)" in plain
+    assert "Of 4 trials in all, 4 came from a fixed list of opening candidates." in plain
     for claim in ("TPE", "reduced", "stopped", "samples", "calibrated", "threshold", "--"):
         assert claim not in plain
 
@@ -123,6 +124,12 @@ def test_methods_claim_only_what_was_done():
     assert f"{sampled} came from Optuna's TPE sampler" in full
     assert "Trials of extra_trees were compared at a reduced" in full
     assert "threshold was tuned" in full and "Probabilities were calibrated" in full
+
+
+def test_methods_tell_of_row_samples():
+    assert "samples of up to 5,000 training rows" in methods_of(
+        quick(noise_table(19_000, 1), families="gaussian_nb")
+    )
 
 
 def test_methods_of_a_released_run_do_not_guess_its_sampler(released):

@@ -42,7 +42,7 @@ def test_only_declarations_and_sweeps_name_a_family_or_its_library():
 def test_the_machinery_knows_nothing_of_classes():
     machinery = ("search", "backends", "store", "evaluate", "recipe")
     pattern = r"(^|_)(proba|classes|positive)(_|$)|Classifier"
-    assert files_with(pattern, *machinery) <= {"store/scored.py"}
+    assert not files_with(pattern, *machinery)
     assert len(files_with(pattern, "tasks")) > 5
 
 

@@ -15,7 +15,7 @@ from test_cli import output
 import harness
 from harness.config.options import Settings
 from harness.present.across import rank_runs
-from harness.results.comparison import Comparison, compared
+from harness.results.comparison import Comparison
 from harness.stats.across import wilcoxon
 from harness.tasks.metrics import METRICS
 
@@ -135,7 +135,7 @@ def test_many_families_fit_the_screen():
     assert all(f"{score:.4f}" in shown for score in scores.to_numpy().ravel())
 
 
-def test_a_study_file_is_compared(client):
+def test_a_study_file_is_compared():
     Path("paper").mkdir()
     for seed, name in enumerate("ab"):
         mixed_table(seed=seed, text=False).to_csv(f"paper/{name}.csv", index=False)
@@ -144,8 +144,8 @@ def test_a_study_file_is_compared(client):
         'out = "runs"\ndatasets = ["a.csv", {data = "b.csv", folds = 4}]\n'
     )
     with pytest.raises(harness.RunError, match=r"'a' of .*study.toml has no run"):
-        compared(["paper/study.toml"])
-    boards = harness.run_all("paper/study.toml", scheduler=client, quiet=True)
+        harness.compare("paper/study.toml")
+    boards = harness.run_all("paper/study.toml", workers=0, quiet=True)
     written = output("compare", "paper/study.toml", "--format", "csv", "-o", "all.parquet")
     table = pd.read_csv(io.StringIO(written), index_col="dataset")
     for name, board in boards.items():
@@ -156,3 +156,4 @@ def test_a_study_file_is_compared(client):
     assert shown == output("compare", "a", "b", "--out", "paper/runs", "--mixed")
     with pytest.raises(harness.RunError, match="--mixed"):
         harness.compare(*boards.values())
+    assert repr(harness.compare(*boards.values(), mixed=True)) == shown

@@ -20,7 +20,7 @@ from harness.present import advice, standings
 from harness.present.luck import fold_luck
 from harness.stats.inflation import UNINFORMED
 
-QUICK = {"target": "y", "families": "logistic,tree", "trials": 1}
+QUICK = {"target": "y", "families": "logistic,tree", "trials": 1, "workers": 0}
 
 
 def rows_of(differences, tied, seconds, baseline_high=-0.1):

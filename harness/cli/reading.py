@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -128,11 +128,19 @@ def compare(
 @click.option("-o", "--output", type=FILE, default="report.html", show_default=True)
 @margin_option
 @run_options
-def report(runs: tuple[str, ...], output: Path, margin: float, **where: Any) -> None:
+def report(
+    runs: tuple[str, ...],
+    output: Path,
+    margin: float,
+    out: str,
+    data: str | None,
+    search_spaces: Path | None,
+) -> None:
     """Write one self-contained HTML report on one run or many."""
     from harness.api import load, write_report
 
-    write_report([load(run, **where) for run in runs], output, margin)
+    boards = [load(run, out=out, data=data, search_spaces=search_spaces) for run in runs]
+    write_report(boards, output, margin)
     click.echo(f"Wrote {output}", err=True)
 
 

@@ -7,10 +7,8 @@ import pandas as pd
 
 from harness.base.arrays import Ints
 from harness.stats.jackknife import Jackknife, as_jackknife
-from harness.store.scored import ScoredFold, scored_folds
+from harness.store.scored import KEYS, ScoredFold, scored_folds
 from harness.store.stored import StoredRun
-
-KEYS = ["family", "repeat", "fold"]
 
 
 @lru_cache(maxsize=4)

@@ -14,6 +14,7 @@ from harness.stats.estimates import Estimate
 from harness.stats.jackknife import Jackknife
 from harness.store.scored import ScoredFold, scored_folds
 from harness.store.stored import StoredRun
+from harness.tasks.classification.measures import Counts
 
 MOST_LEVELS = 30
 MOST_NUMBERS = 10  # a column of more different numbers or dates is cut into quarters
@@ -112,9 +113,9 @@ class _Pooled:
         }
 
     def _decided(self, fold: ScoredFold, family: str) -> Floats:
-        """Where each fold tuned its own threshold, its decisions stand for its outputs."""
+        """Each fold has its own threshold, so for a metric of labels its decisions stand in."""
         target, outputs = self.objective.target, fold.outputs[family]
-        if not self.objective.searches_threshold:
+        if self.objective.metric.needs is not Counts:
             return outputs
         return target.ideal_outputs(target.decide(outputs, fold.thresholds[family]))
 
@@ -122,15 +123,15 @@ class _Pooled:
         within = np.isin(self.rows, rows)
         if not self._has_meaning(within):
             return []
-        y, threshold = self.y[within], self.objective.threshold
+        y = self.y[within]
         times = self.rows[within] if self.is_timed else None
         jackknife = Jackknife(self.objective, y, 1, self.units[within], times)
         return [
             {
                 "family": family,
                 "repeat": self.repeat,
-                "score": float(self.objective.score(y, outputs[within], threshold)),
-                **jackknife.luck(outputs[within], threshold),
+                "score": float(self.objective.score(y, outputs[within])),
+                **jackknife.luck(outputs[within], None),
             }
             for family, outputs in self.outputs.items()
         ]

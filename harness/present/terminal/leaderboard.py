@@ -7,13 +7,11 @@ from rich.console import Group
 from rich.text import Text
 
 from harness.config.options import DEFAULT_MARGIN
-from harness.present import advice, standings
-from harness.present.standings import full_table
+from harness.present import advice
+from harness.present.standings import full_table, verdict
 from harness.present.terminal.commands import next_command
 from harness.present.terminal.console import WIDTH, plain, table
 from harness.store.stored import StoredRun
-
-__all__ = ["answer", "footnotes", "full_table", "heading", "readable", "renderable"]
 
 MEANINGS = {
     "auto": "each fold's own pick",
@@ -158,7 +156,7 @@ def renderable(run: StoredRun, margin: float) -> Group:
 
 def answer(run: StoredRun, margin: float) -> Group:
     """What the screen ends with."""
-    lines = [Text(), Text(plain(standings.verdict(run, margin)), style="bold")]
+    lines = [Text(), Text(plain(verdict(run, margin)), style="bold")]
     if advice.beats_baseline(full_table(run, margin)):
         lines.append(Text(next_command(run, "export", "-o best.py")))
     elif run.ranked:

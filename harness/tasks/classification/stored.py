@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from harness.base.arrays import Floats, Ints
 from harness.tasks.classification.target import Target
 
 COLUMNS = {"actual": pa.string(), "predicted": pa.string(), "proba": pa.list_(pa.float64())}
+SCORED = ("actual", "proba")  # enough to score them again
 
 
 def recipe_columns(target: Target, threshold: float | None) -> dict[str, Any]:
@@ -28,6 +30,14 @@ def prediction_columns(
         "predicted": names.take(target.decide(proba, threshold)),
         "proba": pa.ListArray.from_arrays(np.arange(y.size + 1) * target.width, proba.ravel()),
     }
+
+
+def y_of(target: Target, stored: pa.Table) -> Ints:
+    return target.encode_names(stored["actual"].to_pandas())
+
+
+def outputs_of(stored: pa.Table) -> Floats:
+    return np.reshape(pc.list_flatten(stored["proba"]).to_numpy(), (len(stored), -1))
 
 
 def gap_to_stored(

@@ -76,6 +76,7 @@ async def run_worker(address: str, seat: int) -> None:
     crew = crew_of(worker)
     crew.seat, crew.may_fork = seat, FORKS
     await worker
+    crew.start_one()  # before the data comes, of which a fork would keep a copy
     await worker.finished()
 
 

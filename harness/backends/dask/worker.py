@@ -30,6 +30,10 @@ class Crew:
         self._lock = threading.Lock()
         threading.Thread(target=self._dismiss_idle, daemon=True).start()
 
+    def start_one(self) -> None:
+        with self._borrowed():
+            pass
+
     def compute(self, order: Order, data: bytes) -> Reply:
         task = self.worker.state.tasks[self.worker.get_current_task()]
 

@@ -22,7 +22,7 @@ from harness.search.journal import write_journal
 from harness.store import evaluations
 
 TABLE = noise_table(80, 3)
-OPTIONS = {"target": "y", "families": "counted", "trials": 4, "out": "out"}
+OPTIONS = {"target": "y", "families": "counted", "trials": 4, "out": "out", "workers": 0}
 
 
 def is_gone(process):
@@ -61,7 +61,6 @@ def test_changes_never_reuse_stale_results(run, monkeypatch):
     declare_counting_family(pause=1e-9)
     run(TABLE, **options)
     assert fits() == 3 * once
-    monkeypatch.setattr("harness.search.experiment.Experiment.versions", {})  # lets the workers in
     monkeypatch.setattr("sklearn.__version__", "9.9")
     run(TABLE, **options)
     assert fits() == 4 * once
@@ -186,11 +185,11 @@ def test_a_family_that_always_fails_is_given_up_early(run):
 
 def test_a_time_limit_gives_a_run_that_trials_alone_would_give(run):
     declare_counting_family(pause=0.02)
-    options = {"target": "y", "families": "counted,tree"}
+    options = {"target": "y", "families": "counted,tree", "workers": 0}
     limited = run(TABLE, trials=10_000, time_limit=6, **options)
     reached = limited.metadata["trials_reached"]
     assert 1 <= reached < 10_000
-    assert f"--trials {reached}" in limited.format()
+    assert f"reached {reached} trials" in " ".join(limited.format().split())
     assert_same_results(limited, run(TABLE, trials=reached, **options))
 
 

@@ -33,14 +33,14 @@ class InProcess:
         if reason := why_not_on(device, context.catalog):
             raise ClusterError(f"Cannot use --device {device}: {reason} Drop that option.")
         log.info("Fitting in this process, with no timeout")
-        return OwnThread(Evaluator(context), timeout)
+        return OwnThread(Evaluator(context))
 
 
 class OwnThread:
     """Computes one assignment a step, so that a time limit is looked at between any two."""
 
-    def __init__(self, evaluator: Evaluator, timeout: float) -> None:
-        self.evaluator, self.timeout = evaluator, timeout
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
         self.backlog = Backlog()
 
     def add(self, assignment: Assignment, priority: int) -> None:

@@ -67,7 +67,7 @@ class Pool:
     def __init__(
         self, link: Link, timeout: float, clock: Callable[[], float] = time.monotonic
     ) -> None:
-        self.link, self.timeout, self.clock = link, timeout, clock
+        self.link, self.clock = link, clock
         self.backlog, self.pace, self.blame = Backlog(), Pace(), Blame(timeout)
         self.threads: dict[str, int] = {}  # of each running worker
         self.batches: dict[int, _Batch] = {}  # by call

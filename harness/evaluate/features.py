@@ -141,7 +141,7 @@ class Preprocessor:
             pipeline = context.catalog.registry.build(calls)
             return pipeline, *_timed(lambda: pipeline.fit_transform(table, y))
 
-    def _stand_ins(self, recipe: Recipe, train: Rows, block: Block) -> list[Node]:
+    def _stand_ins(self, recipe: Recipe, train: Rows, block: Block) -> tuple[list[Node], Node]:
         is_joined = block.slot == "features"
         source = [recipe.blocks(self.context.schema), recipe.sparse, recipe.frames]
         key, found = digest(source if is_joined else block.name, train.key), []
@@ -150,7 +150,14 @@ class Preprocessor:
             text = block.columns if isinstance(block.columns, str) and position == 0 else None
             fit_step = partial(self._fit_step, step, train, text)
             found.append(cast(Node, Remembered(key, fit_step, self.cache)))
-        return found
+        return found, None if is_joined else cast(Node, self._position(block.columns))
+
+    def _position(self, columns: list[str] | str) -> slice | int:
+        """scikit-learn takes time that grows with the square of the names that it looks up."""
+        if isinstance(columns, str):
+            return int(self._prepared.columns.get_loc(columns))
+        first = self._prepared.columns.get_loc(columns[0])
+        return slice(first, first + len(columns))
 
     def _fit_step(
         self, step: Call, train: Rows, text: str | None, X: Matrix

@@ -33,8 +33,8 @@ class Block(NamedTuple):
     columns: list[str] | str
 
 
-# Gives what is to stand in a pipeline for each of a block's steps.
-StandIn = Callable[[Block], Sequence[Node]]
+# Gives what is to stand in a pipeline for a block's steps, and for its columns.
+StandIn = Callable[[Block], tuple[Sequence[Node], Node]]
 
 
 @dataclass(frozen=True)
@@ -124,10 +124,6 @@ def _prepare_call(schema: Schema) -> Node:
     return local("typed", call(FunctionTransformer, encode(prepare), kw_args={"dict": arguments}))
 
 
-def _own_steps(block: Block) -> Sequence[Node]:
-    return block.steps
-
-
 def _framed_steps(block: Block) -> Sequence[Node]:
     if block.slot == "text":  # its terms stay sparse until its last step
         return [call(Framed, call(make_pipeline, *block.steps), prefix=f"{block.columns} ")]
@@ -136,20 +132,21 @@ def _framed_steps(block: Block) -> Sequence[Node]:
 
 
 def _feature_steps(
-    recipe: Recipe, schema: Schema, stand_in: StandIn = _own_steps
+    recipe: Recipe, schema: Schema, stand_in: StandIn | None = None
 ) -> list[tuple[str, Node]]:
     if recipe.family == BASELINE or recipe.members:
         return []
 
-    def steps_of(block: Block) -> Sequence[Node]:
-        return _framed_steps(block) if block.slot in recipe.frames else stand_in(block)
+    def parts_of(block: Block) -> tuple[Sequence[Node], Node]:
+        columns = _constant(block.columns, schema)
+        if block.slot in recipe.frames:
+            return _framed_steps(block), columns
+        return stand_in(block) if stand_in else (block.steps, columns)
 
-    blocks = [
-        (block.name, _chain(block.name, steps_of(block)), _constant(block.columns, schema))
-        for block in recipe.blocks(schema)
-    ]
+    parts = {block.name: parts_of(block) for block in recipe.blocks(schema)}
+    blocks = [(name, _chain(name, steps), where) for name, (steps, where) in parts.items()]
     columns = call(ColumnTransformer, tuples(*blocks), sparse_threshold=float(recipe.sparse))
-    after = list(steps_of(Block("features", "features", recipe.steps.get("features", []), [])))
+    after = list(parts_of(Block("features", "features", recipe.steps.get("features", []), []))[0])
     if "features" in recipe.frames:
         columns = call(with_frames, columns)
         if "model" not in recipe.frames:  # some models refuse odd characters in names
@@ -158,7 +155,7 @@ def _feature_steps(
     return [*steps, ("features", _chain("features", after))] if after else steps
 
 
-def features_call(recipe: Recipe, schema: Schema, stand_in: StandIn = _own_steps) -> Call:
+def features_call(recipe: Recipe, schema: Schema, stand_in: StandIn | None = None) -> Call:
     """The pipeline between `prepare` and its model."""
     steps = _feature_steps(recipe, schema, stand_in) or [("columns", call(FunctionTransformer))]
     return call(Pipeline, tuples(*steps))

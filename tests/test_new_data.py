@@ -192,6 +192,9 @@ def test_a_spelling_of_missing_holds_in_any_format(train):
     model = train(save(gaps, "t.csv", na_rep="-999"), missing="-999")
     gaps.fillna({"dose": -999}).to_parquet("new.parquet")
     assert assert_read_rightly(model, "new.parquet", gaps) == "refused"
+    raw = pd.read_parquet("new.parquet")
+    assert np.array_equal(model.fitted.predict_proba(raw), model.fitted.predict_proba(gaps))
+    assert understood(raw, missing="-999").hash == model.run.metadata["data_hash"]
 
 
 def test_a_file_with_no_header_may_lack_the_target(train):
@@ -224,7 +227,7 @@ def test_empty_columns_and_unseen_levels_are_told_even_without_the_training_data
         model.predict(members().assign(city="Oslo"))
 
 
-@pytest.mark.parametrize("kind", ["file"])
+@pytest.mark.parametrize("kind", ["file", "frame"])
 def test_a_hold_out_run_delivers_the_model_that_was_scored(train, kind):
     table = members().assign(part=["train", "train", "test"] * 30)
     model = train(save(table, "t.csv") if kind == "file" else table, split_column="part")

@@ -25,7 +25,6 @@ IDENTIFIER_NAME = re.compile(
     r"|[a-z](Id|ID|No|Number)$|(?i:^id[^a-z])|编号|序号"
 )
 SAMPLE = 2000
-NO_CELLS = pd.Series([], dtype="str")
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,8 @@ def guess_role(
         return _unless_constant(Role(name, "date", spelling="ISO8601"), column)
     if pd.api.types.is_numeric_dtype(column) and name not in settings.text:
         values = column.to_numpy(dtype=float, na_value=np.nan)
-        role = _spelled(name, NO_CELLS, decimal or ".", settings)  # a later file may have text
+        # The mark is for a later file, where the column may be text.
+        role = Role(name, "numeric", "", decimal or ".", "", name in settings.numeric)
         return _numeric_role(role, values, settings, distinct_rows)
     cells = distinct_cells(column)
     limits.require_within("characters in a cell", cells.str.len().max() if len(cells) else 0)
@@ -102,7 +102,7 @@ def guess_role(
     if cells.str.lower().head(50).isin(MISSING).all():
         return Role(name, "unused", "empty")
     if _are_truths(cells):
-        return _spelled(name, NO_CELLS, ".", settings)
+        return Role(name, "numeric", "", ".", "", name in settings.numeric)
     if mark := _decimal_mark(name, present(cells), settings, decimal):
         values = as_numbers(column.to_frame(), mark).iloc[:, 0].to_numpy()
         role = _spelled(name, text_cells(column), mark, settings)

@@ -37,8 +37,7 @@ def conform(
     table = table.copy(deep=False)
     for role, cells in numbers.items():
         mark = _decimal_mark(role, cells, decimal, is_alike)
-        _refuse_misread(role, text_cells(table[role.name]), mark)
-        table[role.name] = as_numbers(table[[role.name]], mark)[role.name]
+        table[role.name] = _respelled(table[role.name], role, mark)
     for role, cells in dates.items():
         table[role.name] = parse_dates(table[role.name], _date_pattern(role, cells, order))
     return table
@@ -70,6 +69,16 @@ def _decimal_mark(role: Role, cells: pd.Series, table_mark: str | None, is_alike
     if has_only_points or (is_alike and is_usual):
         return role.spelling
     raise spelling.ambiguous_number(role.name, marked.iloc[0])
+
+
+def _respelled(column: pd.Series, role: Role, mark: str) -> pd.Series:
+    """What the pipeline can read is left to it, or a "no" could be taken for --missing 0."""
+    cells = text_cells(column)
+    _refuse_misread(role, cells, mark)
+    is_read = reads_as_number(cells, role.spelling, role.allowed_symbols, role.is_lenient)
+    if mark == role.spelling and is_read.all():
+        return column
+    return as_numbers(column.to_frame(), mark).iloc[:, 0]
 
 
 def _refuse_misread(role: Role, cells: pd.Series, mark: str) -> None:

@@ -12,6 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from harness import DataError, SettingsError
 from harness.config.options import Settings
+from harness.data.related.probe import Probe, Relation
+from harness.data.related.ruler import Ruler
 from harness.data.splits.plan import make_plan
 from harness.tasks.classification import quick
 
@@ -142,6 +144,11 @@ def test_near_copies_are_found_in_text_and_beyond_the_sample(make):
     assert np.bincount(plan.units).max() < 30
     assert "--copies split" in plan.notes[0]
     assert np.array_equal(dataset.copies, understood(table).copies)
+
+
+def test_tight_near_copies_are_found_exactly():
+    table, original = planted.jittered(jitter=1e-4)
+    assert np.array_equal(pd.factorize(planned(table)[1].units)[0], pd.factorize(original)[0])
 
 
 SUBJECTS = {
@@ -292,6 +299,17 @@ def test_noise_is_rarely_taken_for_a_relation():
         except DataError:
             stops += 1
     assert stops <= 2
+
+
+def test_a_copy_is_no_further_evidence_of_a_relation():
+    def noise(times):
+        dataset = understood(pd.concat([noise_table(90, 3)] * times), rows="independent")
+        original, schema = np.tile(np.arange(90), times), dataset.schema
+        ruler = Ruler(dataset.prepared, schema.blocks)
+        probe = Probe(ruler, schema.target, dataset.y, [original], copies=original)
+        return probe.ask(Relation(original // 3, is_feature=True)).noise
+
+    assert noise(6) > 0.7 * noise(1)
 
 
 def test_public_readings_stop_only_where_time_matters():

@@ -198,6 +198,7 @@ def test_odd_tables_give_a_leaderboard_or_a_refusal(run, table, through_a_file):
             families="logistic,tree",
             trials=1,
             folds=3,
+            workers=0,
         )
     except HarnessError as refusal:
         assert len(str(refusal).split()) > 3

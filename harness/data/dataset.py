@@ -18,6 +18,7 @@ from harness.data.related.survey import Survey
 from harness.data.roles import Role, distinct_cells, guess_role, table_decimal_mark
 from harness.data.schema import Schema, feature_inputs
 from harness.errors import DataError, SettingsError, quoted, unknown
+from harness.portable.cells import plain_cells
 from harness.portable.columns import as_levels, as_numbers, named, parse_dates, without_missing
 from harness.portable.readers import without_filler
 from harness.tasks.classification.labels import settle_target
@@ -119,8 +120,7 @@ def load_dataset(data: str | Path | pd.DataFrame, settings: Settings) -> Dataset
 
 def _with_plain_cells(table: pd.DataFrame) -> pd.DataFrame:
     for name in table.columns[table.dtypes == np.dtype(object)]:
-        if not table[name].map(pd.api.types.is_scalar).all():
-            table[name] = table[name].map(str, na_action="ignore")
+        table[name] = plain_cells(table[name])
     return table
 
 

@@ -14,6 +14,7 @@ from harness.tasks.classification.checks import many_levels, strength
 FEWEST_ROWS = 20
 STRENGTH_BINS = 20
 ROWS_FOR_BINS = 2000
+GLANCE = 100  # rows
 STRONG = 0.9
 RECODED = 0.99
 
@@ -37,9 +38,13 @@ def check_columns(
 
 
 def _checked_strength(column: pd.Series, y: Ints) -> float:
-    name, codes = column.name, cell_codes(column)
+    name, is_number = column.name, column.dtype == float
+    # A glance settles most measurements, without numbering all their values.
+    if is_number and np.unique(column.to_numpy()[:GLANCE]).size > many_levels(y):
+        return strength(_binned(column.to_numpy()), y)
+    codes = cell_codes(column)
     if codes.max() >= many_levels(y):
-        return strength(_binned(column.to_numpy()) if column.dtype == float else codes, y)
+        return strength(_binned(column.to_numpy()) if is_number else codes, y)
     if (found := strength(codes, y)) >= RECODED:
         raise DataError(
             f"Column {name!r} is the target under another name or coding: its value gives the "

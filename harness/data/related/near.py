@@ -175,10 +175,10 @@ def _halves(keys: pd.DataFrame, rows: Ints, random: np.random.Generator) -> list
 
 
 def _copies_of_each(distances: Floats) -> Ints:
-    """How many neighbours come before each row's last surprising gap."""
+    """How many neighbours come before each row's most surprising gap, if it has one."""
     ratios = distances[:, 1:] / distances[:, :-1]
     gaps = np.log(ratios) * np.arange(1, NEIGHBOURS)
     usual = gaps[:, LARGEST_SET:].mean()
     is_gap = (gaps > SURPRISE * usual) & (ratios > LEAST_GAP)
-    before = np.where(is_gap, np.arange(1, NEIGHBOURS), 0)
-    return np.asarray(before[:, : LARGEST_SET - 1].max(axis=1))
+    surprises = np.where(is_gap, gaps, 0)[:, : LARGEST_SET - 1]
+    return np.where(surprises.any(axis=1), surprises.argmax(axis=1) + 1, 0)

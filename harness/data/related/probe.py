@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness.base.arrays import Floats, Ints, Mask
+from harness.data.copies import firsts
 from harness.data.related.ruler import Ruler, nearest
 from harness.tasks.classification import quick
 from harness.tasks.classification.target import Target
@@ -69,6 +70,7 @@ class Probe:
     y: Ints
     units: Sequence[Ints] = ()
     periods: Ints | None = None
+    copies: Ints | None = None
 
     def ask(self, relation: Relation, among: Ints | None = None) -> Effect:
         """Measure on a bounded sample. `among` limits the rows that are scored."""
@@ -95,12 +97,14 @@ class Probe:
 
     def _scorable(self, among: Ints | None) -> Ints:
         rows = np.arange(self.y.size) if among is None else among
+        if self.copies is not None:  # a copy is no further evidence
+            rows = rows[firsts(self.copies[rows])]
         if self.periods is not None:
             rows = rows[self.periods[rows] > 0]
         strata = self.target.strata(self.y)[rows]
         sizes = np.bincount(strata)[strata]
         # The score of a few stray rows has an error that they are too few to show.
-        return rows[sizes >= min(FEWEST_OF_A_STRATUM, sizes.max(initial=0))]
+        return np.sort(rows[sizes >= min(FEWEST_OF_A_STRATUM, sizes.max(initial=0))])
 
     def _drawn(self, rows: Ints, count: int, random: np.random.Generator) -> Ints:
         """Strata are drawn about equally, since the rarest decides a score's noise."""

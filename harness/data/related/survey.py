@@ -83,7 +83,7 @@ class Survey:
         periods = None if self.times is None else order.periods(self.times, self.settings.folds + 1)
         if column := self.settings.fold_column or self.settings.split_column:
             units.append(pd.factorize(self.table[column])[0])
-        return Probe(ruler, self.schema.target, self.y, units, periods)
+        return Probe(ruler, self.schema.target, self.y, units, periods, self.copies)
 
     def _ask(self, ruler: Ruler, equal: EqualRows) -> None:
         settings = self.settings

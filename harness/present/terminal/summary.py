@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 MOST_LISTED = 6
 MOST_COLUMNS = 200
+FEATURE_KINDS = ("numeric", "ordinal", "categorical", "date", "text")
+
+Fact = tuple[str, str]
 
 
 def _listed(items: list[str], most: int = MOST_LISTED) -> str:
@@ -21,25 +24,36 @@ def _listed(items: list[str], most: int = MOST_LISTED) -> str:
     return ", ".join(items[:most]) + more
 
 
-def _facts(experiment: "Experiment") -> list[tuple[str, str]]:
+def _facts(experiment: "Experiment") -> list[Fact]:
     dataset, plan = experiment.dataset, experiment.plan
-    schema, counts = dataset.schema, np.bincount(dataset.y)
-    target = schema.target
+    notes = [("Note", note) for note in dataset.notes + plan.notes]
+    return [*_target_facts(dataset), *_role_facts(dataset), ("Folds", plan.description), *notes]
+
+
+def _target_facts(dataset: "Dataset") -> list[Fact]:
+    target, counts = dataset.schema.target, np.bincount(dataset.y)
     sizes = [
-        f"{n}: {c:,} ({c / counts.sum():.1%})" for n, c in zip(target.names, counts, strict=True)
+        f"{name}: {count:,} ({count / counts.sum():.1%})"
+        for name, count in zip(target.names, counts, strict=True)
     ]
     facts = [("Target", f"{target.column}; {_listed(sizes, 10)}")]
-    if target.positive is not None:
-        facts.append(("Positive", target.names[target.positive]))
-    for kind in ("numeric", "ordinal", "categorical", "date", "text"):
-        facts += [(kind.capitalize(), _listed(names)) for names in [schema.names(kind)] if names]
-    facts += [("Constructed", _listed(list(schema.features)))] if schema.features else []
+    if target.positive_name is not None:
+        facts.append(("Positive", target.positive_name))
+    return facts
+
+
+def _role_facts(dataset: "Dataset") -> list[Fact]:
+    schema = dataset.schema
+    used = {kind.capitalize(): schema.names(kind) for kind in FEATURE_KINDS}
+    used["Constructed"] = list(schema.features)
+    facts = [(label, _listed(names)) for label, names in used.items() if names]
     left_out: dict[str, list[str]] = defaultdict(list)
     for role in schema.roles:
-        left_out[role.reason] += [] if role.is_feature else [role.name]
-    if why := [f"{_listed(names)} ({reason})" for reason, names in left_out.items() if names]:
+        if not role.is_feature:
+            left_out[role.reason].append(role.name)
+    if why := [f"{_listed(names)} ({reason})" for reason, names in left_out.items()]:
         facts.append(("Left out", "; ".join(why)))
-    return [*facts, ("Folds", plan.description), *(("Note", n) for n in dataset.notes + plan.notes)]
+    return facts
 
 
 def _columns(dataset: "Dataset") -> Table:

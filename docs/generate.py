@@ -25,10 +25,10 @@ def options_page():
     for group in GROUPS:
         rows = [
             (
-                f"`{flag_of(name, field) or name}{' ' * bool(field.title)}{field.title}`",
+                "`" + f"{flag_of(name, field) or name} {field.title}".strip() + "`",
                 f"`{field.default}`" if field.default not in (None, [], {}) else "",
                 described(field.description)
-                + " Not on the command line." * (not flag_of(name, field)),
+                + ("" if flag_of(name, field) else " Not on the command line."),
             )
             for name, field in group.model_fields.items()
         ]

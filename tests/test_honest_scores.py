@@ -228,3 +228,15 @@ def test_sweeps_inside_steps_are_swept_in_every_trial(quick):
     scores = cross_val_score(plain, table[["x0", "x1"]], table["y"], cv=folds, scoring="roc_auc")
     assert board.best.score == pytest.approx(scores.mean())
     assert board.best.reproduce()
+
+
+def test_a_class_that_only_the_test_rows_have_gets_probability_zero(quick):
+    table = mixed_table(classes=[*"acd"], text=False).assign(
+        part=["train", "train", "train", "test"] * 40
+    )
+    table.loc[[3, 7], "y"] = "b"
+    board = quick(table, families="logistic", trials=1, split_column="part")
+    rows, scored = proba_of(board, "logistic")
+    predicted = board.best.predict(table.loc[rows]).filter(like="proba_")
+    assert list(predicted) == ["proba_a", "proba_b", "proba_c", "proba_d"]
+    assert np.allclose(predicted, scored) and not predicted["proba_b"].any()

@@ -103,7 +103,7 @@ def _check_candidate(
 def _from_source(calls: Call, registry: Registry) -> BaseEstimator:
     writer, namespace = SourceWriter(registry), dict[str, Any]()
     function = writer.function("build", calls)
-    parts = [writer.import_lines(), *writer.definitions.values(), *writer.constants.values()]
+    parts = [writer.names.import_lines(), *writer.names.definitions(), *writer.constants.values()]
     exec("\n".join([*parts, function]), namespace)
     return namespace["build"]()
 

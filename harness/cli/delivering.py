@@ -77,7 +77,7 @@ def reproduce(**options: Any) -> None:
 def export(output: Path | None, fold: int | None, repeat: int, **options: Any) -> None:
     """Write a recipe as a plain scikit-learn script."""
     if fold is not None and options["trial"] is not None:
-        raise click.UsageError("--trial counts in the final study, so it cannot go with --fold.")
+        raise click.UsageError("--trial counts in the final search, so it cannot go with --fold.")
     model = _model(**options)
     model = model if fold is None else model.fold(fold, repeat)
     if output is None:

@@ -25,7 +25,7 @@ declarations_option = click.option(
     "--search-spaces", type=Path, metavar="DIR", help="Further declarations that you trust."
 )
 family_option = click.option("--family", metavar="NAME", help="A family (default: the winner).")
-trial_option = click.option("--trial", type=int, metavar="N", help="A trial of its final study.")
+trial_option = click.option("--trial", type=int, metavar="N", help="A trial of its final search.")
 
 
 def run_options(command: Callable[..., Any]) -> Callable[..., Any]:

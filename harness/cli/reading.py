@@ -149,7 +149,7 @@ def report(
 @click.option("-o", "--output", type=FILE, default="journal.log", show_default=True)
 @out_option
 def journal(run: str, output: Path, out: str) -> None:
-    """Write a run's studies as an Optuna journal, for optuna-dashboard."""
+    """Write a run's searches as an Optuna journal, for optuna-dashboard."""
     from harness.api import load
 
     load(run, out=out).write_journal(output)

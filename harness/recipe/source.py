@@ -45,13 +45,6 @@ class SourceWriter:
         self.constants: dict[str, str] = {}
         self.statements: list[str] = []
 
-    def import_lines(self) -> str:
-        return self.names.import_lines()
-
-    @property
-    def definitions(self) -> dict[int, str]:
-        return dict(enumerate(self.names.definitions()))
-
     def constant(self, name: str, node: Node) -> str:
         given = self.names.claim(_identifier(name), ("constant", name))
         if name not in self.constants:

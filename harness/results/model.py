@@ -44,7 +44,7 @@ class Model:
         return float(self.run.row(self.family)["score"])
 
     def trials(self, fold: int | None = None, repeat: int = 0) -> pd.DataFrame:
-        """The trials of the study that chose the final recipe, or of one outer fold's."""
+        """The trials of the search that chose the final recipe, or of one outer fold's."""
         return self.run.trials_of(self.family, fold, repeat)
 
     def trial(self, number: int) -> "Model":
@@ -74,7 +74,7 @@ class Model:
         return self.run.origin.pipeline(self.recipe)
 
     def fit(self, rows: Ints | slice | None = None) -> BaseEstimator:
-        """The pipeline, fitted as the study fitted it, on these rows or on those of `fitted`."""
+        """The pipeline, fitted as the run fitted it, on these rows or on those of `fitted`."""
         origin = self.run.origin
         rows = origin.delivered_rows(self.is_refit) if rows is None else rows
         return origin.fit(self.recipe, rows)
@@ -96,10 +96,10 @@ class Model:
             raise RunError("The data to predict has no rows.")
         fitted = self.fitted
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            proba = fitted.predict_proba(table).astype(float)
+            outputs = target.delivered_outputs(fitted, table)
         for doubt in doubts(table, origin.schema, models.kept_levels(origin, self.is_refit)):
             warnings.warn(doubt, stacklevel=2)
-        answers = target.answers(proba, self.recipe.threshold).set_axis(table.index)
+        answers = target.answers(outputs, self.recipe.threshold).set_axis(table.index)
         carried = [name for name in origin.schema.names("identifier") if name in table]
         return pd.concat([table[carried], answers], axis=1)
 

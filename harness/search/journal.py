@@ -47,7 +47,7 @@ def rebuild_study(
     dataset: str, metric: AnyMetric, trials: pd.DataFrame, storage: BaseStorage | None = None
 ) -> optuna.Study:
     if trials.empty:
-        raise RunError("There is no such study: reference rows have none, and folds count from 0.")
+        raise RunError("There is no such search: reference rows have none, and folds count from 0.")
     first = trials.iloc[0]
     part = "final" if pd.isna(first["fold"]) else f"repeat {first['repeat']} fold {first['fold']}"
     study = quiet_study(

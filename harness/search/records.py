@@ -16,8 +16,8 @@ from harness.recipe.recipe import Recipe
 from harness.search.experiment import Experiment
 from harness.search.products import Failure, FinishedSearch, Pick, Tuned, first_failure
 from harness.search.trial_records import Record, trial_records
+from harness.stats.estimates import corrected_se
 from harness.stats.jackknife import Jackknife
-from harness.stats.ties import corrected_se
 from harness.store.runs import Content
 from harness.tasks.classification import stored
 from harness.tasks.metrics import METRICS, REPORTED

@@ -113,6 +113,11 @@ class Estimate:
         return max(self.mean - down, lowest), min(self.mean + up, highest)
 
 
+def corrected_se(scores: Floats, test_share: float) -> float:
+    """Nadeau and Bengio's standard error of fold scores, which a run stores beside each score."""
+    return float(np.std(scores, ddof=1) * np.sqrt(1 / len(scores) + test_share))
+
+
 def _level(chances: float) -> float:
     return max(1 - ALPHA / 2, math.pow(1 - ALPHA, 1 / chances))
 

@@ -186,6 +186,6 @@ class Origin:
 
     @property
     def final_splits(self) -> list[Split]:
-        """The inner folds of the study that chose the final recipe."""
+        """The inner folds of the search that chose the final recipe."""
         inner = self._plan[self._plan["inner"].notna()].itertuples()
         return [Split(Rows(row.train), Rows(row.score)) for row in inner]

@@ -14,7 +14,8 @@ def searched_parameters(catalog: Catalog, family: str, of_stages: bool) -> dict[
     found: dict[str, list[str]] = {}
     for name, node in catalog.nodes_of(family):
         if isinstance(node, Choice | Float) and (name.split(".")[0] in catalog.stages) == of_stages:
-            found.setdefault(name, []).append(f"{node}{' (swept)' * isinstance(node, Sweep)}")
+            words = f"{node} (swept)" if isinstance(node, Sweep) else str(node)
+            found.setdefault(name, []).append(words)
     return {name: " or ".join(dict.fromkeys(ranges)) for name, ranges in found.items()}
 
 

@@ -1,5 +1,6 @@
 """A column of classes, and how rows and models relate to them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,6 +12,8 @@ from harness.portable.columns import as_labels
 
 
 class Predictor(Protocol):
+    classes_: Sequence[object]
+
     def predict_proba(self, X: Matrix) -> Floats: ...
 
 
@@ -61,6 +64,10 @@ class Target:
 
     def outputs(self, model: Predictor, X: Matrix, trained_on: Ints) -> Floats:
         return self.widened(model.predict_proba(X), trained_on)
+
+    def delivered_outputs(self, pipeline: Predictor, table: pd.DataFrame) -> Floats:
+        """The same of a pipeline that was fitted on the labels themselves."""
+        return self.outputs(pipeline, table, self.encode(pd.Series(pipeline.classes_)))
 
     def widened(self, proba: Floats, trained_on: Ints) -> Floats:
         """Probabilities for every class; those absent from the training labels get zero."""

@@ -113,6 +113,17 @@ def test_a_study_narrows_and_fixes_parameters(run):
     assert set(params["splitter"]) == {"random"}
 
 
+def test_any_argument_of_an_estimator_can_be_set_and_the_seed_reaches_it():
+    space = {
+        "xgboost": {"reg_alpha": 2, "booster": "gbtree"},
+        "gradient_boosting": {"max_iter": 5, "n_estimators": 7},
+    }
+    experiment = prepare(*requests_for(mixed_table(), {"target": "y", "space": space}))
+    models = {name: experiment.space(name, 0).opening.recipe.model["params"] for name in space}
+    assert (models["xgboost"]["reg_alpha"], models["gradient_boosting"]["n_estimators"]) == (2, 7)
+    assert all(models[name]["random_state"] == experiment.seed_of(name) for name in space)
+
+
 def test_untuned_means_the_librarys_defaults(run):
     table = noise_table(200, 4).eval("x0 = x0 + y")
     board = run(table, target="y", families="logistic,knn,random_forest", trials=1, untuned=True)
@@ -154,6 +165,7 @@ def test_a_small_space_is_used_up_without_repeats(run):
         ({"features": {"r": {"ratoi": ["a", "b"]}}}, "Did you mean 'ratio'"),
         ({"exhaustive": True, "families": "xgboost"}, "needs a list of values"),
         ({"space": {"knn": {"n_neighbors": harness.Int(1, 5)}}}, "give a value, a list"),
+        ({"space": {"gradient_boosting": {"max_iter": 5}}}, "which has no 'max_iter'"),
         ({"trials": 0}, "trials: input should be greater"),
         ({"drop": "y"}, "is the target"),
     ],

@@ -119,6 +119,18 @@ def test_thousands_are_read_as_in_training_only_from_a_file_saved_alike(train):
         model.predict(save(spelled))
 
 
+@pytest.mark.parametrize(
+    "saved", [{"date_format": "%m/%d/%Y"}, {"date_format": "%m/%d/%y", **GERMAN}]
+)
+def test_dates_that_could_be_two_are_asked_about_in_a_file_saved_another_way(german, saved):
+    table = members()[lambda rows: rows["joined"].dt.day <= 12].reset_index(drop=True)
+    path = save(table, **saved)
+    with pytest.raises(harness.DataError, match="--date-order"):
+        german.predict(path)
+    right = german.fitted.predict_proba(table)[:, 1]
+    assert np.array_equal(german.predict(path, date_order="mdy")["proba_1"], right)
+
+
 def test_one_column_of_dates_tells_the_order_of_another(train):
     table = members().assign(
         paid=lambda rows: rows["joined"].map(lambda d: d.replace(day=d.day % 12 + 1))
@@ -277,3 +289,13 @@ def test_lists_and_truth_values_reach_the_model_as_in_training(train):
     right = model.fitted.predict_proba(model.run.origin.dataset.table)
     assert np.array_equal(model.predict("t.parquet").filter(like="proba_"), right)
     assert np.array_equal(model.fitted.predict_proba(pd.read_parquet("t.parquet")), right)
+
+
+def test_a_code_that_lost_its_leading_zero_is_the_same_code(train):
+    table = members().replace(dict(zip(CITIES, ["1A", "01", "10"], strict=True)))
+    model = train(save(table, "codes.csv"))
+    new = table[table["city"] != "1A"].reset_index(drop=True)
+    right, stripped = model.predict(new)["proba_1"], new.astype({"city": int})
+    assert np.array_equal(model.fitted.predict_proba(stripped)[:, 1], right)
+    assert np.array_equal(model.predict(save(stripped))["proba_1"], right)
+    assert not np.allclose(model.fitted.predict_proba(new.assign(city="77"))[:, 1], right)

@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import (
     assert_same_results,
@@ -68,6 +69,20 @@ def test_an_edit_behind_a_declaration_is_never_served_from_the_cache(run, own_mo
     assert run(TABLE, families="signed", workers=0, **OPTIONS).best.score < 0.05
     own_modules("far", "STEP = 1")
     assert run(TABLE, families="signed", workers=0, **OPTIONS).best.score > 0.95
+
+
+def test_a_model_is_delivered_after_a_harmless_edit_only(run, own_modules):
+    declare("signed", SIGNED.format(top="from far import direction", inside="pass"))
+    own_modules("far", "def direction(): return 1")
+    board = run(TABLE, families="signed", workers=0, **OPTIONS)
+    before = board.best.predict(TABLE)
+    own_modules("far", "def direction(): return 1  # as it should be")
+    pd.testing.assert_frame_equal(harness.load(board.folder).best.predict(TABLE), before)
+    own_modules("far", "def direction(): return -1")
+    edited = harness.load(board.folder).best
+    for deliver in (edited.script, edited.pipeline, lambda: edited.predict(TABLE)):
+        with pytest.raises(harness.RunError, match="'far' has been edited"):
+            deliver()
 
 
 def test_standing_workers_take_up_an_edited_module(own_modules):

@@ -237,3 +237,11 @@ def test_auto_and_blend_are_made_of_the_families_predictions(binary):
         assert np.allclose(
             proba_of(binary, "blend", fold)[1], np.average(members, 0, list(weights.values()))
         )
+
+
+def test_the_heading_gives_a_recall_floor_and_the_size_of_a_hold_out(run):
+    table = noise_table(200, 3).assign(part=["train"] * 130 + ["test"] * 70)
+    options = {"metric": "precision", "min_recall": 0.9, "split_column": "part"}
+    shown = str(run(table, target="y", families="logistic", trials=1, **options))
+    assert "precision at a recall of 0.9 or more" in shown
+    assert "(70 rows scored)" in shown

@@ -46,11 +46,11 @@ def spelled(column, spell):
     return clean().assign(**{column: clean()[column].map(spell, na_action="ignore")})
 
 
-def arff_text(gap=" ", comment=""):
+def arff_text(gap=" ", comment="", sep=","):
     types = {"price": "integer [0,9000]", "city": "string", "member": "{True,False}"}
     types |= {"joined": "date 'yyyy-MM-dd'", "y": "{kept, left}"}
     heading = [f"@attribute{gap}{name}{gap}{kind}" for name, kind in types.items()]
-    rows = text(na_rep="?", header=False).splitlines()
+    rows = text(na_rep="?", header=False, sep=sep).splitlines()
     return f"{comment}\n".join(["@relation t", *heading, "@data", *rows])
 
 
@@ -107,6 +107,7 @@ SAVED = {
     "weka.arff": arff_text().encode(),
     "weka.arff.gz": gzip.compress(arff_text().encode()),
     "tabs.arff": arff_text(gap="\t").encode(),
+    "tabbed.arff": arff_text(sep="\t").encode(),
     "comments.arff": arff_text(comment=" % it's 5% off").encode(),
     "file.arrow": as_arrow(pa.ipc.new_file),
     "stream.arrow": as_arrow(pa.ipc.new_stream),

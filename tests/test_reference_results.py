@@ -76,7 +76,8 @@ def test_three_newsgroups_example(client):
     boards = harness.run_all(study, scheduler=client, untuned=False, out="out", quiet=True)
     table = boards["untuned"].table.set_index("family").loc[["multinomial_nb", "knn", "logistic"]]
     assert table["accuracy"].round(4).tolist() == [0.9837, 0.9565, 0.9873]
-    assert table["f1_macro"].round(4).tolist() == [0.9834, 0.9564, 0.9868]
+    # Words tie for the last places of the vocabulary, and processors sort ties differently.
+    assert table["f1_macro"].tolist() == pytest.approx([0.9834, 0.9564, 0.9868], abs=4e-4)
     smoothing = boards["smoothing"]
     assert smoothing.best.params["alpha"] == 0.01
     assert smoothing.table.loc[0, ["search_score", "accuracy"]].astype(float).round(4).tolist() == [

@@ -174,6 +174,27 @@ def test_subjects_stop_the_run_and_either_answer_settles_it(name):
     assert planned(table, rows="independent")[1].units is None
 
 
+def with_attributes():
+    """Only a height and a weight say which rows are of one person."""
+    random, who = np.random.default_rng(0), np.arange(400) // 5
+    table = noise_table(400, 3).assign(y=random.integers(0, 2, 80)[who])
+    return table.assign(**{name: random.normal(size=80).round(2)[who] for name in ("cm", "kg")})
+
+
+def with_a_fresh_column():
+    return repeated(noise_table(200, 3), 2).assign(z=np.random.default_rng(1).normal(size=400))
+
+
+@pytest.mark.parametrize("make", [with_attributes, with_a_fresh_column])
+def test_subjects_that_no_column_names_are_found_by_what_they_share(make):
+    with pytest.raises(DataError, match="--group '") as stop:
+        understood(shuffled(make()))
+    column = str(stop.value).split("'")[1]
+    honest = nearest_neighbour_auc(make(), group=column)
+    assert honest < 0.6
+    assert nearest_neighbour_auc(make(), rows="independent") > honest + 0.05
+
+
 def test_dropping_a_subject_does_not_hide_it_but_keeping_it_is_an_answer():
     with pytest.raises(DataError, match="--group 'who'"):
         understood(subjects(), drop="who")
@@ -202,6 +223,8 @@ CLOCKS = {
     "days": planted.minutes(1500).strftime("%Y-%m-%d"),
     "timestamp": 1.7e9 + np.arange(1500) * 60.5,
     "number": np.arange(1500),
+    "recorded": 1_700_000_000 + np.arange(1500) // 2 * 60,
+    "logged": 1.7e12 + np.arange(1500) * 500.5,
 }
 
 
@@ -316,3 +339,24 @@ def test_public_readings_stop_only_where_time_matters():
     understood(shared("occupancy.parquet"), target="Occupancy")
     with pytest.raises(DataError, match="--time 'date'"):
         understood(shared("occupancy.parquet"), target="Occupancy", drop="Light")
+
+
+def answers(levels, columns, rows=400):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(0, levels, (rows, columns))).add_prefix("q")
+    return table.assign(y=(random.random(rows) < 0.08).astype(int))
+
+
+@pytest.mark.parametrize("levels, columns", [(2, 8), (4, 4)])
+def test_an_oversampled_class_of_few_possible_rows_stops_the_run(levels, columns):
+    table = answers(levels, columns)
+    extra = table[table["y"] == 1].sample(340, replace=True, random_state=0)
+    with pytest.raises(DataError, match="as oversampling makes it"):
+        understood(shuffled(pd.concat([table, extra])))
+    understood(shuffled(pd.concat([table, extra])), rows="independent")
+
+
+@pytest.mark.parametrize("rule", ["q0 + q1 + q2 + q3 == 4", "(q0 + q1 + q2) % 2", "q0 == q1"])
+def test_a_class_that_a_rule_confines_is_not_taken_for_oversampled(rule):
+    table = answers(2, 8, 3000)
+    assert planned(table.assign(y=table.eval(rule).astype(int)))[1].units is None

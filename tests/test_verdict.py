@@ -219,3 +219,18 @@ def test_one_group_to_score_on_proves_nothing():
     outputs = {"a": guesses(y, 2, random), "b": guesses(y, 0, random)}
     table = compared(objective(), folds_of(objective(), y, outputs, 1, units=np.zeros(500, int)))
     assert table["tied"].all() and list(table.iloc[0][["score_low", "score_high"]]) == [0, 1]
+
+
+def test_a_constant_baseline_is_beaten_only_if_it_lies_outside_the_leaders_interval():
+    judge, beaten = objective(), []
+    for seed in range(60):
+        random = np.random.default_rng(seed)
+        y = np.arange(30) % 2
+        outputs = {name: guesses(y, 1.2, random) for name in "abc"}
+        folds = folds_of(judge, y, outputs | {"baseline": np.full((30, 2), 0.5)})
+        ranked = list(folds.groupby("family")["score"].mean()[list("abc")].nlargest(3).index)
+        table = against_leader(folds, ranked, judge.metric, 0.01).set_index("family")
+        beaten.append(table.loc["baseline", "difference_high"] < 0)
+        assert not beaten[-1] or table.loc[ranked[0], "score_low"] > 0.5
+        assert beaten[-1] == (table.loc["baseline", "p_value"] <= 0.05)
+    assert 10 < sum(beaten) < 60

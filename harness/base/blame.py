@@ -16,8 +16,8 @@ class FamilyFault(Exception):
 
     @classmethod
     def of(cls, error: BaseException) -> "FamilyFault":
-        reason = f"{type(error).__name__}: {' '.join(str(error).split())}"[:LONGEST_REASON]
-        return cls(reason, "".join(traceback.format_exception(error)))
+        reason = f"{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ")
+        return cls(reason[:LONGEST_REASON], "".join(traceback.format_exception(error)))
 
 
 class Bug(Exception):

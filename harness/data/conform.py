@@ -39,7 +39,9 @@ def conform(
         mark = _decimal_mark(role, cells, decimal, is_alike)
         table[role.name] = _respelled(table[role.name], role, mark)
     for role, cells in dates.items():
-        table[role.name] = parse_dates(table[role.name], _date_pattern(role, cells, order))
+        table[role.name] = parse_dates(
+            table[role.name], _date_pattern(role, cells, order, is_alike)
+        )
     return table
 
 
@@ -103,17 +105,21 @@ def _changed_order(dates: dict[Role, pd.Series]) -> str | None:
     for role, cells in dates.items():
         usual = spelling.order_of(role.spelling)
         if usual and not reads_as_date(cells, role.spelling).all():
-            order = spelling.order_of(_date_pattern(role, cells, None))
+            order = spelling.order_of(_date_pattern(role, cells, None, True))
             if order not in (None, usual):
                 return order
     return None
 
 
-def _date_pattern(role: Role, cells: pd.Series, order: str | None) -> str:
-    agrees = order is None or spelling.order_of(role.spelling) in (None, order)
+def _date_pattern(role: Role, cells: pd.Series, order: str | None, is_alike: bool) -> str:
+    """Training's order settles 01/02/2024 only in a file that is saved and written like its own."""
+    usual = spelling.order_of(role.spelling)
+    agrees = usual in (None, order) or (order is None and is_alike)
     if cells.empty or (agrees and reads_as_date(cells, role.spelling).all()):
         return role.spelling
-    if pattern := spelling.settle_dates(role.name, cells, order, known=role.spelling):
+    if pattern := spelling.settle_dates(
+        role.name, cells, order, known=role.spelling if is_alike else None
+    ):
         return pattern
     strays = cells[~reads_as_date(cells, role.spelling)]
     raise DataError(

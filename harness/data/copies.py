@@ -29,6 +29,10 @@ FEWEST_DISTINCT = 20
 ANCHORS = 8
 MOST_CELLS_COMPARED = 2_000_000
 MOST_VARIABLES = 8
+FEWEST_JUDGED = 50  # rows of a class
+FEWEST_ORIGINALS = 10
+MOST_SINGLE = 0.2
+SCARCER = 2.5
 
 
 def cell_codes(column: pd.Series) -> Ints:
@@ -58,6 +62,11 @@ def equal_rows(table: pd.DataFrame) -> Ints:
     return row_codes((cell_codes(table[name]) for name in table), len(table))
 
 
+def _shuffled_codes(table: pd.DataFrame) -> Ints:
+    shuffle = np.random.default_rng(0).permutation
+    return row_codes((shuffle(cell_codes(table[name])) for name in table), len(table))
+
+
 def repeats(codes: Ints) -> int:
     """How many rows repeat an earlier one."""
     return int(codes.size - codes.max() - 1)
@@ -80,11 +89,16 @@ def joined(first: Ints, second: Ints) -> Ints:
     return components(np.array([first, offset + second]), offset + int(second.max()) + 1)[first]
 
 
-def share_labels(sets: Ints, y: Ints) -> bool:
-    """A copy takes its label along; an independent row draws its own."""
+def label_disagreement(sets: Ints, y: Ints) -> float:
+    """Among the rows of a set: 0 if labels never differ, and 1 if as often as anywhere."""
     order = np.argsort(sets, kind="stable")
     is_pair = np.diff(sets[order]) == 0
-    return disagreement(y, order[1:][is_pair], order[:-1][is_pair]) <= MOST_DISAGREEMENT
+    return disagreement(y, order[1:][is_pair], order[:-1][is_pair])
+
+
+def share_labels(sets: Ints, y: Ints) -> bool:
+    """A copy takes its label along; an independent row draws its own."""
+    return label_disagreement(sets, y) <= MOST_DISAGREEMENT
 
 
 def _is_fine(column: pd.Series) -> bool:
@@ -113,6 +127,21 @@ class EqualRows:
         if not self.are_few_possible and (self._cannot_coincide or self._exceeds_chance()):
             return self._sets
         return self._originals()
+
+    def is_one_class_repeated(self) -> bool:
+        """Oversampling, or else a signal: one class has far fewer distinct rows than it could."""
+        if self.y is None:
+            return False
+        large = np.flatnonzero(np.bincount(self.y) >= FEWEST_JUDGED)
+        if large.size < 2:
+            return False
+        sizes = [np.bincount(renumbered(self.codes[self.y == each])) for each in large]
+        could = [_shuffled_codes(self.features[self.y == each]).max() + 1 for each in large]
+        scarcity = np.array(could) / [each.size for each in sizes]
+        scarcest = sizes[int(scarcity.argmax())]
+        # Independent draws leave a tail of rows that were drawn once.
+        has_no_tail = scarcest.size >= FEWEST_ORIGINALS and np.mean(scarcest == 1) < MOST_SINGLE
+        return bool(has_no_tail and scarcity.max() > SCARCER * scarcity.min())
 
     @cached_property
     def are_few_possible(self) -> bool:
@@ -158,10 +187,8 @@ class EqualRows:
 
     def _exceeds_chance(self) -> bool:
         """Whether far fewer rows would repeat if the columns had nothing to do with each other."""
-        ordinary = self.features[~self._is_common]
-        shuffle = np.random.default_rng(0).permutation
-        shuffled = (shuffle(cell_codes(ordinary[name])) for name in ordinary)
-        return repeats(self._sets) > 1.5 * repeats(row_codes(shuffled, len(ordinary))) + 3
+        by_chance = repeats(_shuffled_codes(self.features[~self._is_common]))
+        return repeats(self._sets) > 1.5 * by_chance + 3
 
     @cached_property
     def _distinct(self) -> Ints:

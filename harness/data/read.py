@@ -131,6 +131,8 @@ def _format(path: Path) -> str:
         with readers.opened(path) as member:
             name = Path(member.name)
     kind = FORMATS.get(name.suffix.lower(), "csv")
+    if name != path and kind in ("parquet", "feather", "excel"):
+        raise DataError(f"{path.name} holds {name.name}, which cannot be read packed. Unpack it.")
     return "folder" if path.is_dir() and kind != "parquet" else kind
 
 

@@ -12,7 +12,7 @@ from harness.config import limits
 from harness.config.options import Settings
 from harness.data import spelling
 from harness.errors import DataError, quoted
-from harness.portable.cells import MISSING, TRUTHS, fits_number, plain_cells, present
+from harness.portable.cells import MISSING, TRUTHS, fits_number, parse_levels, plain_cells, present
 from harness.portable.checks import reads_as_number
 from harness.portable.columns import as_levels, as_numbers, as_ranks
 
@@ -29,7 +29,7 @@ SAMPLE = 2000
 
 @dataclass(frozen=True)
 class Role:
-    """What a column is taken for; `spelling` is its decimal mark or date pattern.
+    """What a column is taken for; `spelling` is its decimal mark, date pattern or zero padding.
 
     `symbols` are the thousands separator and the % that its numbers had in training, and None in
     runs that did not record them. In a lenient column, a word among the numbers is missing.
@@ -87,7 +87,7 @@ def guess_role(
     if name in settings.ordinal:
         return _ordinal_role(column, settings.ordinal[name])
     if name in settings.categorical:
-        return Role(name, "categorical")
+        return _categorical_role(name, distinct_cells(column))
     if pd.api.types.is_datetime64_any_dtype(column):
         return _unless_constant(Role(name, "date", spelling="ISO8601"), column)
     if pd.api.types.is_numeric_dtype(column) and name not in settings.text:
@@ -213,4 +213,12 @@ def _string_role(
         return Role(name, "text")
     if share > 0.95 and len(cells) >= 10 and name not in settings.keep:
         return Role(name, "identifier", "an identifier")
-    return Role(name, "categorical")
+    return _categorical_role(name, cells)
+
+
+def _categorical_role(name: str, cells: pd.Series) -> Role:
+    """Codes of one width, some with leading zeros, are the same codes without them."""
+    codes = parse_levels(cells)[lambda levels: levels.str.isdigit()]
+    widths = codes.str.len().unique()
+    is_padded = len(widths) == 1 and widths[0] > 1 and codes.str.startswith("0").any()
+    return Role(name, "categorical", spelling="0" * int(widths[0]) if is_padded else "")

@@ -94,6 +94,8 @@ class Schema:
             return columns.as_date_parts, names, {"pattern": role.spelling}
         if role.holds_numbers:
             return columns.as_marks, names, _decimal_option([role])
+        if role.spelling:
+            return columns.as_codes, names, {"width": len(role.spelling)}
         return columns.as_texts if role.kind == "text" else columns.as_levels, names, {}
 
     def _constructed(self, name: str, spec: dict[str, Any]) -> Conversion:

@@ -84,7 +84,7 @@ def settle_dates(
             f"Column {name!r} holds dates, but {cells[best.isna()].iloc[0]!r} is not written like "
             "the others. Correct it, name it with --missing, or use --categorical or --drop."
         )
-    if alike := [pattern for pattern in whole if known and pattern[:5] == known[:5]]:
+    if alike := [pattern for pattern in whole if known and pattern.split()[0] == known.split()[0]]:
         return alike[0]
     if (differing := cells[readings[whole[0]] != readings[whole[-1]]]).size:
         raise DataError(

@@ -43,6 +43,11 @@ def as_levels(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: by_cell(table[name], level_names) for name in table})
 
 
+def as_codes(table: pd.DataFrame, width: int) -> pd.DataFrame:
+    """Category names such as 007, whose zeros a spreadsheet or pandas may have dropped."""
+    return as_levels(table).map(lambda level: level.zfill(width) if level.isdigit() else level)
+
+
 def as_marks(table: pd.DataFrame, decimal: str = ".") -> pd.DataFrame:
     """Numbers as categories, however they are spelled."""
     return as_levels(as_numbers(table, decimal))
@@ -131,6 +136,6 @@ def as_labels(column: pd.Series, kind: str, respell: dict[str, str]) -> pd.Serie
 # What a recipe may name of this module.
 CONVERTERS = (
     *(prepare, as_numbers, as_levels, as_ranks, as_texts),
-    *(as_marks, as_date_parts, as_log, as_ratio, as_bins),
+    *(as_codes, as_marks, as_date_parts, as_log, as_ratio, as_bins),
     *(check_numbers, check_dates, check_order),
 )

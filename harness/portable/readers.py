@@ -109,8 +109,8 @@ def plain_arff(line: str, integer: str) -> str:
     quoted = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
     if "%" in line and (commented := re.match(rf"((?:{quoted}|[^%]|(?<=\w)%)*+)%", line)):
         line = commented[1].rstrip()
-    if not line.startswith("@"):
-        return line
+    if not line.startswith("@"):  # Weka also takes tabs between cells
+        return line if "\t" not in line else re.sub(rf"({quoted})|[ ,]*\t[\s,]*", _or_comma, line)
     line = re.sub(r"^(@\w+)\s+", r"\1 ", line)
     if re.fullmatch(r"(?i)@(attribute|relation)[^ ]*", line):
         raise ValueError(f"The line {line[:40]!r} is incomplete.")
@@ -119,6 +119,10 @@ def plain_arff(line: str, integer: str) -> str:
         kind = declared[2].lower()
         return declared[1] + {"date": "string", "integer": integer}.get(kind, kind)
     return line
+
+
+def _or_comma(found: re.Match[str]) -> str:
+    return found[1] or ","
 
 
 def read_arrow(path: str | Path) -> pd.DataFrame:

@@ -17,8 +17,9 @@ def sentences(rows: pd.DataFrame, margin: float) -> str:
     leader = ranked.iloc[0]
     if not beats_baseline(rows):
         return (
-            f"{leader['family']} leads, but is not shown to beat the baseline, which ignores the "
-            "features. Rely on none of these models yet: they need more rows or better columns."
+            f"{leader['family']} leads the families, but is not shown to beat the baseline, which "
+            "ignores the features. Rely on none of these models yet: they need more rows or better "
+            "columns."
         )
     parts = [f"Use {leader['family']}{_settings(leader)}.", _others(ranked)]
     return " ".join([*parts, *_faster(ranked, margin)])

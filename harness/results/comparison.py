@@ -47,7 +47,7 @@ def compared(
     for each in given:
         if isinstance(each, Leaderboard):
             runs.append(each.run)
-        elif Path(each).suffix == ".toml" and not Path(each).is_dir():
+        elif Path(each).suffix.lower() == ".toml" and not Path(each).is_dir():
             study = {request.name: request.settings for request in requests_for(each, {})}
             runs += [_run_of(each, name, Path(out or own.out)) for name, own in study.items()]
             declared |= study

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from harness.base.arrays import Ints
 from harness.base.calls import Node
 from harness.data.new import Data, doubts
-from harness.errors import RunError
+from harness.errors import RunError, quoted
 from harness.recipe.recipe import Recipe
 from harness.results.reproduce import Reproduction, reproduce
 from harness.store import models
@@ -71,10 +71,12 @@ class Model:
 
     def pipeline(self) -> BaseEstimator:
         """An unfitted scikit-learn estimator, which takes the table as it was given."""
+        self._require_scored_code()
         return self.run.origin.pipeline(self.recipe)
 
     def fit(self, rows: Ints | slice | None = None) -> BaseEstimator:
         """The pipeline, fitted as the run fitted it, on these rows or on those of `fitted`."""
+        self._require_scored_code()
         origin = self.run.origin
         rows = origin.delivered_rows(self.is_refit) if rows is None else rows
         return origin.fit(self.recipe, rows)
@@ -105,6 +107,7 @@ class Model:
 
     def script(self) -> str:
         """Plain scikit-learn code that trains this recipe."""
+        self._require_scored_code()
         return self.run.origin.script(self.recipe, self._description(), refit=self.is_refit)
 
     def export(self, path: str | Path) -> Path:
@@ -115,6 +118,18 @@ class Model:
     def reproduce(self) -> Reproduction:
         """Refit from the stored recipes, and compare with the stored results."""
         return reproduce(self.run, self.family, self.recipe_json, self.trial_number)
+
+    def _require_scored_code(self) -> None:
+        if self._harmful_edits:
+            raise RunError(
+                f"{quoted(self._harmful_edits)} has been edited since this run, and no longer "
+                "gives the model that was scored. Undo the edit, or run the study again."
+            )
+
+    @cached_property
+    def _harmful_edits(self) -> list[str]:
+        edited = self.run.origin.edited_modules(self.recipe)
+        return edited if edited and not self.reproduce() else []
 
     def _description(self) -> str:
         run = self.run

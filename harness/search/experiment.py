@@ -16,7 +16,7 @@ from harness.recipe.recipe import Recipe
 from harness.space.catalog import Catalog
 from harness.space.facts import facts_by_fold
 from harness.space.nodes import Step
-from harness.space.overrides import EVERY_FAMILY, overrides_by_family
+from harness.space.overrides import EVERY_FAMILY, flattened, overrides_by_family
 from harness.space.space import Space
 from harness.space.traversal import NotApplicable
 from harness.tasks.classification.objective import Objective
@@ -111,7 +111,8 @@ class Experiment:
         for fold in range(len(self.facts) if self.settings.exhaustive else 1):
             space = self.space(family, fold)
             try:
-                grid = space.grid() if self.settings.exhaustive else [space.at({}).picks]
+                space.require_in_force(flattened(self.settings.space.get(family, {})))
+                grid = space.grid() if self.settings.exhaustive else [{}]
                 sizes.append(sum(1 for _ in itertools.islice(grid, LARGEST_GRID + 1)))
             except (NotApplicable, FamilyFault):  # that family's own tuning will say so
                 continue

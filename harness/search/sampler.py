@@ -1,5 +1,6 @@
 """Which candidate to try next. In the search, only this knows of Optuna."""
 
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -48,13 +49,17 @@ def distributions_json(candidate: Candidate) -> dict[str, str]:
     return {name: distribution_to_json(distribution(n)) for name, n in candidate.ranges.items()}
 
 
+_verbosity_lock = threading.Lock()  # Optuna has one level for all threads
+
+
 def quiet_study(**options: Any) -> optuna.Study:
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    try:
-        return optuna.create_study(**options)
-    finally:
-        optuna.logging.set_verbosity(verbosity)
+    with _verbosity_lock:
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        try:
+            return optuna.create_study(**options)
+        finally:
+            optuna.logging.set_verbosity(verbosity)
 
 
 class Sampler:

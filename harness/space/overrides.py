@@ -26,6 +26,8 @@ def parameters(constructor: Constructor | str) -> dict[str, object]:
     for owner in getattr(constructor, "__mro__", [constructor]):
         if owner is object:
             break
+        if owner is not constructor and "__init__" not in vars(owner):  # a mixin
+            continue
         listed = inspect.signature(owner).parameters.values()
         found = {p.name: p.default for p in listed if p.kind is not p.VAR_KEYWORD} | found
         if all(p.kind is not p.VAR_KEYWORD for p in listed):
@@ -42,11 +44,11 @@ def parameter_names(catalog: Catalog, family: str) -> set[str]:
     return names
 
 
-def _flattened(table: Mapping[str, object], prefix: str = "") -> dict[str, object]:
+def flattened(table: Mapping[str, object], prefix: str = "") -> dict[str, object]:
     flat: dict[str, object] = {}
     for key, value in table.items():
         if isinstance(value, Mapping) and not {"low", "high"} & set(value):
-            flat |= _flattened(value, child(prefix, key))
+            flat |= flattened(value, child(prefix, key))
         else:
             flat[child(prefix, key)] = value
     return flat
@@ -63,14 +65,14 @@ def overrides_by_family(
         if name not in tables:
             raise SettingsError(unknown("family in space", name, tables))
     names = {family: parameter_names(catalog, family) for family in catalog.families}
-    shared = _flattened(space.get(EVERY_FAMILY, {}))
+    shared = flattened(space.get(EVERY_FAMILY, {}))
     anywhere = sorted(set(catalog.stages).union(*names.values()))
     for name in shared:
         if name not in anywhere:
             raise SettingsError(unknown("parameter", name, anywhere))
     found = {}
     for family, valid in names.items():
-        own = _flattened(space.get(family, {}))
+        own = flattened(space.get(family, {}))
         for name in own:
             if name not in valid:
                 raise SettingsError(unknown(f"{family} parameter", name, sorted(valid)))

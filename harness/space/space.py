@@ -2,16 +2,16 @@
 
 import inspect
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import cast
 
 from harness.base.calls import Call, Node, Plain
-from harness.errors import SettingsError
+from harness.errors import SettingsError, quoted
 from harness.recipe.recipe import Recipe
 from harness.space.candidate import Candidate
 from harness.space.declarations import Params
-from harness.space.nodes import Choice, Range, ask
+from harness.space.nodes import Choice, Range, Step, ask, branches
 from harness.space.overrides import parameters
 from harness.space.traversal import Ground, NotApplicable, Picker, Traversal
 
@@ -27,6 +27,23 @@ class Space(Ground):
     def require_applicable(self) -> None:
         if self.family.skip and (reason := ask(self.family.skip, self.facts)):
             raise NotApplicable(str(reason))
+
+    def require_in_force(self, names: Iterable[str]) -> None:
+        """Refuse a setting of a model that the family uses only on other data.
+
+        It may stand beside one of the model in use, as a study of several datasets needs.
+        """
+        nodes = branches(self.family.model, "")
+        models = [node for name, node in nodes if not name and isinstance(node, Step)]
+        accepted = [{*parameters(each.constructor), *each.params} for each in models]
+        particular = set(names) & set.union(*accepted) - set.intersection(*accepted)
+        in_use = self.opening.recipe.estimator
+        if particular and not particular & set(in_use["params"]):
+            raise SettingsError(
+                f"On this data {self.name} uses {in_use['call']}, which has no "
+                f"{quoted(sorted(particular))}. Set its own parameter instead, or as well: see "
+                f"`harness list {self.name}`."
+            )
 
     def resolve(self, pick: Picker) -> Candidate:
         found = Traversal(self, pick, opens_sweeps=not self.is_exhaustive).candidate()

@@ -76,11 +76,20 @@ def against_leader(
     if tied:
         chances = _chances([errors[name] for name in tied])
         intervals[tied[0]] = _leaders_interval(estimates[tied[0]], metric, chances)
+    for name in estimates.keys() - ranked:
+        if ranked and estimates[name].se <= ROUNDING:
+            leader = ranked[0]
+            differences[name] = _from_constant(
+                differences[name], estimates[leader].mean, intervals[leader], metric
+            )
     rows = [
         (name, estimate.mean, *intervals[name], *_cells(differences[name], margin), name in tied)
         for name, estimate in estimates.items()
     ]
-    return pd.DataFrame(rows, columns=COLUMNS)
+    table, widest = pd.DataFrame(rows, columns=COLUMNS), metric.bounds[1] - metric.bounds[0]
+    ends = ["difference_low", "difference_high"]
+    table[ends] = table[ends].clip(-widest, widest)
+    return table
 
 
 def estimates_of(folds: pd.DataFrame, ranked: Sequence[str]) -> dict[str, Estimate]:
@@ -164,6 +173,14 @@ def _leaders_interval(leader: Estimate, metric: AnyMetric, chances: float) -> tu
     """Longer on the worse side, since the leader was picked by its score."""
     plain, picked = leader.interval(metric.bounds), leader.interval(metric.bounds, chances)
     return (plain[0], picked[1]) if metric.is_lower_better else (picked[0], plain[1])
+
+
+def _from_constant(
+    difference: Difference, leader: float, interval: tuple[float, float], metric: AnyMetric
+) -> Difference:
+    """A constant shares no luck, so it is behind only if outside the leader's interval."""
+    worst = interval[1] if metric.is_lower_better else interval[0]
+    return replace(difference, up=max(difference.up, abs(leader - worst)))
 
 
 def _cells(difference: Difference, margin: float) -> tuple[float, ...]:

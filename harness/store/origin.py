@@ -14,6 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from harness.base.arrays import Ints
 from harness.base.calls import path_of, paths_in
+from harness.base.imports import is_own, is_versioned
+from harness.base.versions import versions
 from harness.config.options import Settings
 from harness.config.paths import NAMED_SOURCES
 from harness.data.dataset import Dataset, level_codes, tidied
@@ -73,6 +75,13 @@ class Origin:
         given = own_declarations(self._search_spaces) if self._search_spaces else []
         return Catalog.load([*trust.recall(self.metadata["declarations"]), *given])
 
+    def edited_modules(self, recipe: Recipe) -> list[str]:
+        """The user's own modules behind a recipe that are not what they were in the run."""
+        packages = sorted(self.catalog.packages_for(recipe))
+        own = [name for name in packages if is_versioned(name) and is_own(name)]
+        then, now = self.metadata["versions"], versions(own)
+        return [name for name in own if name in then and then[name] != now[name]]
+
     def pipeline(self, recipe: Recipe) -> BaseEstimator:
         return self.catalog.registry.build(pipeline_call(recipe, self.schema))
 
@@ -107,8 +116,8 @@ class Origin:
             source = replace(source, location=PureWindowsPath(source.location).name)
         split_column = self.settings.split_column if self.holds_out and not refit else None
         training = Training(self.schema, source, split_column)
-        versions = self.metadata["versions"]
-        return render_script(recipe, self.catalog.registry, training, versions, description)
+        libraries = self.metadata["versions"]
+        return render_script(recipe, self.catalog.registry, training, libraries, description)
 
     @property
     def source(self) -> Source:

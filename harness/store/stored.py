@@ -55,6 +55,14 @@ class StoredRun:
     def splits(self) -> pd.DataFrame:
         return runs.read_table(self.folder, "splits")
 
+    @property
+    def splitting(self) -> str:
+        """How the rows were split, with the size of a hold-out."""
+        words: str = self.metadata["splitting"]
+        if not (self.settings.split_column and self.ranked):
+            return words
+        return f"{words} ({len(self.predictions(self.ranked[0])):,} rows scored)"
+
     def predictions(self, family: str | None = None) -> pd.DataFrame:
         return runs.read_table(self.folder, "predictions", family)
 

@@ -24,6 +24,8 @@ STAMP_NAME = re.compile(
 TICK_NAME = re.compile(
     r"(time|t|day|week|period|step|tick|frame|时间)( (s|ms|sec|seconds|index|no|number|step))?"
 )
+UNIX_YEARS = (6e8, 2.2e9)  # 1989 to 2039
+UNIX_UNITS = (1, 1e3, 1e6, 1e9)
 FEWEST_DATES = 10
 FEWEST_TICKS = 50
 # Shares of the rows on each side. A number that only may be a time is asked about narrowly, as
@@ -69,7 +71,7 @@ def possible_clocks(table: pd.DataFrame, schema: Schema, date_order: str | None)
 
 
 def _about_numbers(role: Role, moments: pd.Series, relation: Relation) -> tuple[Relation, float]:
-    is_stamp = bool(STAMP_NAME.fullmatch(words_of(role.name)))
+    is_stamp = bool(STAMP_NAME.fullmatch(words_of(role.name))) or _is_unix_time(moments)
     if role.is_feature and (is_stamp or moments.is_monotonic_increasing):
         relation = replace(relation, is_feature=True)
     else:  # out of order, a day or a step may be one of a cycle, and then its own effect is fair
@@ -77,12 +79,21 @@ def _about_numbers(role: Role, moments: pd.Series, relation: Relation) -> tuple[
     return relation, MATERIAL if is_stamp else GLARING
 
 
+def _is_unix_time(column: pd.Series) -> bool:
+    """Whatever its name: seconds since 1970, or their thousandths, all within a few decades."""
+    if not pd.api.types.is_numeric_dtype(column):
+        return False
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    return any(UNIX_YEARS[0] < low / unit <= high / unit < UNIX_YEARS[1] for unit in UNIX_UNITS)
+
+
 def _moments(table: pd.DataFrame, role: Role, date_order: str | None) -> pd.Series | None:
     if role.kind == "date":
         return parse_dates(table[role.name], role.spelling)
     words = words_of(role.name)
     is_named = STAMP_NAME.fullmatch(words) or TICK_NAME.fullmatch(words)
-    if role.kind == "numeric" and is_named:
+    if role.kind == "numeric" and (is_named or _is_unix_time(table[role.name])):
         return as_numbers(table[[role.name]], role.spelling).iloc[:, 0]
     if role.is_feature:
         return None
@@ -94,7 +105,7 @@ def _moments(table: pd.DataFrame, role: Role, date_order: str | None) -> pd.Seri
         pd.api.types.is_integer_dtype(column) and column.is_unique
     )
     is_row_number = is_number and not column.is_monotonic_increasing
-    return column if is_named or is_row_number else None
+    return column if is_named or is_row_number or _is_unix_time(column) else None
 
 
 def _dates_left_out(column: pd.Series, date_order: str | None) -> pd.Series | None:

@@ -59,11 +59,7 @@ def possible_subjects(
     """The columns that may name subjects, features or not, those named like one first."""
     for role in _worth_a_look(roles):
         cells = prepared[role.name] if role.name in prepared else table[role.name]
-        if (
-            role.kind in ("date", "ordinal")
-            or _is_measured(table[role.name])
-            or _is_measured(cells)
-        ):
+        if role.kind in ("date", "ordinal") or is_measured(table[role.name]) or is_measured(cells):
             continue
         column = _Column(role, _codes(cells), y, ruler, _is_number(role, cells))
         if relation := column.relation():
@@ -80,7 +76,7 @@ def _worth_a_look(roles: list[Role]) -> list[Role]:
     return list(dict.fromkeys(named[:ends] + others[:ends] + roles[:ends] + roles[-ends:]))
 
 
-def _is_measured(column: pd.Series) -> bool:
+def is_measured(column: pd.Series) -> bool:
     if pd.api.types.is_datetime64_any_dtype(column) or getattr(column.dtype, "ordered", False):
         return True
     return pd.api.types.is_float_dtype(column) and bool((column.head(1000) % 1 > 0).any())

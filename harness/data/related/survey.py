@@ -1,5 +1,6 @@
 """Ask about each way in which rows may be related, and split honestly or stop."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -13,6 +14,7 @@ from harness.config.options import Settings
 from harness.data.copies import EqualRows, firsts, repeats
 from harness.data.guards import check_columns
 from harness.data.related import near, order, synthetic
+from harness.data.related.attributes import unnamed_subjects
 from harness.data.related.probe import GLARING, MATERIAL, Effect, Probe, Relation
 from harness.data.related.ruler import Ruler
 from harness.data.related.subjects import Subjects, possible_subjects
@@ -70,6 +72,12 @@ class Survey:
         self.copies = equal.codes if self.settings.copies == "together" else equal.copies()
         ordinary = self._equal_by_chance(equal)
         if ordinary > max(1, WORTH_A_NOTE * self.y.size):
+            if self.settings.rows != "independent" and equal.is_one_class_repeated():
+                raise DataError(
+                    "One class is a few rows, each many times over, as oversampling makes it. If "
+                    "they are copies, give the table as it was before, or use --copies together. "
+                    f"If they were recorded one by one, use {INDEPENDENT}."
+                )
             self.notes.append(
                 f"{ordinary:,} repeated rows are very common or equal by chance, so they get "
                 "ordinary folds (--copies together overrides)."
@@ -87,21 +95,22 @@ class Survey:
 
     def _ask(self, ruler: Ruler, equal: EqualRows) -> None:
         settings = self.settings
-        is_answered = self._ask_subjects(self._probe(ruler))
+        named = possible_subjects(self.table, self.prepared, self.schema.roles, self.y, ruler)
+        is_answered = self._ask_subjects(self._probe(ruler), named)
         if is_answered or settings.gives_folds or settings.time:
             return
         if self.stretches is None:
             self._ask_times(self._probe(ruler))
         if settings.copies != "split" and not equal.are_few_possible:
             self._ask_near_copies(self._probe(ruler), equal.codes)
+            self._ask_subjects(self._probe(ruler), unnamed_subjects(ruler, self.y))
         # A table of few possible rows is often written out one combination after another.
         is_counted = self._equal_by_chance(equal) > self.y.size / 2
         if self.stretches is None and self.groups is None and not is_counted:
             self._ask_file_order(self._probe(ruler))
 
-    def _ask_subjects(self, probe: Probe) -> bool:
+    def _ask_subjects(self, probe: Probe, found: Iterable[Subjects]) -> bool:
         """True if rows are related by a column that the user has called fair."""
-        found = possible_subjects(self.table, self.prepared, self.schema.roles, self.y, probe.ruler)
         taken = [self.settings.group, self.settings.time, *(clock.name for clock in self._clocks)]
         others = (each for each in found if each.name not in taken)
         is_answered = False

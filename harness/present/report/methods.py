@@ -84,7 +84,7 @@ def _left_out(run: StoredRun) -> str:
 def _design(run: StoredRun) -> str:
     families = counted(len(run.ranked), "model family", "model families")
     return (
-        f"We evaluated {families} ({listed(run.ranked, 99)}) on {run.metadata['splitting']}, "
+        f"We evaluated {families} ({listed(run.ranked, 99)}) on {run.splitting}, "
         f"with seed {run.settings.seed}."
     )
 

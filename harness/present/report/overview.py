@@ -81,7 +81,7 @@ def overview(run: StoredRun, margin: float, question: str) -> Overview:
 
 
 def _metric(run: StoredRun) -> str:
-    metric = run.metric
+    metric, floor = run.metric, run.settings.min_recall
     baseline = run.table.set_index("family")["score"].get(BASELINE)
     direction = "Lower is better" if metric.is_lower_better else "Higher is better"
     if pd.notna(baseline):
@@ -89,8 +89,9 @@ def _metric(run: StoredRun) -> str:
     return sentences(
         f"The score is {task.metric_name(run)}: {metric.meaning}.",
         task.positive_class(run),
+        f"Thresholds were tuned for a recall of at least {floor:g}." if floor else "",
         f"{direction}.",
-        f"It was measured on {run.metadata['splitting']}.",
+        f"It was measured on {run.splitting}.",
     )
 
 

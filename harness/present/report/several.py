@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from harness.errors import RunError
-from harness.present import standings
+from harness.present import advice, standings
 from harness.present.across import rank_runs
 from harness.present.report.blocks import Block, Charts, Foldout, Section, Table, Text
 from harness.present.report.charts import BLUE, ORANGE, Axis, Chart, Series, categories, spans
@@ -59,9 +59,10 @@ def _datasets(runs: Mapping[str, StoredRun], margin: float) -> Table:
     for name, run in runs.items():
         row = {"Dataset": name, "Rows": run.metadata["rows"], "Metric": run.metric.name}
         if run.ranked:
-            tied = standings.full_table(run, margin)["tied"].sum()
+            table = standings.full_table(run, margin)
             row |= {"Leader": run.ranked[0], "Score": run.row()["score"]}
-            row["May be the best"] = f"{tied} of {len(run.ranked)}"
+            row["May be the best"] = f"{table['tied'].sum()} of {len(run.ranked)}"
+            row["Beats the baseline"] = "yes" if advice.beats_baseline(table) else "not shown"
         rows.append(row)
     return Table.of(pd.DataFrame(rows))
 

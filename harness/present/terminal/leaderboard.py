@@ -26,6 +26,8 @@ LONGEST_REASON = 200
 def heading(run: StoredRun) -> str:
     metric, positive = run.metric, run.target.positive_name
     words = f"{run.name}: {metric.name}"
+    if floor := run.settings.min_recall:
+        words += f" at a recall of {floor:g} or more"
     if positive:
         words += f" (positive: {positive})"
     elif metric.is_macro:
@@ -147,7 +149,7 @@ def renderable(run: StoredRun, margin: float) -> Group:
         made.rows[0].style = "bold"
     return Group(
         Text(plain(heading(run)), style="bold"),
-        Text(plain(f"{run.metadata['rows']:,} rows, {run.metadata['splitting']}") + "\n"),
+        Text(plain(f"{run.metadata['rows']:,} rows, {run.splitting}") + "\n"),
         made,
         Text(),
         *(Text(plain(note), style="dim") for note in footnotes(run)),

@@ -260,11 +260,12 @@ def test_the_order_of_the_file_stops_the_run(make):
 
 
 @pytest.mark.parametrize("rows, columns", [(500, 6), (4000, 20)])
-def test_rows_made_by_smote_stop_the_run(rows, columns):
+@pytest.mark.parametrize("decimals", [2, 15])
+def test_rows_made_by_smote_stop_the_run(rows, columns, decimals):
     table = noise_table(rows, columns, share=0.2)
     X, y = SMOTE(random_state=0).fit_resample(table.drop(columns="y"), table["y"])
     with pytest.raises(DataError, match="as SMOTE makes"):
-        understood(shuffled(X.round(4).assign(y=y)))
+        understood(shuffled(X.round(decimals).assign(y=y)))
 
 
 @pytest.mark.parametrize(

@@ -175,13 +175,13 @@ class Survey:
 
     def _refuse_synthetic(self, cells: list[near.Cell]) -> None:
         strata = [self._strata[cell.rows] for cell in cells]
-        is_between = [
+        votes = [
             synthetic.lie_between(cell.numbers, cell.neighbours, own)
             for cell, own in zip(cells, strata, strict=True)
         ]
-        if synthetic.were_oversampled(np.concatenate(is_between), np.concatenate(strata)):
+        if synthetic.were_oversampled(np.concatenate(votes), np.concatenate(strata)):
             raise DataError(
-                "Many rows lie exactly between two others with the same label, as SMOTE makes "
+                "Many rows lie right between two others with the same label, as SMOTE makes "
                 "them, so every fold would be scored on its own training rows. Give the table as "
                 "it was before oversampling: the search resamples inside each fold. If the rows "
                 f"are real, use {INDEPENDENT}."

@@ -1,7 +1,8 @@
 """Run a recipe's preprocessing: the same scikit-learn pipeline that its script builds.
 
 For a search fit each step is wrapped in `Remembered`, so that recipes which begin alike share that
-work. An ordinary fit has no wrapper.
+work. A block's first step then fetches its own rows, as slicing a frame takes longer than many
+fits. An ordinary fit has no wrapper.
 """
 
 import time
@@ -16,10 +17,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from harness.base.arrays import Ints, Matrix
 from harness.base.blame import family_code, own_code
-from harness.base.calls import Call, Node
+from harness.base.calls import Call, Node, call
 from harness.base.digest import digest
 from harness.data.splits.rows import Rows
 from harness.evaluate.cache import Cache
@@ -28,6 +30,7 @@ from harness.recipe.recipe import Block, Recipe, features_call
 
 T = TypeVar("T")
 Transform = Callable[[Matrix, Rows], Matrix]
+UNCHANGED = call(FunctionTransformer)
 
 # The rows that this thread is transforming, since a pipeline gives its steps only their values.
 _rows_in_hand: ContextVar[Rows] = ContextVar("rows_in_hand")
@@ -83,13 +86,21 @@ def _private(X: Matrix) -> Matrix:
     return np.array(X, order="C") if isinstance(X, pd.DataFrame) else deepcopy(X)
 
 
-def _shared_strings(table: pd.DataFrame) -> pd.DataFrame:
+def _shared_strings(table: pd.DataFrame) -> Matrix:
     """With one Python string a level, instead of one a cell."""
     cells = np.empty(table.shape, dtype=object)
     for position, name in enumerate(table):
         codes, levels = pd.factorize(table[name])
         cells[:, position] = levels.to_numpy(dtype=object)[codes]
-    return pd.DataFrame(cells, columns=table.columns, dtype=object)
+    return cells
+
+
+def _given(X: Matrix, _: Rows) -> Matrix:
+    return _private(X)
+
+
+def _taken(cells: Matrix, _: Matrix, rows: Rows) -> Matrix:
+    return cells.take(rows.index, axis=0)
 
 
 class Preprocessor:
@@ -97,14 +108,15 @@ class Preprocessor:
         self.context, self.cache = context, cache
 
     @cached_property
-    def _prepared(self) -> pd.DataFrame:
-        """All rows, held as one array for each kind of column, which is far quicker to slice."""
+    def _cells(self) -> dict[tuple[str, str], Matrix]:
+        """All rows of each block, by its slot and its text column."""
         schema = self.context.schema
         table, blocks = schema.prepare(self.context.table), schema.blocks
-        numbers = pd.DataFrame(table[blocks["numeric"]].to_numpy(), columns=blocks["numeric"])
-        levels = _shared_strings(table[blocks["categorical"]])
-        joined = pd.concat([numbers, levels, table[blocks["text"]]], axis=1)
-        return joined.set_axis(joined.columns.astype(object), axis=1)
+        return {
+            ("numeric", ""): np.array(table[blocks["numeric"]], order="C"),
+            ("categorical", ""): _shared_strings(table[blocks["categorical"]]),
+            **{("text", name): table[name] for name in blocks["text"]},
+        }
 
     def features(
         self, recipe: Recipe, train: Rows, parts: Sequence[Rows], is_search: bool
@@ -114,7 +126,7 @@ class Preprocessor:
         pipeline, X, fit_seconds = self.cache.get(key, fit)
 
         def transform(rows: Rows) -> tuple[Matrix, float]:
-            table = self._table(rows, is_search)
+            table = self._table(recipe, rows, is_search)
             _rows_in_hand.set(rows)
             with family_code():
                 return _timed(lambda: pipeline.transform(table))
@@ -123,10 +135,10 @@ class Preprocessor:
         matrices = [deepcopy(each) for each, _ in scored]
         return Features(key, deepcopy(X), matrices, fit_seconds, sum(s for _, s in scored))
 
-    def _table(self, rows: Rows, is_search: bool) -> pd.DataFrame:
+    def _table(self, recipe: Recipe, rows: Rows, is_search: bool) -> Matrix:
         """The pipeline's first step, which learns nothing and so is the same for every recipe."""
-        if is_search:
-            return self._prepared.take(rows.index)
+        if is_search and not recipe.frames:
+            return rows.index[:, None]
         table, schema = self.context.table, self.context.schema
         return self.cache.get(rows.key, lambda: schema.prepare(table.iloc[rows.index]))
 
@@ -136,31 +148,26 @@ class Preprocessor:
             calls = features_call(recipe, context.schema, partial(self._stand_ins, recipe, train))
         else:
             calls = features_call(recipe, context.schema)
-        table, y = self._table(train, is_search), context.y[train.index]
+        table, y = self._table(recipe, train, is_search), context.y[train.index]
         with family_code():
             pipeline = context.catalog.registry.build(calls)
             return pipeline, *_timed(lambda: pipeline.fit_transform(table, y))
 
     def _stand_ins(self, recipe: Recipe, train: Rows, block: Block) -> tuple[list[Node], Node]:
-        is_joined = block.slot == "features"
         source = [recipe.blocks(self.context.schema), recipe.sparse, recipe.frames]
+        is_joined = block.slot == "features"
         key, found = digest(source if is_joined else block.name, train.key), []
-        for position, step in enumerate(block.steps):
+        text = block.columns if isinstance(block.columns, str) else ""
+        fetch = _given if is_joined else partial(_taken, self._cells[block.slot, text])
+        for step in block.steps or ([] if is_joined else [UNCHANGED]):
             key = digest(key, step)
-            text = block.columns if isinstance(block.columns, str) and position == 0 else None
-            fit_step = partial(self._fit_step, step, train, text)
+            fit_step = partial(self._fit_step, step, train, fetch, text)
             found.append(cast(Node, Remembered(key, fit_step, self.cache)))
-        return found, None if is_joined else cast(Node, self._position(block.columns))
-
-    def _position(self, columns: list[str] | str) -> slice | int:
-        """scikit-learn takes time that grows with the square of the names that it looks up."""
-        if isinstance(columns, str):
-            return int(self._prepared.columns.get_loc(columns))
-        first = self._prepared.columns.get_loc(columns[0])
-        return slice(first, first + len(columns))
+            fetch, text = _given, ""
+        return found, [0]
 
     def _fit_step(
-        self, step: Call, train: Rows, text: str | None, X: Matrix
+        self, step: Call, train: Rows, fetch: Transform, text: str, X: Matrix
     ) -> tuple[Matrix, Transform]:
         """`text` names the column, if the step reads one of raw text."""
         y, shortcut = self.context.y[train.index], self.context.catalog.shortcuts.get(step["call"])
@@ -168,10 +175,10 @@ class Preprocessor:
             transformer = self.context.catalog.registry.build(step)
             if text and shortcut:
                 memo = partial(self._memo, text, step["call"])
-                if of_rows := shortcut(transformer, self._prepared[text], train.index, memo):
+                if of_rows := shortcut(transformer, self._cells["text", text], train.index, memo):
                     return of_rows(train.index), _ByRows(of_rows)
-            made = transformer.fit_transform(_private(X), y)
-        return made, _Fitted(transformer)
+            made = transformer.fit_transform(fetch(X, train), y)
+        return made, _Fitted(transformer, fetch)
 
     def _memo(self, text: str, path: str, key: object, make: Callable[[], T], /) -> T:
         return self.cache.get(digest(text, path, key), make)
@@ -180,10 +187,11 @@ class Preprocessor:
 @dataclass(frozen=True)
 class _Fitted:
     transformer: BaseEstimator
+    fetch: Transform
 
-    def __call__(self, X: Matrix, _: Rows) -> Matrix:
+    def __call__(self, X: Matrix, rows: Rows) -> Matrix:
         with family_code():
-            return self.transformer.transform(_private(X))
+            return self.transformer.transform(self.fetch(X, rows))
 
 
 @dataclass(frozen=True)

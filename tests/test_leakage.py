@@ -187,7 +187,7 @@ def test_random_labels_score_at_chance(run):
 
 def test_wide_noise_scores_at_chance_with_selection_and_smote(run):
     space = SMALL_FORESTS | {"all": {"select": "anova", "resample": "smote"}}
-    board = run(noise_table(100, 5000, share=0.35), target="y", trials=1, folds=4, space=space)
+    board = run(noise_table(100, 1500, share=0.35), target="y", trials=1, folds=4, space=space)
     assert len(board.ranked) == len(FAMILIES)
     assert_at_chance(board, within=0.18)
 

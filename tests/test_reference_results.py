@@ -5,7 +5,10 @@ import pandas as pd
 import pytest
 from helpers import ROOT, declare, shared
 from sklearn.datasets import load_digits, load_iris
-from sklearn.model_selection import train_test_split
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import cross_val_score, train_test_split
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 import harness
 
@@ -71,7 +74,7 @@ def test_two_newsgroups(run):
 
 
 def test_three_newsgroups_example(client):
-    shared("newsgroups3_holdout.parquet")
+    posts = pd.read_parquet(shared("newsgroups3_holdout.parquet")).query("split == 'train'")
     study = ROOT / "docs" / "examples" / "newsgroups.toml"
     boards = harness.run_all(study, scheduler=client, untuned=False, out="out", quiet=True)
     table = boards["untuned"].table.set_index("family").loc[["multinomial_nb", "knn", "logistic"]]
@@ -80,10 +83,13 @@ def test_three_newsgroups_example(client):
     assert table["f1_macro"].tolist() == pytest.approx([0.9834, 0.9564, 0.9868], abs=4e-4)
     smoothing = boards["smoothing"]
     assert smoothing.best.params["alpha"] == 0.01
-    assert smoothing.table.loc[0, ["search_score", "accuracy"]].astype(float).round(4).tolist() == [
-        0.9843,
-        0.9819,
-    ]
+    found = smoothing.table.loc[0]
+    assert found["accuracy"] == pytest.approx(0.9819, abs=5e-5)
+    words = TfidfVectorizer(max_features=5000, stop_words="english")
+    plain = make_pipeline(words, MultinomialNB(alpha=0.01))
+    folds = cross_val_score(plain, posts["text"], posts["newsgroup"], scoring="f1_macro")
+    assert found["search_score"] == pytest.approx(folds.mean())
+    assert found["search_score"] == pytest.approx(0.9843, abs=2e-3)
 
 
 def test_iris(run):

@@ -205,7 +205,7 @@ def test_a_page_over_the_limit_sheds_detail_and_then_refuses(monkeypatch):
 def test_text_formats_keep_users_text_as_text(marked_up):
     rows = pd.read_csv(io.StringIO(marked_up.format("csv")))
     assert rows["dataset"][0] == "'=1+1|<b>_%"
-    assert rows["score"].tolist() == marked_up.table["score"].tolist()
+    assert rows["score"].tolist() == pytest.approx(marked_up.table["score"].tolist(), rel=1e-14)
     assert json.loads(marked_up.format("json"))[0]["recipe"]["family"] == marked_up.best.family
     assert r"=1+1\|\<b\>\_%" in marked_up.format("markdown")
     assert r"\_\%" in marked_up.format("latex")

@@ -84,7 +84,7 @@ def test_runs_of_format_1_give_the_numbers_that_their_release_gave(name):
 
 def test_a_moved_run_takes_the_datas_new_place(stored):
     folder = shutil.move(stored, "elsewhere")
-    pd.read_csv("t.csv").to_parquet("moved.parquet")
+    noise_table(60, 2).to_parquet("moved.parquet")
     Path("t.csv").unlink()
     with pytest.raises(harness.RunError, match="--data"):
         harness.load(folder).best.reproduce()

@@ -55,7 +55,7 @@ class StoredRun:
     def splits(self) -> pd.DataFrame:
         return runs.read_table(self.folder, "splits")
 
-    @property
+    @cached_property
     def splitting(self) -> str:
         """How the rows were split, with the size of a hold-out."""
         words: str = self.metadata["splitting"]

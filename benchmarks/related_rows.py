@@ -59,7 +59,7 @@ def decision(path, target):
 
 def main(names):
     seconds, stops = [], []
-    Survey.run = timing(Survey.run, seconds)
+    Survey.ask = timing(Survey.ask, seconds)
     for path, target in tables():
         if names and path.stem not in names:
             continue

@@ -18,9 +18,10 @@ from worlds import World, fitted_run
 
 from harness.stats.best import against_leader
 from harness.stats.jackknife import Jackknife
-from harness.tasks.classification.objective import Objective
-from harness.tasks.classification.target import Target
+from harness.tasks.classification.objective import ClassObjective
+from harness.tasks.classification.target import Classes
 from harness.tasks.metrics import METRICS
+from harness.tasks.truth import Truth
 
 MEASURED = ("auc", "accuracy", "f1", "log_loss")
 WORLDS = {
@@ -63,7 +64,7 @@ def thresholds(objective, folds, position):
         return [None] * len(folds[0][2])
     y = np.concatenate([y for y, _, _ in others])
     outputs = np.concatenate([outputs for _, _, outputs in others], axis=1).astype(float)
-    return [objective.settled_threshold(y, each) for each in outputs]
+    return [objective.settled_threshold(Truth(y), each) for each in outputs]
 
 
 def judged(world, objective, folds, fresh):
@@ -71,11 +72,11 @@ def judged(world, objective, folds, fresh):
     names, records = list(world.learners()), []
     for position, (y, units, outputs) in enumerate(folds):
         units, times = (None, units) if world.split == "time" else (units, None)
-        jackknife = Jackknife(objective, y, min(len(folds), 5), units, times)
+        jackknife = Jackknife(objective, Truth(y), min(len(folds), 5), units, times)
         cuts = thresholds(objective, folds, position)
         for name, own, cut in zip(names, outputs.astype(float), cuts, strict=True):
             place = {"family": name, "repeat": position // 5, "fold": position % 5}
-            score = float(objective.score(y, own, cut))
+            score = float(objective.score(Truth(y), own, cut))
             records.append({**place, "score": score, **jackknife.luck(own, cut)})
     records = pd.DataFrame(records)
     merit = objective.sign * records.groupby("family")["score"].mean().drop("baseline")
@@ -84,7 +85,7 @@ def judged(world, objective, folds, fresh):
     position, y, outputs = fresh
     cuts = thresholds(objective, folds, position)
     on_fresh = [
-        float(objective.score(y, own, cut))
+        float(objective.score(Truth(y), own, cut))
         for own, cut in zip(outputs.astype(float), cuts, strict=True)
     ]
     return found.assign(fresh=pd.Series(on_fresh, names), leads=found.index == ranked[0])
@@ -92,8 +93,8 @@ def judged(world, objective, folds, fresh):
 
 def rates(world, metric, runs):
     classes = list(range(len(world.shares)))
-    target = Target("y", "int", {}, classes, 1 if len(classes) == 2 else None)
-    objective = Objective(METRICS[metric], target)
+    target = Classes("y", "int", {}, classes, 1 if len(classes) == 2 else None)
+    objective = ClassObjective(METRICS[metric], target)
     everything = pd.concat(judged(world, objective, *run) for run in runs)
     rows, baseline = everything.drop("baseline"), everything.loc["baseline"]
     truth = rows.groupby("family")["fresh"].mean()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from harness.results.model import Model
     from harness.space.declarations import Family, Option, Stage
     from harness.space.facts import Facts
-    from harness.space.nodes import SEED, Choice, Float, FromData, Int, Step, Sweep, When
+    from harness.space.nodes import SEED, ByTask, Choice, Float, FromData, Int, Step, Sweep, When
 
 # Imported on first use, so that `harness --help` does not wait for scikit-learn.
 _HOMES = {
@@ -25,11 +25,12 @@ _HOMES = {
     "results.model": "Model",
     "space.declarations": "Family Option Stage",
     "space.facts": "Facts",
-    "space.nodes": "SEED Choice Float FromData Int Step Sweep When",
+    "space.nodes": "SEED ByTask Choice Float FromData Int Step Sweep When",
 }
 
 __all__ = [
     "SEED",
+    "ByTask",
     "Choice",
     "ClusterError",
     "DataError",

@@ -1,29 +1,42 @@
 import warnings
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn import metrics as sk
+from sklearn import metrics
 
 from harness.tasks.classification.measures import Stakes
-from harness.tasks.classification.objective import Objective
-from harness.tasks.classification.target import Target
-from harness.tasks.metrics import METRICS, REPORTED
+from harness.tasks.classification.objective import ClassObjective
+from harness.tasks.classification.target import Classes
+from harness.tasks.metrics import METRICS, reported
+from harness.tasks.truth import Truth
+
+REPORTED = reported("classification")
 
 
 def objective_of(metric, classes=2, positive=1, **options):
-    target = Target("y", "int", {}, list(range(classes)), positive)
-    return Objective(METRICS[metric], target, **options)
+    target = Classes("y", "int", {}, list(range(classes)), positive)
+    return ClassObjective(METRICS[metric], target, **options)
 
 
-def by_scikit_learn(y, predicted, proba, positive):
+def by_scikit_learn(y, predicted, proba, positive, weights=None):
     labels = range(proba.shape[1])
     judged = np.unique(y) if positive is None else [positive]
     average = {"average": "macro"} if positive is None else {"pos_label": positive}
     seen = np.union1d(y, predicted) if positive is None else [positive]
+    sk = SimpleNamespace(
+        **{
+            name: partial(getattr(metrics, name), sample_weight=weights)
+            for name in metrics.__all__
+            if name.endswith(("_score", "_loss", "corrcoef"))
+        }
+    )
     with warnings.catch_warnings(action="ignore"):
         return {
+            "brier": sk.brier_score_loss(y, proba, labels=labels),
             "auc": np.mean([sk.roc_auc_score(y == c, proba[:, c]) for c in judged]),
             "average_precision": np.mean(
                 [sk.average_precision_score(y == c, proba[:, c]) for c in judged]
@@ -42,8 +55,8 @@ def by_scikit_learn(y, predicted, proba, positive):
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
-@given(st.integers(0, 10**6), st.integers(2, 5), st.integers(3, 40))
-def test_metrics_equal_scikit_learns_with_ties_and_absent_classes(seed, classes, rows):
+@given(st.integers(0, 10**6), st.integers(2, 5), st.integers(3, 40), st.booleans())
+def test_metrics_equal_scikit_learns_with_ties_and_absent_classes(seed, classes, rows, weighted):
     random = np.random.default_rng(seed)
     y = np.append([0, 1], random.integers(0, classes, rows))
     proba = (
@@ -52,8 +65,11 @@ def test_metrics_equal_scikit_learns_with_ties_and_absent_classes(seed, classes,
     )
     proba /= proba.sum(axis=1, keepdims=True)
     positive = seed % 2 if classes == 2 else None
-    for name, expected in by_scikit_learn(y, proba.argmax(axis=1), proba, positive).items():
-        found = objective_of(name, classes, positive).score(y, np.array([proba, proba]))
+    weights = random.exponential(size=y.size) if weighted else None
+    for name, expected in by_scikit_learn(y, proba.argmax(1), proba, positive, weights).items():
+        found = objective_of(name, classes, positive).score(
+            Truth(y, weights), np.array([proba, proba])
+        )
         assert found == pytest.approx([expected] * 2), name
 
 
@@ -85,22 +101,22 @@ def scores_and_labels(seed=0, rows=300):
 
 def test_the_tuned_threshold_is_the_best_cut():
     y, proba = scores_and_labels()
-    threshold = objective_of("f1").settled_threshold(y, proba)
-    best = max(sk.f1_score(y, proba[:, 1] >= cut) for cut in np.unique(proba[:, 1]))
-    assert sk.f1_score(y, proba[:, 1] >= threshold) == pytest.approx(best)
+    threshold = objective_of("f1").settled_threshold(Truth(y), proba)
+    best = max(metrics.f1_score(y, proba[:, 1] >= cut) for cut in np.unique(proba[:, 1]))
+    assert metrics.f1_score(y, proba[:, 1] >= threshold) == pytest.approx(best)
 
 
 def test_a_recall_floor_gives_the_highest_threshold_that_keeps_it():
     y, proba = scores_and_labels()
-    threshold = objective_of("auc", min_recall=0.9).settled_threshold(y, proba)
-    assert sk.recall_score(y, proba[:, 1] >= threshold) >= 0.9
-    assert sk.recall_score(y, proba[:, 1] >= threshold + 0.02) < 0.9
+    threshold = objective_of("auc", min_recall=0.9).settled_threshold(Truth(y), proba)
+    assert metrics.recall_score(y, proba[:, 1] >= threshold) >= 0.9
+    assert metrics.recall_score(y, proba[:, 1] >= threshold + 0.02) < 0.9
 
 
 def test_costs_put_the_threshold_where_decision_theory_does():
     y, proba = scores_and_labels(rows=100_000)
     objective = objective_of("cost", stakes=Stakes(cost_fp=1, cost_fn=4))
-    assert objective.settled_threshold(y, proba) == pytest.approx(1 / 5, abs=0.02)
+    assert objective.settled_threshold(Truth(y), proba) == pytest.approx(1 / 5, abs=0.02)
 
 
 def test_trials_are_not_flattered_by_each_folds_own_best_threshold():
@@ -109,7 +125,8 @@ def test_trials_are_not_flattered_by_each_folds_own_best_threshold():
     for _ in range(100):
         noise = random.random((4, 1, 30, 1))
         evidence = [
-            objective.evidence(np.arange(30) % 2, np.concatenate([1 - p, p], -1)) for p in noise
+            objective.evidence(Truth(np.arange(30) % 2), np.concatenate([1 - p, p], -1))
+            for p in noise
         ]
         values.append(objective.values(evidence)[0])
     assert np.mean(values) == pytest.approx(0.5, abs=0.015)

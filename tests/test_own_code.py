@@ -26,7 +26,7 @@ from harness.evaluate import features
 from harness.search import racing
 from harness.search.execute import prepare
 from harness.space.catalog import DECLARED_PREFIX
-from harness.tasks.classification.objective import Objective
+from harness.tasks.classification.objective import ClassObjective
 
 TABLE = noise_table(80, 2).eval("x0 = x0 + 5 * y")
 OPTIONS = {"target": "y", "trials": 1, "out": "out"}
@@ -166,7 +166,7 @@ def test_a_fault_in_a_declarations_own_test_fails_that_family_alone(run):
 
 
 @pytest.mark.parametrize(
-    "home, name", [(Objective, "evidence"), (racing, "checkpoints"), (features, "_Fitted")]
+    "home, name", [(ClassObjective, "evidence"), (racing, "checkpoints"), (features, "_Fitted")]
 )
 def test_a_bug_of_ours_ends_the_run_and_blames_no_family(run, monkeypatch, home, name):
     monkeypatch.setattr(home, name, lambda *_: {}["our bug"])

@@ -12,10 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from harness import DataError, SettingsError
 from harness.config.options import Settings
+from harness.data.related import quick
 from harness.data.related.probe import Probe, Relation
 from harness.data.related.ruler import Ruler
 from harness.data.splits.plan import make_plan
-from harness.tasks.classification import quick
 
 
 def planned(table, **options):
@@ -330,7 +330,7 @@ def test_a_copy_is_no_further_evidence_of_a_relation():
         dataset = understood(pd.concat([noise_table(90, 3)] * times), rows="independent")
         original, schema = np.tile(np.arange(90), times), dataset.schema
         ruler = Ruler(dataset.prepared, schema.blocks)
-        probe = Probe(ruler, schema.target, dataset.y, [original], copies=original)
+        probe = Probe(ruler, dataset.y, [original], copies=original)
         return probe.ask(Relation(original // 3, is_feature=True)).noise
 
     assert noise(6) > 0.7 * noise(1)

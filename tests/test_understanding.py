@@ -147,7 +147,7 @@ def test_the_positive_class(labels, given, positive):
     "table, message",
     [
         (noise_table(50, 2).assign(y="a"), "only the class 'a'"),
-        (noise_table(50, 2).assign(y=np.linspace(0, 1, 50)), "is continuous"),
+        (noise_table(50, 2).assign(y=[f"r{n}" for n in range(50)]), "looks like an identifier"),
         (noise_table(6, 2), "too few"),
         (noise_table(50, 1).assign(x0=3), "No column is usable"),
     ],

@@ -12,14 +12,15 @@ from harness.stats.best import against_leader
 from harness.stats.estimates import Estimate
 from harness.stats.inflation import UNINFORMED
 from harness.stats.jackknife import Jackknife
-from harness.tasks.classification.objective import Objective
-from harness.tasks.classification.target import Target
+from harness.tasks.classification.objective import ClassObjective
+from harness.tasks.classification.target import Classes
 from harness.tasks.metrics import METRICS, OBJECTIVES
+from harness.tasks.truth import Truth
 
 
 def objective(metric="auc", classes=2):
-    target = Target("y", "int", {}, list(range(classes)), 1 if classes == 2 else None)
-    return Objective(METRICS[metric], target)
+    target = Classes("y", "int", {}, list(range(classes)), 1 if classes == 2 else None)
+    return ClassObjective(METRICS[metric], target)
 
 
 def guesses(y, skill, random, classes=2):
@@ -31,9 +32,11 @@ def folds_of(judge, y, outputs, folds=5, **related):
     """`outputs` are by family; the folds are stretches of the rows."""
     records = []
     for fold, rows in enumerate(np.array_split(np.arange(y.size), folds)):
-        jackknife = Jackknife(judge, y[rows], folds, **{k: v[rows] for k, v in related.items()})
+        jackknife = Jackknife(
+            judge, Truth(y[rows]), folds, **{k: v[rows] for k, v in related.items()}
+        )
         for family, own in outputs.items():
-            score = float(judge.score(y[rows], own[rows]))
+            score = float(judge.score(Truth(y[rows]), own[rows]))
             place = {"family": family, "repeat": 0, "fold": fold}
             records.append({**place, "score": score, **jackknife.luck(own[rows], None)})
     return pd.DataFrame(records)
@@ -86,7 +89,7 @@ def test_a_metric_needs_only_to_be_called():
     brier = replace(
         METRICS["log_loss"],
         name="brier",
-        compute=lambda given: np.asarray(brier_score_loss(given.y, given.proba[:, 1])),
+        compute=lambda given: np.asarray(brier_score_loss(given.truth.y, given.proba[:, 1])),
     )
     judge, random = replace(objective(), metric=brier), np.random.default_rng(0)
     y = random.integers(0, 2, 1000)
@@ -96,7 +99,12 @@ def test_a_metric_needs_only_to_be_called():
 
 
 @pytest.mark.parametrize(
-    "metric, classes", [*((name, 2) for name in OBJECTIVES), ("auc", 12), ("f1", 12)]
+    "metric, classes",
+    [
+        *((name, 2) for name in OBJECTIVES if METRICS[name].task == "classification"),
+        ("auc", 12),
+        ("f1", 12),
+    ],
 )
 def test_a_poor_family_is_dropped_and_an_equal_one_kept(metric, classes):
     judge, random = objective(metric, classes), np.random.default_rng(0)

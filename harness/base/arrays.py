@@ -12,5 +12,7 @@ if TYPE_CHECKING:
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
+# What is predicted, one number a row: a class's position, or a quantity.
+Ys: TypeAlias = NDArray[Any]
 # Features, in any form that an estimator takes.
 Matrix: TypeAlias = "Floats | sparse.csr_matrix | pd.DataFrame"

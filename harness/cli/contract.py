@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from harness.base.blame import FamilyFault
 from harness.base.calls import Call, Plain
-from harness.config.options import Settings
+from harness.config.options import Settings, TaskName
 from harness.data.dataset import Dataset, load_dataset
 from harness.errors import HarnessError, SettingsError
 from harness.evaluate.evaluator import Evaluator
@@ -33,7 +33,6 @@ from harness.space.nodes import Choice
 from harness.space.overrides import parameter_names
 from harness.space.space import Space
 from harness.space.traversal import NotApplicable, Picker
-from harness.tasks.classification import contract
 
 ROWS = 150
 # A sweep may differ from a refit by ties and by the order of random draws, but not by much.
@@ -57,12 +56,17 @@ def require(holds: object, promise: str) -> None:
 
 
 @cache
-def sample(kind: str) -> Dataset:
-    """`mixed` has three classes, categories and gaps; `text` two classes and short texts."""
+def sample(kind: str, task: TaskName) -> Dataset:
+    """`mixed` has three classes, categories and gaps; `text` two classes and short texts.
+
+    For regression the label is a skewed quantity that follows those classes.
+    """
     random = np.random.default_rng(0)
     y = np.arange(ROWS) % 3 if kind == "mixed" else (np.arange(ROWS) % 4 == 0).astype(int)
     table = pd.DataFrame(random.normal(y[:, None], 1, (ROWS, 4)), columns=list("abcd"))
     table["label"] = np.array(["low", "mid", "top"])[y]
+    if task == "regression":
+        table["label"] = np.exp(random.normal(y / 2, 0.4))
     if kind == "mixed":
         table["a"] = table["a"].mask(random.random(ROWS) < 0.1)
         table["level"] = random.choice(np.array([*"pqrs", None]), ROWS)
@@ -82,7 +86,7 @@ def _check_candidate(
     position = len(candidate.grid) // 2
     calls = pipeline_call(Recipe.loads(candidate.at(position).dumps()), dataset.schema)
     model = registry.build(calls).fit(train, train["label"])
-    for holds, promise in contract.promises(model, unseen, target):
+    for holds, promise in experiment.estimators.promises(model, unseen):
         require(holds, promise)
     odd = target.outputs(model, unseen.assign(b=np.nan, level="never seen", note=None), y)
     require(np.isfinite(odd).all(), "gaps or new levels give no prediction")
@@ -96,7 +100,9 @@ def _check_candidate(
     fit = Fit(form.recipe, fold.train, shortcut=replace(form.shortcut, patience=0))
     (outcome,) = Evaluator(experiment.context).run(Assignment(fit, [fold.score]))
     require(not outcome.error, f"its sweep fails: {outcome.error}")
-    gap = np.abs(outcome.outputs[position] - outputs).mean()
+    gap = np.abs(outcome.outputs[position] - outputs).mean() / max(
+        np.ptp(target.ideal_outputs(y)), 1
+    )
     require(gap < SWEEP_TOLERANCE, f"its sweep differs from a plain fit by {gap:.2f} on average")
 
 
@@ -116,24 +122,36 @@ def _faults(
     picker: str,
     is_thorough: bool,
 ) -> Iterator[str]:
+    for task in catalog.families[family].tasks:
+        settings = Settings.parse({"space": {family: space}, "families": family})
+        if reason := _fault(sample(kind, task), settings, catalog, picker, is_thorough):
+            yield f"in {task} on {kind} data, with {space or picker}: {reason}"
+
+
+def _fault(
+    dataset: Dataset, settings: Settings, catalog: Catalog, picker: str, is_thorough: bool
+) -> str | None:
     try:
-        experiment = Experiment(sample(kind), Settings.parse({"space": {family: space}}), catalog)
+        experiment, (family,) = Experiment(dataset, settings, catalog), settings.families
         own = experiment.space(family, 0)
         own.require_applicable()
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             _check_candidate(experiment, own, own.resolve(PICKERS[picker]), is_thorough)
     except NotApplicable:
-        return
+        return None
     except Exception as error:
         is_plain = isinstance(error, Breach | FamilyFault | HarnessError)
         reason = str(error) if is_plain else traceback.format_exception_only(error)[-1]
-        yield f"on {kind} data, with {space or picker}: {' '.join(reason.split())[:300]}"
+        return " ".join(reason.split())[:300]
+    return None
 
 
 def family_faults(own: list[Declaration], name: str) -> list[str]:
     catalog = Catalog.load(own, [name])
     if name in catalog.broken:
         return [catalog.broken[name]]
+    if library := catalog.families[name].absent_library:
+        return [f"{library} is not installed"]
     named = {key for change in catalog.families[name].first or () for key in change}
     faults = [
         f"`first` sets {key!r}, which it lacks" for key in named - parameter_names(catalog, name)
@@ -148,16 +166,18 @@ def _slowness(family: Family) -> tuple[bool, int]:
 
 
 def stage_faults(own: list[Declaration], name: str) -> list[str]:
-    """Every option, in front of the quickest family that uses the stage."""
+    """Every option, in front of each task's quickest family that uses the stage."""
     catalog = Catalog.load(own)
     users = [family for family in catalog.families if name in catalog.stages_of(family)]
     if not users:
         return ["no family uses it: name it in a family's `stages`, or give it `families`"]
-    stage = catalog.stages[name]
-    family = min(users, key=lambda each: _slowness(catalog.families[each]))
-    catalog, kind = Catalog.load(own, [family]), "text" if stage.on == "text" else "mixed"
+    users.sort(key=lambda each: _slowness(catalog.families[each]))
+    quickest = {task: each for each in reversed(users) for task in catalog.families[each].tasks}
+    stage, catalog = catalog.stages[name], Catalog.load(own, quickest.values())
+    kind = "text" if stage.on == "text" else "mixed"
     return [
         fault
+        for family in dict.fromkeys(quickest.values())
         for option in stage.options
         for fault in _faults(catalog, family, kind, {name: option}, "its first values", True)
     ]

@@ -18,6 +18,10 @@ from harness.errors import SettingsError, unknown
 
 DEFAULT_TRIALS = 5
 DEFAULT_MARGIN = 0.01
+CLASS_OPTIONS = (
+    *("positive", "label_case", "threshold", "min_recall"),
+    *("beta", "cost_fp", "cost_fn", "calibrate"),
+)
 REFERENCE_ROWS = ("auto", "blend", "baseline")
 
 
@@ -29,6 +33,7 @@ def _as_text(value: object) -> object:
     return str(value) if isinstance(value, bool) or hasattr(value, "dtype") else value
 
 
+TaskName = Literal["classification", "regression"]
 Name = Annotated[str, BeforeValidator(_as_text)]
 Names = Annotated[list[Name], BeforeValidator(_as_list)]
 
@@ -100,11 +105,10 @@ class ColumnOptions(Options):
     """Columns"""
 
     target: Name | None = option(None, "COL", "The column to predict.")
-    task: Literal["classification"] | None = option(
-        None,
-        "KIND",
-        "classification, to confirm that a target of many whole numbers holds classes.",
+    task: TaskName | None = option(
+        None, "KIND", "classification or regression, for whole numbers that could be either."
     )
+    weight: Name | None = option(None, "COL", "How much each row counts, in fits and in scores.")
     positive: Name | None = option(
         None, "LABEL", "The positive class (default: 1, yes or true, else the rarer)."
     )
@@ -153,7 +157,7 @@ class SplitOptions(Options):
 class SearchOptions(Options):
     """Search"""
 
-    metric: str = option("auc", "NAME", "What to optimise: {metrics}.")
+    metric: str | None = option(None, "NAME", "What to optimise: {metrics}.")
     families: Names = option([], "A,B", "The families to rank (default: all).")
     trials: int = option(DEFAULT_TRIALS, "N", "Trials for each family and fold.", ge=1, le=100_000)
     exhaustive: bool = option(False, "", "Try every combination, with no shortcuts.")

@@ -14,7 +14,6 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from harness.base.arrays import Ints, Mask
-from harness.tasks.classification.checks import disagreement
 
 # One row this common, and far ahead of the next, is a default or a blank and not a copy.
 COMMON_SHARE = 0.1
@@ -87,6 +86,13 @@ def joined(first: Ints, second: Ints) -> Ints:
     """The smallest sets that keep together the rows of both groupings."""
     offset = int(first.max()) + 1
     return components(np.array([first, offset + second]), offset + int(second.max()) + 1)[first]
+
+
+def disagreement(y: Ints, first: Ints, second: Ints) -> float:
+    """How often pairs of rows differ in label: 0 if never, and 1 if as often as any two rows."""
+    shares = np.bincount(y) / y.size
+    by_chance = np.sum(1 - shares[y[first]])
+    return float(np.count_nonzero(y[first] != y[second]) / by_chance)
 
 
 def label_disagreement(sets: Ints, y: Ints) -> float:

@@ -1,5 +1,6 @@
 """A table, understood: its labels, its columns' roles and how its rows depend on each other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -7,24 +8,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from harness.base.arrays import Ints
+from harness.base.arrays import Floats, Ints, Ys
 from harness.base.digest import digest
-from harness.config import limits
 from harness.config.options import Settings
 from harness.data import spelling
-from harness.data.copies import LARGE_SET, equal_rows, row_codes
-from harness.data.read import Source, read_table, reading_notes
+from harness.data.guards import check_columns
+from harness.data.read import Source, reading_notes
 from harness.data.related.survey import Survey
-from harness.data.roles import Role, distinct_cells, guess_role, table_decimal_mark
-from harness.data.schema import Schema, feature_inputs
+from harness.data.roles import distinct_cells
+from harness.data.schema import Schema
+from harness.data.tables import open_table
+from harness.data.understanding import decimal_hint, require_columns, settle_schema
 from harness.errors import DataError, SettingsError, quoted, unknown
-from harness.portable.cells import plain_cells
-from harness.portable.columns import as_levels, as_numbers, named, parse_dates, without_missing
-from harness.portable.readers import without_filler
-from harness.tasks.classification.labels import settle_target
+from harness.portable.columns import as_levels, as_numbers, parse_dates
+from harness.tasks.choose import settle_target
+from harness.tasks.column import TargetColumn
+from harness.tasks.truth import Truth
 
 FEWEST_ROWS = 10
-SPLITTING = ("fold_column", "split_column", "group", "time")
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,16 @@ class Dataset:
         return self.schema.target.labels(self.table)
 
     @cached_property
-    def y(self) -> Ints:
+    def y(self) -> Ys:
         return self.schema.target.encode(self.labels)
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        return self.schema.target.weights(self.table)
+
+    def truth(self, columns: Sequence[str] = ()) -> Truth:
+        """With the columns that a metric reads."""
+        return Truth(self.y, self.weights, self.table[list(columns)] if columns else None)
 
     @cached_property
     def prepared(self) -> pd.DataFrame:
@@ -70,27 +79,9 @@ class Dataset:
         for name in blocks["categorical"] + blocks["text"]:
             codes, levels = pd.factorize(self.prepared[name])
             parts += [codes.astype("<i8").tobytes(), levels.tolist()]
-        return digest(blocks, self.schema.target.names, self.y.astype("<i8").tobytes(), *parts)
-
-
-def open_table(
-    data: str | Path | pd.DataFrame, settings: Settings
-) -> tuple[pd.DataFrame, Source | None]:
-    if isinstance(data, pd.DataFrame):
-        limits.require_shape(*data.shape)
-        table, source = named(data), None
-    else:
-        verbatim = [settings.target, settings.group, *settings.categorical, *settings.text]
-        table, source = read_table(data, settings, [name for name in verbatim if name])
-    return tidied(table, source, settings), source
-
-
-def tidied(table: pd.DataFrame, source: Source | None, settings: Settings) -> pd.DataFrame:
-    """The rows of data, numbered from 0."""
-    table = table.reset_index(drop=True)
-    if source and source.format in ("csv", "excel"):
-        return without_filler(table)
-    return without_missing(_with_plain_cells(table), settings.missing)
+        if self.weights is not None:
+            parts.append(self.weights.astype("<f8").tobytes())
+        return digest(blocks, *self.schema.target.fingerprint(self.y), *parts)
 
 
 def load_dataset(data: str | Path | pd.DataFrame, settings: Settings) -> Dataset:
@@ -98,30 +89,23 @@ def load_dataset(data: str | Path | pd.DataFrame, settings: Settings) -> Dataset
     table, source = open_table(data, settings)
     notes = reading_notes(source, settings)
     name = _target_name(table, source, settings)
-    _require_columns(table, settings, name)
-    is_typed = source is None or source.format not in ("csv", "excel", "folder")
-    target = settle_target(table[name], settings, is_typed, notes)
+    require_columns(table, settings, name)
+    target = settle_target(_target_column(table, name, source, settings), settings, notes)
     labelled = table.loc[target.labels(table).index]
-    if blank := len(table) - len(labelled):
-        notes.append(f"Left out {blank:,} {'row' if blank == 1 else 'rows'} with a blank label.")
     if len(labelled) < FEWEST_ROWS:
         raise DataError(f"{len(labelled)} labelled rows are too few: {FEWEST_ROWS} are needed.")
-    features = {
-        feature: spec.model_dump(mode="json", exclude_defaults=True)
-        for feature, spec in settings.features.items()
-    }
-    roles = _roles(
-        labelled.drop(columns=name), target.encode(target.labels(labelled)), source, settings
-    )
-    schema = Schema(target, roles, settings.ordinal, features)
-    _require_features(schema)
+    schema = settle_schema(labelled, target, source, settings)
     return _with_dependence(Dataset(labelled, schema, source, notes=notes), settings)
 
 
-def _with_plain_cells(table: pd.DataFrame) -> pd.DataFrame:
-    for name in table.columns[table.dtypes == np.dtype(object)]:
-        table[name] = plain_cells(table[name])
-    return table
+def _target_column(
+    table: pd.DataFrame, name: str, source: Source | None, settings: Settings
+) -> TargetColumn:
+    is_typed = source is None or source.format not in ("csv", "excel", "folder")
+    weights = None if settings.weight is None else table[settings.weight]
+    return TargetColumn(
+        table[name], is_typed, lambda: decimal_hint(table, source, settings), weights
+    )
 
 
 def _target_name(table: pd.DataFrame, source: Source | None, settings: Settings) -> str:
@@ -140,82 +124,17 @@ def _target_name(table: pd.DataFrame, source: Source | None, settings: Settings)
     return str(name)
 
 
-def _constructed_from(settings: Settings) -> list[str]:
-    specs = (spec.model_dump() for spec in settings.features.values())
-    return [name for spec in specs for name in feature_inputs(spec)]
-
-
-def _require_columns(table: pd.DataFrame, settings: Settings, target: str) -> None:
-    typed = [*settings.text, *settings.categorical, *settings.numeric, *settings.ordinal]
-    splitting = [getattr(settings, option) for option in SPLITTING if getattr(settings, option)]
-    inputs = _constructed_from(settings)
-    for name in (*settings.columns, *settings.drop, *settings.keep, *typed, *splitting, *inputs):
-        if name not in table:
-            raise SettingsError(unknown("column", name, table.columns))
-        if name == target:
-            raise SettingsError(f"{name!r} is the target, so no other option can use it.")
-        if typed.count(name) > 1 or (name in settings.drop and name in (*typed, *settings.keep)):
-            raise SettingsError(f"Column {name!r} is given two roles. Give it one.")
-    if taken := [name for name in settings.features if name in table]:
-        raise SettingsError(f"The constructed feature {quoted(taken)} needs a name of its own.")
-
-
-def _roles(table: pd.DataFrame, y: Ints, source: Source | None, settings: Settings) -> list[Role]:
-    reasons = {getattr(settings, option): f"--{option.replace('_', '-')}" for option in SPLITTING}
-    reasons = {name: flag for name, flag in reasons.items() if name not in settings.keep}
-    reasons |= dict.fromkeys(settings.drop, "--drop")
-    if settings.columns:
-        reasons = {name: "--columns" for name in table if name not in settings.columns} | reasons
-    decimal = settings.decimal or (source and source.options.get("decimal"))
-    decimal = decimal or table_decimal_mark(table)
-    distinct_rows = _distinct_rows(table, y, settings)
-    inputs = _constructed_from(settings)
-    is_alone = sum(name not in reasons for name in table) == 1
-
-    def role(name: str) -> Role:
-        if source and source.format == "folder":
-            return Role(name, "text") if name == "text" else Role(name, "identifier", "a file name")
-        if name in reasons and reasons[name] != "--time" and name not in inputs:
-            return Role(name, "unused", reasons[name])
-        guess = guess_role(table[name], settings, decimal, distinct_rows, is_alone)
-        if name not in reasons or (reasons[name] == "--time" and guess.kind == "date"):
-            return guess
-        # Its cells are still read, so their spelling is kept.
-        return replace(guess, kind="unused", reason=reasons[name])
-
-    return [role(name) for name in table]
-
-
-def _distinct_rows(table: pd.DataFrame, y: Ints, settings: Settings) -> int:
-    """Copies count once. Rows that merely share a category do not, or it would pass for an ID."""
-    equal = equal_rows(table)
-    if settings.gives_folds:  # no label may change a role
-        return max(int(equal.max()) + 1, equal.size // LARGE_SET)
-    return int(row_codes([equal, y], y.size).max()) + 1
-
-
-def _require_features(schema: Schema) -> None:
-    prepared = [name for names in schema.blocks.values() for name in names]
-    if not prepared:
-        why = "; ".join(f"{role.name!r}: {role.reason}" for role in schema.roles[:8])
-        raise DataError(
-            f"No column is usable as a feature ({why or 'there is only the target'}). "
-            "--keep or --text overrides a guess."
-        )
-    if len(set(prepared)) < len(prepared):
-        twice = [name for name in prepared if prepared.count(name) > 1][:1]
-        raise DataError(f"Column {quoted(twice)} has the name of a date's part. Rename or drop it.")
-    for name in (name for spec in schema.features.values() for name in feature_inputs(spec)):
-        if name in schema.names("categorical", "text", "date"):
-            raise SettingsError(f"A constructed feature needs numbers, but {name!r} holds none.")
-
-
 def _with_dependence(dataset: Dataset, settings: Settings) -> Dataset:
     table = dataset.table
     groups = None if settings.group is None else level_codes(table, settings.group)[0]
     times = None if settings.time is None else _times(table[settings.time], settings)
-    found = Survey(table, dataset.prepared, dataset.y, dataset.schema, settings, groups, times)
-    found.run()
+    schema, prepared = dataset.schema, dataset.prepared
+    found = Survey(
+        table, prepared, schema.target.strata(dataset.y), schema, settings, groups, times
+    )
+    found.settle_copies()
+    found.notes += check_columns(prepared, dataset.y, schema, settings.keep, found.copies)
+    found.ask()
     understood = replace(
         dataset,
         groups=groups,

@@ -9,7 +9,8 @@ import pandas as pd
 from harness.data.roles import Role
 from harness.portable import checks, columns
 from harness.portable.columns import Conversion
-from harness.tasks.classification.target import Target
+from harness.tasks.choose import stored_target
+from harness.tasks.target import Target
 
 DATE_PARTS = ("month", "weekday", "weekend", "hour")
 
@@ -30,7 +31,7 @@ class Schema:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Schema":
         roles = [Role(**role) for role in stored["roles"]]
-        return cls(Target(**stored["target"]), roles, stored["orders"], stored["features"])
+        return cls(stored_target(stored["target"]), roles, stored["orders"], stored["features"])
 
     @cached_property
     def verbatim(self) -> list[str]:
@@ -44,6 +45,10 @@ class Schema:
 
     def names(self, *kinds: str) -> list[str]:
         return [role.name for role in self.roles if role.kind in kinds]
+
+    def prepared_from(self, name: str) -> list[str]:
+        """The prepared columns that one column of the table gives or has a part in."""
+        return [f"{name} {part}" for part in DATE_PARTS] if name in self.names("date") else [name]
 
     @cached_property
     def conversions(self) -> list[Conversion]:

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from harness.base.arrays import Floats, Ints
+from harness.base.arrays import Floats
 from harness.base.blame import FamilyFault
-from harness.tasks.classification.objective import Objective
+from harness.tasks.objective import Objective
+from harness.tasks.truth import Truth
 
 
 class Curve:
     """Cut at that part's own stop: another part may keep the fit going, but that is not seen."""
 
-    def __init__(self, objective: Objective, y: Ints, patience: int) -> None:
-        self.objective, self.y, self.patience = objective, y, patience
+    def __init__(self, objective: Objective, truth: Truth, patience: int) -> None:
+        self.objective, self.truth, self.patience = objective, truth, patience
         self.points: list[Floats] = []
         self.best: Floats = np.array(-np.inf)
         self.stale = 0
@@ -25,7 +26,7 @@ class Curve:
             return
         self.points.append(outputs)
         if self.patience:
-            progress = self.objective.progress(self.y, outputs)
+            progress = self.objective.progress(self.truth, outputs)
             self.stale = 0 if self.objective.has_progressed(progress, self.best) else self.stale + 1
             self.best = np.maximum(self.best, progress)
 

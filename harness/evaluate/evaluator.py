@@ -13,7 +13,7 @@ import sklearn
 from threadpoolctl import ThreadpoolController
 
 from harness import sweeps
-from harness.base.arrays import Floats, Ints
+from harness.base.arrays import Floats
 from harness.base.blame import FamilyFault, family_code
 from harness.base.calls import Node
 from harness.base.digest import digest
@@ -22,8 +22,10 @@ from harness.evaluate.cache import Cache, size_of
 from harness.evaluate.curve import Curve
 from harness.evaluate.features import Preprocessor
 from harness.evaluate.request import Assignment, Context, Outcome, Shortcut
+from harness.portable.weights import weight_options
 from harness.recipe.recipe import Recipe, model_call
-from harness.tasks.classification.estimators import sweep_inputs
+from harness.tasks.fitting import estimators_for
+from harness.tasks.truth import Truth
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -37,6 +39,7 @@ class Evaluator:
     def __init__(self, context: Context) -> None:
         self.context, self.registry, self.cache = context, context.catalog.registry, Cache()
         self.objective, self.target = context.objective, context.objective.target
+        self.truth, self.estimators = context.truth, estimators_for(self.target)
         self.preprocessor = Preprocessor(context, self.cache)
         self.threads = ThreadpoolController()
 
@@ -68,28 +71,29 @@ class Evaluator:
         """The exported pipeline's own fit."""
         fit, parts = assignment.fit, assignment.parts
         features = self.preprocessor.features(fit.recipe, fit.train, parts, is_search=False)
-        y, calls = self.context.y[fit.train.index], model_call(fit.recipe, self.context.schema)
+        truth, calls = self.truth[fit.train.index], model_call(fit.recipe, self.context.schema)
+        options = weight_options(truth.weights, fit.recipe.weights)
         with family_code():
             start = time.thread_time()
-            model = self.registry.build(calls).fit(features.train, y)
+            model = self.registry.build(calls).fit(features.train, truth.y, **options)
             middle = time.thread_time()
-            answers = [self.target.outputs(model, X, y) for X in features.scored]
+            answers = [self.target.outputs(model, X, truth.y) for X in features.scored]
         fit_seconds = features.fit_seconds + middle - start
         predict_seconds = features.transform_seconds + time.thread_time() - middle
         return [
             replace(
-                self._outcome(self.context.y[rows.index], [_checked(outputs, rows)]),
+                self._outcome(self.truth[rows.index], [_checked(outputs, rows)]),
                 fit_seconds=fit_seconds,
                 predict_seconds=predict_seconds,
             )
             for rows, outputs in zip(parts, answers, strict=True)
         ]
 
-    def _outcome(self, y: Ints, candidates: list[Floats]) -> Outcome:
+    def _outcome(self, truth: Truth, candidates: list[Floats]) -> Outcome:
         outputs = np.array(candidates)
         if not np.isfinite(outputs).all():
             return Outcome(error="it predicted NaN or infinite values")
-        return Outcome(self.objective.evidence(y, outputs), outputs)
+        return Outcome(self.objective.evidence(truth, outputs), outputs)
 
     def _by_shortcut(self, assignment: Assignment, shortcut: Shortcut) -> list[Outcome]:
         try:
@@ -108,14 +112,18 @@ class Evaluator:
         train, *parts = (
             context.sample(rows, shortcut.sample) for rows in (fit.train, *assignment.parts)
         )
-        curves = [Curve(self.objective, context.y[rows.index], shortcut.patience) for rows in parts]
+        curves = [
+            Curve(self.objective, self.truth[rows.index], shortcut.patience) for rows in parts
+        ]
         for answers in self._answers(fit.recipe, shortcut, train, parts):
             for curve, rows, outputs in zip(curves, parts, answers, strict=True):
                 curve.add(_checked(outputs, rows))
             if all(curve.has_stopped for curve in curves):
                 break
-        outcomes = [self._outcome(curve.y, curve.carried(len(shortcut.grid))) for curve in curves]
-        return [replace(each, outputs=each.outputs.astype(np.float32)) for each in outcomes]
+        outcomes = [
+            self._outcome(curve.truth, curve.carried(len(shortcut.grid))) for curve in curves
+        ]
+        return [replace(each, outputs=self.target.compact(each.outputs)) for each in outcomes]
 
     def _answers(
         self, recipe: Recipe, shortcut: Shortcut, train: Rows, parts: list[Rows]
@@ -135,20 +143,22 @@ class Evaluator:
         parts: list[Rows],
     ) -> Iterator[list[Floats]]:
         features = self.preprocessor.features(recipe, train, parts, is_search=True)
-        y, build = self.context.y[train.index], self.registry.build
+        truth, build = self.truth[train.index], self.registry.build
+        fitted_on = [features.key, recipe.rebalance, recipe.rescale, recipe.weights]
 
         def memo(key: object, make: Callable[[], T], /) -> T:
-            name = digest(features.key, recipe.rebalance, recipe.estimator["call"], key)
+            name = digest(fitted_on, recipe.estimator["call"], key)
             return self.cache.get(name, make, hidden_bytes=size_of(features.train) // 4)
 
         with family_code():
-            X, codes, options, restored = sweep_inputs(build(recipe.rebalance), features.train, y)
+            options = weight_options(truth.weights, recipe.weights)
+            bare = self.estimators.bare_fit(recipe, build, features.train, truth.y, options)
             settings = [{name: build(value) for name, value in each.items()} for each in grid]
             sweep = self.registry[via] if via else sweeps.refit
-            data = sweeps.SweepData(X, codes, features.scored, options, memo)
+            data = sweeps.SweepData(bare.X, bare.y, features.scored, bare.options, memo)
             for answers in sweep(build(recipe.estimator), settings, data):
                 paired = zip(parts, answers, strict=True)
-                yield [self.target.widened(restored(each), y) for _, each in paired]
+                yield [bare.restored(each) for _, each in paired]
 
 
 def _checked(outputs: Floats, rows: Rows) -> Floats:

@@ -148,7 +148,7 @@ class Preprocessor:
             calls = features_call(recipe, context.schema, partial(self._stand_ins, recipe, train))
         else:
             calls = features_call(recipe, context.schema)
-        table, y = self._table(recipe, train, is_search), context.y[train.index]
+        table, y = self._table(recipe, train, is_search), context.truth.y[train.index]
         with family_code():
             pipeline = context.catalog.registry.build(calls)
             return pipeline, *_timed(lambda: pipeline.fit_transform(table, y))
@@ -170,7 +170,10 @@ class Preprocessor:
         self, step: Call, train: Rows, fetch: Transform, text: str, X: Matrix
     ) -> tuple[Matrix, Transform]:
         """`text` names the column, if the step reads one of raw text."""
-        y, shortcut = self.context.y[train.index], self.context.catalog.shortcuts.get(step["call"])
+        y, shortcut = (
+            self.context.truth.y[train.index],
+            self.context.catalog.shortcuts.get(step["call"]),
+        )
         with family_code():
             transformer = self.context.catalog.registry.build(step)
             if text and shortcut:

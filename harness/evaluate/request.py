@@ -16,7 +16,8 @@ from harness.data.splits.rows import Rows
 from harness.evaluate.sample import sample_rows
 from harness.recipe.recipe import Recipe
 from harness.space.catalog import Catalog
-from harness.tasks.classification.objective import Evidence, Objective
+from harness.tasks.objective import Evidence, Objective
+from harness.tasks.truth import Truth
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Context:
     """All that the evaluations of one dataset share. Each worker gets it once."""
 
     table: pd.DataFrame
-    y: Ints
+    truth: Truth
     groups: Ints | None
     schema: Schema
     objective: Objective
@@ -33,13 +34,15 @@ class Context:
 
     @classmethod
     def of(cls, dataset: Dataset, objective: Objective, catalog: Catalog, seed: int) -> "Context":
-        table = dataset.table[dataset.schema.inputs]
-        return cls(table, dataset.y, dataset.groups, dataset.schema, objective, catalog, seed)
+        table, truth = dataset.table[dataset.schema.inputs], dataset.truth(objective.metric.columns)
+        return cls(table, truth, dataset.groups, dataset.schema, objective, catalog, seed)
 
     def sample(self, rows: Rows, size: int | None) -> Rows:
         if size is None or len(rows) <= size:
             return rows
-        return sample_rows(rows, size, self.objective.target.strata(self.y), self.groups, self.seed)
+        strata = np.full(len(self.truth), -1)  # bands of a quantity must not depend on other rows
+        strata[rows.index] = self.objective.target.strata(self.truth.y[rows.index])
+        return sample_rows(rows, size, strata, self.groups, self.seed)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils.class_weight import compute_sample_weight
 
 
 class Wrapper(ClassifierMixin, BaseEstimator):
@@ -22,8 +21,9 @@ class Guess(Wrapper):
     def __init__(self, shares: Sequence[float] | None = None, random_state: int = 0) -> None:
         self.shares, self.random_state = shares, random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self.classes_, counts = np.unique(y, return_counts=True)
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> Self:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        counts = np.bincount(codes, sample_weight)
         self.shares_ = counts / counts.sum() if self.shares is None else self.shares
         return self
 
@@ -47,6 +47,20 @@ class LabelEncoded(Wrapper):
         return np.asarray(self.estimator_.predict_proba(X), dtype=float)
 
 
+def from_margins(margins: ArrayLike) -> NDArray[np.float64]:
+    """Shares in the order of a decision function. Wide margins are damped, so that none tie."""
+    values = np.arcsinh(np.asarray(margins, dtype=float))
+    odds = np.exp(np.column_stack([-values, values]) if values.ndim == 1 else 2 * values)
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+class Margins(LabelEncoded):
+    """Gives a model with only a decision function probabilities, for a calibration to correct."""
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        return from_margins(self.estimator_.decision_function(X))
+
+
 class Rebalanced(Wrapper):
     """Trains on balanced classes, then scales probabilities back by the true frequencies.
 
@@ -59,12 +73,15 @@ class Rebalanced(Wrapper):
         self.sampler = sampler
 
     def balance(
-        self, X: ArrayLike, y: ArrayLike
-    ) -> tuple[ArrayLike, NDArray[np.intp], dict[str, ArrayLike]]:
-        self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+        self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None
+    ) -> tuple[ArrayLike, NDArray[np.intp], dict[str, Any]]:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        counts = np.bincount(codes, sample_weight)
         if self.sampler is None:
             self.correction_ = counts.astype(float)
-            return X, codes, {"sample_weight": compute_sample_weight("balanced", codes)}
+            factors = (counts.sum() / (counts.size * self.correction_))[codes]
+            weights = factors if sample_weight is None else factors * sample_weight
+            return X, codes, {"sample_weight": weights}
         sampler = clone(self.sampler)
         if hasattr(sampler, "categorical_features"):  # SMOTENC keeps 0/1 columns at 0 or 1
             sampler.categorical_features = np.isin(X, (0, 1)).all(axis=0).tolist()
@@ -79,8 +96,8 @@ class Rebalanced(Wrapper):
         scaled = np.asarray(proba) * self.correction_
         return np.asarray(scaled / scaled.sum(axis=-1, keepdims=True))
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        X, codes, options = self.balance(X, y)
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> Self:
+        X, codes, options = self.balance(X, y, sample_weight)
         self.estimator_ = clone(self.estimator).fit(X, codes, **options)
         return self
 
@@ -110,9 +127,9 @@ class Recalibrated(Wrapper):
         self.estimator = estimator
         self.slope, self.offset, self.floor, self.prior = slope, offset, floor, prior
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, **options: ArrayLike) -> Self:
         self.classes_, self.counts_ = np.unique(y, return_counts=True)
-        self.estimator_ = clone(self.estimator).fit(X, y)
+        self.estimator_ = clone(self.estimator).fit(X, y, **options)
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:

@@ -160,7 +160,9 @@ def read_bundled(name: str) -> pd.DataFrame:
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{name}")(as_frame=True)
-    return bunch.data.assign(target=bunch.target_names[bunch.target])
+    return bunch.data.assign(
+        target=bunch.target_names[bunch.target] if "target_names" in bunch else bunch.target
+    )
 
 
 def read_openml(data_id: str, parser: str = "pandas") -> pd.DataFrame:

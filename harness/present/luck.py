@@ -21,7 +21,7 @@ def fold_luck(run: StoredRun) -> pd.DataFrame:
         count = sum(other.repeat == fold.repeat for other in scored)
         times = fold.rows if run.settings.time else None
         units = known_units(run, fold)
-        jackknife = Jackknife(run.objective, fold.y, count, units, times, seed=fold.fold)
+        jackknife = Jackknife(run.objective, fold.truth, count, units, times, seed=fold.fold)
         for family, outputs in fold.outputs.items():
             luck = jackknife.luck(outputs, fold.thresholds[family])
             if is_bootstrapped(run):
@@ -40,7 +40,7 @@ def keeps_rows_together(run: StoredRun) -> bool:
 
 def known_units(run: StoredRun, fold: ScoredFold) -> Ints | None:
     """Numbers that related rows share. Where a run does not say, a whole fold may be related."""
-    whole_fold = np.zeros(fold.y.size, dtype=int)
+    whole_fold = np.zeros(fold.rows.size, dtype=int)
     if run.settings.time and not _is_in_time_order(run):
         return whole_fold
     if not keeps_rows_together(run):

@@ -14,7 +14,7 @@ from harness.stats.estimates import Estimate
 from harness.stats.jackknife import Jackknife
 from harness.store.scored import ScoredFold, scored_folds
 from harness.store.stored import StoredRun
-from harness.tasks.classification.measures import Counts
+from harness.tasks.truth import Truth
 
 MOST_LEVELS = 30
 MOST_NUMBERS = 10  # a column of more different numbers or dates is cut into quarters
@@ -105,7 +105,7 @@ class _Pooled:
         self.objective, self.repeat = run.objective, folds[0].repeat
         self.is_timed = run.settings.time is not None
         self.rows = np.concatenate([fold.rows for fold in folds])
-        self.y = np.concatenate([fold.y for fold in folds])
+        self.truth = Truth.joined([fold.truth for fold in folds])
         self.units = np.concatenate([_units(run, fold) for fold in folds])
         self.outputs = {
             family: np.concatenate([self._decided(fold, family) for fold in folds])
@@ -114,23 +114,20 @@ class _Pooled:
 
     def _decided(self, fold: ScoredFold, family: str) -> Floats:
         """Each fold has its own threshold, so for a metric of labels its decisions stand in."""
-        target, outputs = self.objective.target, fold.outputs[family]
-        if self.objective.metric.needs is not Counts:
-            return outputs
-        return target.ideal_outputs(target.decide(outputs, fold.thresholds[family]))
+        return self.objective.decided(fold.outputs[family], fold.thresholds[family])
 
     def scores(self, rows: pd.Index) -> list[dict[str, object]]:
         within = np.isin(self.rows, rows)
         if not self._has_meaning(within):
             return []
-        y = self.y[within]
+        truth = self.truth[within]
         times = self.rows[within] if self.is_timed else None
-        jackknife = Jackknife(self.objective, y, 1, self.units[within], times)
+        jackknife = Jackknife(self.objective, truth, 1, self.units[within], times)
         return [
             {
                 "family": family,
                 "repeat": self.repeat,
-                "score": float(self.objective.score(y, outputs[within])),
+                "score": float(self.objective.score(truth, outputs[within])),
                 **jackknife.luck(outputs[within], None),
             }
             for family, outputs in self.outputs.items()
@@ -140,7 +137,9 @@ class _Pooled:
         """Whether a flawless model would score as such: with one class, AUC does not."""
         ideal = self.objective.target.ideal_outputs
         with warnings.catch_warnings(action="ignore"):
-            own, overall = (self.objective.score(y, ideal(y)) for y in (self.y[within], self.y))
+            own, overall = (
+                self.objective.score(t, ideal(t.y)) for t in (self.truth[within], self.truth)
+            )
         return bool(np.isclose(own, overall))
 
 

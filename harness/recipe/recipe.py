@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -14,7 +14,8 @@ from harness.base.calls import Call, Node, call, encode, local, tuples
 from harness.data.schema import Schema
 from harness.portable.columns import prepare
 from harness.portable.frames import Categories, Framed, as_array, with_frames
-from harness.tasks.classification import estimators
+from harness.portable.weights import WeightedPipeline
+from harness.tasks.fitting import estimators_for
 
 BASELINE = "baseline"
 
@@ -42,7 +43,7 @@ class Recipe:
     """`params` is the summary that people read; the other fields are what gets built.
 
     `frames` lists the slots, and perhaps the `model`, that are given data frames. A blend has
-    `members` in place of a model.
+    `members` in place of a model. `weights` says how its model gets the rows' weights, if at all.
     """
 
     family: str
@@ -53,7 +54,10 @@ class Recipe:
     sparse: bool = False
     frames: list[str] = field(default_factory=list)
     integer_labels: bool = False
+    margins: bool = False
     rebalance: Call | None = None
+    rescale: Call | None = None
+    weights: Literal["relative", "given"] | None = None
     calibration: dict[str, float] | None = None
     threshold: float | None = None
     members: list[Member] = field(default_factory=list)
@@ -164,20 +168,27 @@ def features_call(recipe: Recipe, schema: Schema, stand_in: StandIn | None = Non
 def model_call(recipe: Recipe, schema: Schema) -> Node:
     """The pipeline's last step."""
     model = _blend(recipe, schema) if recipe.members else recipe.model
-    return estimators.finished_model(local("model", model), recipe)
+    return estimators_for(schema.target).finished_model(local("model", model), recipe)
 
 
 def _blend(recipe: Recipe, schema: Schema) -> Call:
     pipelines = []
     for member in (Recipe(**each["recipe"]) for each in recipe.members):
-        steps = tuples(*_feature_steps(member, schema), ("model", model_call(member, schema)))
         name = re.sub(r"[\W_]+", "_", f"with_{member.family}").strip("_")
-        pipelines.append((name, local(name, call(Pipeline, steps))))
-    return estimators.average(tuples(*pipelines), [each["weight"] for each in recipe.members])
+        pipelines.append((name, local(name, _pipeline(member, schema, []))))
+    weights = [each["weight"] for each in recipe.members]
+    return estimators_for(schema.target).average(tuples(*pipelines), weights)
+
+
+def _pipeline(recipe: Recipe, schema: Schema, first: list[tuple[str, Node]]) -> Call:
+    steps = tuples(*first, *_feature_steps(recipe, schema), ("model", model_call(recipe, schema)))
+    if (weight := schema.target.weight) is None:
+        return call(Pipeline, steps)
+    where: dict[str, Node] = vars(weight) if first else {}  # a blend hands its members the weights
+    return call(WeightedPipeline, steps, use=recipe.weights, **where)
 
 
 def pipeline_call(recipe: Recipe, schema: Schema) -> Call:
     """The whole estimator, from a table as saved to the original labels."""
-    steps = [("prepare", _prepare_call(schema)), *_feature_steps(recipe, schema)]
-    pipeline = call(Pipeline, tuples(*steps, ("model", model_call(recipe, schema))))
-    return estimators.finished_pipeline(pipeline, recipe, schema.target)
+    pipeline = _pipeline(recipe, schema, [("prepare", _prepare_call(schema))])
+    return estimators_for(schema.target).finished_pipeline(pipeline, recipe)

@@ -10,15 +10,18 @@ from sklearn.preprocessing import FunctionTransformer
 from harness.base.calls import Constructor, Node, arguments, imported, path_of
 from harness.errors import RunError
 from harness.portable import columns, frames
-from harness.tasks.classification import estimators
+from harness.portable.weights import WeightedPipeline
+from harness.tasks import fitting
 
 # What holds a recipe's parts together.
 STRUCTURE = (
-    *(ColumnTransformer, FunctionTransformer, Pipeline, make_pipeline),
+    *(ColumnTransformer, FunctionTransformer, Pipeline, WeightedPipeline, make_pipeline),
     *(frames.Categories, frames.Framed, frames.as_array, frames.with_frames),
-    *estimators.STRUCTURE,
+    *fitting.STRUCTURE,
     *columns.CONVERTERS,
 )
+# What stored recipes name, and no declaration does.
+STORED = ("sklearn.decomposition.TruncatedSVD",)
 
 
 class Registry:
@@ -26,7 +29,7 @@ class Registry:
 
     def __init__(self, allowed: Iterable[Constructor | str]) -> None:
         """One that is given by its path is imported only when a recipe uses it."""
-        everything = [*STRUCTURE, *allowed]
+        everything = [*STRUCTURE, *STORED, *allowed]
         self.by_path = {path_of(each): each for each in everything if not isinstance(each, str)}
         self._deferred = {each for each in everything if isinstance(each, str)}
 

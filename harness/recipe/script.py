@@ -13,6 +13,7 @@ from harness.portable import columns, readers, saving
 from harness.recipe.recipe import Recipe, pipeline_call
 from harness.recipe.registry import Registry
 from harness.recipe.source import INDENT, WIDTH, Code, SourceWriter
+from harness.tasks.fitting import estimators_for
 
 TEMPLATE = '''\
 """{description}
@@ -43,9 +44,7 @@ def load_data(path=DATA):
 
 
 def score(model, table):
-    proba = pd.DataFrame(model.predict_proba(table), table.index, model.classes_)
-    answers = table.filter(IDENTIFIERS).assign(predicted=model.predict(table))
-    return answers.join(proba.add_prefix("proba_"))
+    return table.filter(IDENTIFIERS).join({answers}(model, table))
 
 
 def main():
@@ -92,7 +91,7 @@ HOLD_OUT = """
 
 # The template's own names, which nothing that is copied or imported may take.
 RESERVED = ("build_pipeline", "read_table", "load_data", "score", "main")
-HELPERS = (columns.named, columns.as_labels, readers.write_csv, readers.refuse_overwriting)
+HELPERS = (columns.named, readers.write_csv, readers.refuse_overwriting)
 PLAIN_CSV = {
     "sep": ",",
     "index_col": False,
@@ -162,8 +161,8 @@ def _hold_out_parts(writer: SourceWriter, split_column: str | None) -> dict[str,
 
 
 def _reading_parts(writer: SourceWriter, training: Training) -> dict[str, str]:
-    target, source = training.schema.target, training.source
-    labels = {"kind": target.kind, "respell": encode(target.respell)}
+    estimators, source = estimators_for(training.schema.target), training.source
+    read_labels, arguments = estimators.reading
     table = "read_table(path).reset_index(drop=True)"
     if source.format in ("csv", "excel"):
         table = f"{writer.names.name_of(readers.without_filler)}(read_table(path))"
@@ -175,7 +174,10 @@ def _reading_parts(writer: SourceWriter, training: Training) -> dict[str, str]:
     return {
         "read_table": lines,
         "table": table,
-        "labels": writer.call("as_labels", [Code("column")], labels, 1, len("    y = ")),
+        "labels": writer.call(
+            writer.names.name_of(read_labels), [Code("column")], arguments, 1, len("    y = ")
+        ),
+        "answers": writer.names.name_of(estimators.answering),
     }
 
 

@@ -25,6 +25,7 @@ class Leaderboard:
         self.run = run
         self.folder, self.metadata = run.folder, run.metadata
         self.name, self.metric = run.name, run.metric.name
+        self.task = run.target.task
         self.classes, self.positive = run.target.names, run.target.positive_name
 
     # The tables are copies, so that editing one changes nothing that is shown or computed.

@@ -15,7 +15,6 @@ from harness.evaluate.evaluator import Evaluator
 from harness.evaluate.request import Assignment, Context, Fit, Shortcut
 from harness.recipe.recipe import Recipe
 from harness.store.stored import StoredRun
-from harness.tasks.classification.stored import gap_to_stored
 
 # Room for another processor's rounding, and for a blend of 32-bit probabilities.
 TOLERANCE = 1e-6
@@ -23,7 +22,7 @@ TOLERANCE = 1e-6
 
 @dataclass(frozen=True)
 class Check:
-    """`gap` is the largest difference in any probability, or in the score."""
+    """`gap` is the largest difference in any prediction, or in the score."""
 
     what: str
     stored: float
@@ -78,9 +77,16 @@ def _outer_checks(run: StoredRun, family: str) -> Iterator[Check]:
         before = float(scores[family, repeat, fold])
         what = f"fold {fold} of repeat {repeat}" if run.settings.repeats > 1 else f"fold {fold}"
         found.append(score)
-        yield Check(what, before, score, max(gap, abs(score - before)))
+        yield Check(what, before, score, max(gap, _gap(run, before, score)))
     before, mean = float(run.row(family)["score"]), float(np.mean(found))
-    yield Check("score", before, mean, abs(mean - before))
+    yield Check("score", before, mean, _gap(run, before, mean))
+
+
+def _gap(run: StoredRun, stored: float, found: float) -> float:
+    """In a metric with units, as a share of the largest score."""
+    if not run.metric.has_units:
+        return abs(found - stored)
+    return float(abs(found - stored) / (run.table["score"].abs().max() or 1))
 
 
 def _refit(
@@ -91,8 +97,9 @@ def _refit(
     fitted = run.origin.fit(recipe, train)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         outputs = run.target.outputs(fitted, dataset.table.iloc[rows], dataset.y[train])
-    score = float(run.objective.score(dataset.y[rows], outputs, recipe.threshold))
-    return score, gap_to_stored(run.target, stored, dataset.y[rows], outputs, recipe.threshold)
+    truth = dataset.truth(run.metric.columns)[rows]
+    score = float(run.objective.score(truth, outputs, recipe.threshold))
+    return score, run.target.gap_to_stored(stored, truth.y, outputs, recipe.threshold)
 
 
 def _trial_check(run: StoredRun, trial: pd.Series, recipe_json: str) -> Check:
@@ -111,4 +118,4 @@ def _trial_check(run: StoredRun, trial: pd.Series, recipe_json: str) -> Check:
     curve = objective.values([outcome.evidence for outcome in outcomes])
     value = objective.sign * float(curve[search["position"]])
     is_same = trial["recipe"] == recipe_json
-    return Check(what, stored, value, abs(value - stored) if is_same else np.inf)
+    return Check(what, stored, value, _gap(run, stored, value) if is_same else np.inf)

@@ -111,6 +111,8 @@ def _one_pass(
 def _gathered(experiment: Experiment, done: Pass, trials: int) -> FinishedSearch:
     folds, catalog = range(len(experiment.plan.folds)), experiment.catalog
     by_row = {name: [Tuned(Failure(why)) for _ in folds] for name, why in catalog.broken.items()}
+    for name, why in catalog.unsuited.items():
+        by_row[name] = [Tuned(Failure(why, status="skipped")) for _ in folds]
     cpu_seconds = {}
     for name in (*catalog.families, BASELINE):
         states = [done[name, number] for number in folds]

@@ -31,7 +31,8 @@ RESERVED_SECONDS = 0.3
 def prepare(request: Request) -> Experiment:
     """Read and check everything, fitting nothing."""
     settings = request.settings
-    metric_named(settings.metric)  # a slip of the pen need not wait for the data
+    if settings.metric:  # a slip of the pen need not wait for the data
+        metric_named(settings.metric)
     catalog = Catalog.load(
         own_declarations(settings.search_spaces, request.home), settings.families
     )
@@ -78,21 +79,21 @@ def store_run(name: str, experiment: Experiment, finished: FinishedSearch, secon
         "rows": int(dataset.y.size),
         "splitting": plan.description,
         "test_share": tables.test_share,
-        "notes": dataset.notes + plan.notes,
+        "notes": experiment.notes,
         "trials_reached": finished.trials_reached,
         "trial_timeout": experiment.timeout,
         "declarations": [each.key for each in experiment.catalog.own],
         "seconds": round(seconds, 2),
     }
     frame = None if dataset.source else _storable(dataset, experiment.settings)
-    return runs.write_run(experiment.settings.out, tables.build(), metadata, frame)
+    return runs.write_run(experiment.settings.out, tables.build(), tables.target, metadata, frame)
 
 
 def _storable(dataset: Dataset, settings: Settings) -> pd.DataFrame:
     """A frame has no file to go back to, so the run keeps the columns that it used."""
     schema = dataset.schema
     used = {*schema.inputs, *schema.names("identifier"), schema.target.column}
-    used |= {name for name in (settings.group, settings.split_column) if name}
+    used |= {name for name in (settings.group, settings.split_column, settings.weight) if name}
     table = dataset.table[[name for name in dataset.table if name in used]]
     for name in table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz", "str"]):
         table[name] = table[name].astype(object).map(str, na_action="ignore").astype("str")

@@ -1,6 +1,7 @@
 """One dataset's study, made ready to run."""
 
 import itertools
+from contextlib import suppress
 from functools import cached_property
 
 from harness.base.blame import FamilyFault
@@ -13,13 +14,14 @@ from harness.data.splits.plan import make_plan
 from harness.errors import SettingsError
 from harness.evaluate.request import Context
 from harness.recipe.recipe import Recipe
-from harness.space.catalog import Catalog
+from harness.space.catalog import EVERY_FAMILY, Catalog
 from harness.space.facts import facts_by_fold
 from harness.space.nodes import Step
-from harness.space.overrides import EVERY_FAMILY, flattened, overrides_by_family
+from harness.space.overrides import flattened, overrides_by_family
 from harness.space.space import Space
 from harness.space.traversal import NotApplicable
-from harness.tasks.classification.objective import Objective
+from harness.tasks.choose import objective_for
+from harness.tasks.fitting import estimators_for, finisher_for
 
 LARGEST_GRID = 10_000
 SHORTEST_TIMEOUT = 300
@@ -30,10 +32,13 @@ class Experiment:
     """Building one checks everything that can be checked without a fit."""
 
     def __init__(self, dataset: Dataset, settings: Settings, catalog: Catalog) -> None:
-        self.dataset, self.settings, self.catalog = dataset, settings, catalog
+        self.dataset, target = dataset, dataset.schema.target
         if taken := [name for name in catalog.families if name in (*REFERENCE_ROWS, EVERY_FAMILY)]:
             raise SettingsError(f"The name {taken[0]!r} is reserved. Rename that family's file.")
-        self.objective = Objective.of(settings, dataset.schema.target)
+        self.objective = objective_for(settings, target)
+        self.settings = settings.model_copy(update={"metric": self.objective.metric.name})
+        self.catalog = catalog = catalog.suiting(target.task, settings.families)
+        self.estimators, self.finisher = estimators_for(target), finisher_for(self.objective)
         self.overrides = overrides_by_family(settings.space, catalog)
         self.plan = make_plan(dataset, settings)
         self.facts = facts_by_fold(dataset, self.plan, settings.device)
@@ -57,11 +62,28 @@ class Experiment:
             for name in self.catalog.families
         }
 
+    @property
+    def notes(self) -> list[str]:
+        return self.dataset.notes + self.plan.notes + self._notes_on_weights()
+
+    def _notes_on_weights(self) -> list[str]:
+        if self.dataset.weights is None:
+            return []
+        unweighted = []
+        for name in self.catalog.families:
+            with suppress(NotApplicable, FamilyFault):  # that family's own tuning will say so
+                if self.space(name, 0).opening.recipe.weights is None:
+                    unweighted.append(name)
+        note = (
+            f"{', '.join(unweighted)} cannot take weights: trained without, but scored with them."
+        )
+        return [note] if unweighted else []
+
     def space(self, family: str, fold: int) -> Space:
         """`fold` is a position among the plan's folds."""
         seed, overrides = self.seed_of(family), self.overrides[family]
         facts, is_exhaustive = self.facts[fold], self.settings.exhaustive
-        return Space(self.catalog, family, facts, seed, overrides, is_exhaustive)
+        return Space(self.catalog, family, facts, self.estimators, seed, overrides, is_exhaustive)
 
     def seed_of(self, family: str) -> int:
         return seed_from(self.settings.seed, family) % 100_000
@@ -85,7 +107,7 @@ class Experiment:
 
     @property
     def timeout(self) -> float:
-        facts, outputs = self.facts[-1], self.objective.target.width
+        facts, outputs = self.facts[-1], max(self.objective.target.width, 2)
         cells = self.dataset.y.size * (facts.width + facts.text_length / 10) * outputs / 2
         return self.settings.trial_timeout or float(max(SHORTEST_TIMEOUT, cells // CELLS_A_SECOND))
 

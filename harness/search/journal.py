@@ -16,7 +16,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from harness.errors import RunError
 from harness.search.sampler import quiet_study
-from harness.tasks.metrics import AnyMetric
+from harness.tasks.metric import AnyMetric
 
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 

@@ -11,7 +11,7 @@ from harness.recipe.recipe import Recipe
 from harness.search.sampler import Source
 from harness.search.shortcuts import SearchForm
 from harness.space.candidate import Candidate
-from harness.tasks.classification.objective import Evidence, first_best
+from harness.tasks.objective import Evidence, first_best
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Compare a trial with the best so far, fold by fold."""
 
 from harness.search.products import Trial
-from harness.tasks.classification.objective import TIE, Objective
+from harness.tasks.objective import Objective, rounding
 
 
 def checkpoints(folds: int, is_shared: bool, has_rival: bool) -> list[int]:
@@ -29,4 +29,4 @@ def shortfall(trial: Trial, best: Trial, folds: int, objective: Objective) -> fl
     leads = own - objective.by_fold(best.evidence[:reached])[:, best.position]
     is_at_end = reached == folds > 1
     doubt = leads.std(ddof=1) / reached**0.5 if is_at_end else 0
-    return float(leads.mean()) if leads.mean() <= doubt + TIE else None
+    return float(leads.mean()) if leads.mean() <= doubt + rounding(best.value) else None

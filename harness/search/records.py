@@ -19,11 +19,12 @@ from harness.search.trial_records import Record, trial_records
 from harness.stats.estimates import corrected_se
 from harness.stats.jackknife import Jackknife
 from harness.store.runs import Content
-from harness.tasks.classification import stored
-from harness.tasks.metrics import METRICS, REPORTED
+from harness.tasks.metrics import METRICS, reported
+from harness.tasks.objective import rounding
+from harness.tasks.truth import Truth
 
 RESAMPLES = 300
-AVERAGED = [*REPORTED, "untuned_score", "group_score", "fit_seconds", "predict_seconds"]
+AVERAGED = ["untuned_score", "group_score", "fit_seconds", "predict_seconds"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class Tables:
     def __init__(self, name: str, experiment: Experiment, search: FinishedSearch) -> None:
         self.name, self.search, self.plan = name, search, experiment.plan
         self.dataset, self.objective = experiment.dataset, experiment.objective
-        self.target, self.y = self.objective.target, self.dataset.y
+        self.target, self.truth = self.objective.target, experiment.context.truth
+        self.reported = reported(self.target.task)
         self.group_column = experiment.settings.group
         self.scored = {
             family: list(self._scored_folds(family, by_fold))
@@ -72,25 +74,25 @@ class Tables:
             "plan": self._plan(),
         }
 
-    def _score(self, y: Ints, outputs: Floats, recipe: Recipe, metric: str = "") -> float:
-        return float(self.objective.score(y, outputs, recipe.threshold, METRICS.get(metric)))
+    def _score(self, truth: Truth, outputs: Floats, recipe: Recipe, metric: str = "") -> float:
+        return float(self.objective.score(truth, outputs, recipe.threshold, METRICS.get(metric)))
 
     def _fold(self, scored: ScoredFold) -> Record:
-        y, outputs, recipe = self.y[scored.rows], scored.outcome.outputs, scored.recipe
+        truth, outputs, recipe = self.truth[scored.rows], scored.outcome.outputs, scored.recipe
         record: Record = {
             "family": scored.family,
             "repeat": scored.fold.repeat,
             "fold": scored.fold.fold,
-            "score": self._score(y, outputs, recipe),
-            **{name: self._score(y, outputs, recipe, name) for name in REPORTED},
-            **stored.recipe_columns(self.target, recipe.threshold),
+            "score": self._score(truth, outputs, recipe),
+            **{name: self._score(truth, outputs, recipe, name) for name in self.reported},
+            **self.target.recipe_columns(recipe.threshold),
             **self._jackknives[scored.fold].luck(outputs, recipe.threshold),
             "fit_seconds": scored.outcome.fit_seconds,
             "predict_seconds": scored.outcome.predict_seconds,
             "recipe": recipe.dumps(),
         }
         if isinstance(untuned := scored.untuned, Pick) and untuned.scored:
-            record["untuned_score"] = self._score(y, untuned.scored.outputs, untuned.recipe)
+            record["untuned_score"] = self._score(truth, untuned.scored.outputs, untuned.recipe)
         return record | self._by_group(scored)
 
     @cached_property
@@ -102,7 +104,7 @@ class Tables:
             rows = fold.score.index
             found[fold] = Jackknife(
                 self.objective,
-                self.y[rows],
+                self.truth[rows],
                 folds=sum(other.repeat == fold.repeat for other in self.plan.outer),
                 units=None if units is None else units[rows],
                 times=None if times is None else times[rows],
@@ -113,7 +115,7 @@ class Tables:
     @cached_property
     def _group_labels(self) -> pd.Series | None:
         """Each group's `y`, if none has two."""
-        labels = pd.Series(self.y).groupby(self.dataset.groups)
+        labels = pd.Series(self.truth.y).groupby(self.dataset.groups)
         return None if (labels.min() != labels.max()).any() else labels.min()
 
     def _by_group(self, scored: ScoredFold) -> Record:
@@ -122,21 +124,22 @@ class Tables:
         if groups is None or self.group_column is None:
             return {}
         names = self.dataset.table[self.group_column].iloc[rows].astype(str).unique().tolist()
-        if self._group_labels is None:
+        if self._group_labels is None or self.objective.metric.columns:
             return {"groups": names}
         means = pd.DataFrame(scored.outcome.outputs).groupby(groups[rows]).mean()
-        y = self._group_labels[means.index].to_numpy()
-        return {"groups": names, "group_score": self._score(y, means.to_numpy(), scored.recipe)}
+        weights = self.truth[rows].weights
+        if weights is not None:
+            weights = pd.Series(weights).groupby(groups[rows]).mean().to_numpy()
+        truth = Truth(self._group_labels[means.index].to_numpy(), weights)
+        return {"groups": names, "group_score": self._score(truth, means.to_numpy(), scored.recipe)}
 
     def _leaderboard(self, folds: dict[str, list[Record]]) -> list[Record]:
         rows = {name: self._row(name, folds.get(name)) for name in self.search.by_row}
         references = [rows.pop(name) for name in REFERENCE_ROWS if name in rows]
         sign = self.objective.sign
-        merit = {
-            name: round(sign * row["score"], 12) for name, row in rows.items() if name in folds
-        }
+        merit = {name: sign * row["score"] for name, row in rows.items() if name in folds}
         for name, own in merit.items():
-            rows[name]["rank"] = 1 + sum(other > own for other in merit.values())
+            rows[name]["rank"] = 1 + sum(other > own + rounding(own) for other in merit.values())
         return sorted(rows.values(), key=lambda row: row.get("rank", np.inf)) + references
 
     def _row(self, family: str, folds: list[Record] | None) -> Record:
@@ -154,7 +157,7 @@ class Tables:
 
     def _scores(self, family: str, folds: pd.DataFrame) -> Record:
         scores = folds["score"].to_numpy()
-        means = folds.reindex(columns=AVERAGED).astype(float).mean(skipna=False)
+        means = folds.reindex(columns=[*self.reported, *AVERAGED]).astype(float).mean(skipna=False)
         record: Record = {"status": "ok", "score": scores.mean(), **means.dropna()}
         for untuned in (each.untuned for each in self.scored[family]):
             if isinstance(untuned, Failure):
@@ -168,7 +171,7 @@ class Tables:
     def _final(self, final: Tuned) -> Record:
         assert isinstance(final.pick, Pick)
         recipe = final.pick.recipe
-        record = {"recipe": recipe.dumps(), **stored.recipe_columns(self.target, recipe.threshold)}
+        record = {"recipe": recipe.dumps(), **self.target.recipe_columns(recipe.threshold)}
         if final.best:
             record["search_score"] = self.objective.sign * final.best.value
             record["best_trial"] = final.trials.index(final.best)
@@ -178,13 +181,15 @@ class Tables:
         """Scores on bootstrap samples of the scored rows or groups, the same for every family."""
         rows, units = scored.rows, self.plan.units
         units = np.arange(rows.size) if units is None else pd.factorize(units[rows])[0]
-        y, count, random = self.y[rows], int(units.max()) + 1, np.random.default_rng(0)
+        truth, count, random = self.truth[rows], int(units.max()) + 1, np.random.default_rng(0)
         scores: list[float] = []
         while len(scores) < RESAMPLES:
             times_drawn = np.bincount(random.integers(0, count, count), minlength=count)
             drawn = np.repeat(np.arange(rows.size), times_drawn[units])
-            if self.target.can_score(y[drawn]):
-                scores.append(self._score(y[drawn], scored.outcome.outputs[drawn], scored.recipe))
+            if self.target.can_score(truth.y[drawn]):
+                scores.append(
+                    self._score(truth[drawn], scored.outcome.outputs[drawn], scored.recipe)
+                )
         return scores
 
     def _row_columns(self, fold: Fold, rows: Ints) -> Record:
@@ -207,10 +212,12 @@ class Tables:
         """Batches, so that a large run's predictions are never all in memory twice."""
         for scored in (each for own in self.scored.values() for each in own):
             rows, outputs, threshold = scored.rows, scored.outcome.outputs, scored.recipe.threshold
+            truth = self.truth[rows]
             yield pa.table(
                 {"family": pa.repeat(scored.family, rows.size)}
                 | self._row_columns(scored.fold, rows)
-                | stored.prediction_columns(self.target, self.y[rows], outputs, threshold)
+                | self.target.stored(truth.y, outputs, threshold)
+                | ({} if truth.weights is None else {"weight": truth.weights})
             )
 
     def _plan(self) -> list[Record]:

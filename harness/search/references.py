@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from scipy.optimize import nnls
@@ -13,7 +14,8 @@ from harness.recipe.recipe import BASELINE, Member, Recipe
 from harness.search.engine import Job
 from harness.search.experiment import Experiment
 from harness.search.products import Failure, InnerPredictions, Pick, Tuned, first_failure
-from harness.tasks.classification import finishing
+from harness.tasks.finisher import UNFINISHED
+from harness.tasks.truth import Truth
 
 MOST_MEMBERS = 5
 SMALLEST_WEIGHT = 0.05
@@ -21,9 +23,10 @@ MOST_CELLS = 200_000
 
 
 def baseline(experiment: Experiment, fold: Fold) -> Job[Tuned]:
-    y, seed = experiment.dataset.y[fold.train.index], experiment.seed_of(BASELINE)
+    truth, seed = experiment.context.truth[fold.train.index], experiment.seed_of(BASELINE)
     seed += fold.fold or 0  # or a random guess would be the same draw in every fold
-    recipe = Recipe(BASELINE, **finishing.of_baseline(experiment.objective, y, seed))
+    finish = experiment.finisher.of_baseline(truth, seed)
+    recipe = Recipe(BASELINE, weights=_passed_on(truth), **finish)
     if not fold.score:
         return Tuned(Pick(recipe))
     (scored,) = yield [Evaluation(Fit(recipe, fold.train), fold.score, keep=0)]
@@ -51,6 +54,10 @@ def combinations(
     return rows
 
 
+def _passed_on(truth: Truth) -> Literal["given"] | None:
+    return None if truth.weights is None else "given"
+
+
 def _inner(pick: Pick) -> InnerPredictions:
     assert pick.inner
     return pick.inner
@@ -72,9 +79,9 @@ def _auto(picks: Mapping[str, Pick]) -> Pick | Failure:
 def _blend(picks: Mapping[str, Pick], experiment: Experiment) -> Pick | Failure:
     """The weighted average of a few families with the lowest squared error on inner rows."""
     rows = _inner(next(iter(picks.values()))).rows  # the same for every family
-    objective, y = experiment.objective, experiment.dataset.y[rows]
+    truth = experiment.context.truth[rows]
     inner = {name: _inner(pick).outputs for name, pick in picks.items()}
-    weights = _weights(inner, objective.target.ideal_outputs(y))
+    weights = _weights(inner, experiment.objective.target.ideal_outputs(truth.y), truth.weights)
     if failure := _failed_member({name: picks[name] for name in weights}):
         return failure
 
@@ -82,11 +89,13 @@ def _blend(picks: Mapping[str, Pick], experiment: Experiment) -> Pick | Failure:
         return np.asarray(np.average(outputs, axis=0, weights=list(weights.values())))
 
     members = [
-        Member(weight=weight, recipe=replace(picks[name].recipe, **finishing.UNFINISHED).to_json())
+        Member(weight=weight, recipe=replace(picks[name].recipe, **UNFINISHED).to_json())
         for name, weight in weights.items()
     ]
-    finish = finishing.of_blend(objective, y, average([inner[name] for name in weights]))
-    recipe = Recipe("blend", params=dict(weights), members=members, **finish)
+    finish = experiment.finisher.of_blend(truth, average([inner[name] for name in weights]))
+    recipe = Recipe(
+        "blend", params=dict(weights), members=members, weights=_passed_on(truth), **finish
+    )
     scored = [outcome for name in weights if (outcome := picks[name].scored)]
     if not scored:
         return Pick(recipe)
@@ -98,11 +107,16 @@ def _blend(picks: Mapping[str, Pick], experiment: Experiment) -> Pick | Failure:
     return Pick(recipe, scored=together)
 
 
-def _weights(inner: Mapping[str, Floats], truth: Floats) -> dict[str, float]:
+def _weights(
+    inner: Mapping[str, Floats], ideal: Floats, row_weights: Floats | None
+) -> dict[str, float]:
     names = list(inner)
-    stride = 1 + truth.size // MOST_CELLS
+    stride = 1 + ideal.size // MOST_CELLS
+    scale = 1 / ideal.std()  # so that the target's units do not matter
+    if row_weights is not None:
+        scale *= np.sqrt(row_weights / row_weights.mean())[:, None]
     while True:
-        errors = np.column_stack([(inner[name] - truth)[::stride].ravel() for name in names])
+        errors = np.column_stack([((inner[n] - ideal) * scale)[::stride].ravel() for n in names])
         # The last equation stops the weights from all being zero; scaled, they sum to one.
         system = np.vstack([errors / np.sqrt(len(errors)), np.ones(len(names))])
         found = nnls(system, np.append(np.zeros(len(errors)), 1))[0]

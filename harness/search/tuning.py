@@ -18,8 +18,7 @@ from harness.search.products import Failure, InnerPredictions, Pick, Trial, Tune
 from harness.search.sampler import Sampler
 from harness.search.shortcuts import SearchForm, exact_form, search_form
 from harness.space.traversal import NotApplicable
-from harness.tasks.classification import finishing
-from harness.tasks.classification.objective import TIE, first_best
+from harness.tasks.objective import first_best, rounding
 
 log = logging.getLogger(__name__)
 
@@ -39,9 +38,9 @@ class Tuning:
         self.experiment, self.objective = experiment, experiment.objective
         self.fold: Fold = experiment.plan.folds[number]
         self.space = experiment.space(family, number)
-        self.y = experiment.dataset.y
+        self.truth, self.finisher = experiment.context.truth, experiment.finisher
         is_large = self.space.facts.rows > SAMPLE_FROM_ROWS and not self.space.is_exhaustive
-        self.sample = max(SAMPLE_ROWS, self.y.size // SAMPLE_SHARE) if is_large else None
+        self.sample = max(SAMPLE_ROWS, len(self.truth) // SAMPLE_SHARE) if is_large else None
         self.settling_splits = self.fold.inner[:SETTLING_FOLDS] if is_large else self.fold.inner
         self.trials: list[Trial] = []
         self.best: Trial | None = None
@@ -81,7 +80,7 @@ class Tuning:
     def _without_inner_folds(self, recipe: Recipe) -> Pick:
         if recipe.rebalance:
             raise NotApplicable("a class has too few rows to correct for rebalancing")
-        return Pick(replace(recipe, **finishing.from_options(self.objective)))
+        return Pick(replace(recipe, **self.finisher.from_options()))
 
     def _search(self, budget: int, on_trial: Callable[[], None]) -> Job[Trial]:
         sampler = Sampler(self.space, seed_from(self.space.seed, self.fold.repeat, self.fold.fold))
@@ -109,7 +108,8 @@ class Tuning:
         params = trial.candidate.recipe.params
         log.debug("%s, trial %d %s: %s %s", self, len(self.trials), trial.state, params, detail)
         self.trials.append(trial)
-        if trial.state == "complete" and (not self.best or trial.value > self.best.value + TIE):
+        to_beat = self.best.value + rounding(self.best.value) if self.best else -np.inf
+        if trial.state == "complete" and trial.value > to_beat:
             self.best = trial
 
     def _race(self, trial: Trial) -> Job[None]:
@@ -145,7 +145,7 @@ class Tuning:
             _require_success(outcomes)
             position = first_best(self.objective.values([each.evidence for each in outcomes]))
         recipe = best.candidate.at(position)
-        if form.is_rough and finishing.needs_predictions(self.objective, recipe):
+        if form.is_rough and self.finisher.needs_predictions(recipe):
             form, position = exact_form(recipe, self.space), 0
         return (yield from self._finished(recipe, form, position, self.settling_splits))
 
@@ -160,28 +160,28 @@ class Tuning:
         rows = np.concatenate([each.index for each in scored])
         outputs = np.concatenate([each.outputs for each in outcomes]).astype(float)
         value = float(self.objective.values([each.evidence for each in outcomes])[position])
-        finish, outputs = finishing.from_predictions(self.objective, recipe, self.y[rows], outputs)
-        inner = InnerPredictions(rows, outputs.astype(np.float32), value)
+        finish, outputs = self.finisher.from_predictions(recipe, self.truth[rows], outputs)
+        inner = InnerPredictions(rows, self.objective.target.compact(outputs), value)
         return Pick(replace(recipe, **finish), inner)
 
     def _roughly_finished(self, trial: Trial) -> Job[Recipe]:
         """A losing trial's recipe. Those of the last tuning can be exported, so get calibrated."""
         recipe, position = trial.candidate.at(trial.position), trial.position
         is_exportable = self.fold is self.experiment.plan.folds[-1]
-        if is_exportable and finishing.needs_calibration(self.objective, recipe):
+        if is_exportable and self.finisher.needs_calibration(recipe):
             splits = self.fold.inner[: len(trial.evidence)]
             return (yield from self._finished(recipe, trial.form, position, splits)).recipe
-        return replace(recipe, **finishing.from_evidence(self.objective, trial.evidence, position))
+        return replace(recipe, **self.finisher.from_evidence(trial.evidence, position))
 
     def _untuned(self) -> Job[Pick | Failure]:
         """The library's defaults, finished like the winner, so that the gap is the search's own."""
         try:
             recipe = self.space.untuned()
-            if self.fold.inner and finishing.needs_predictions(self.objective, recipe):
+            if self.fold.inner and self.finisher.needs_predictions(recipe):
                 form = exact_form(recipe, self.space)
                 pick = yield from self._finished(recipe, form, 0, self.settling_splits)
             else:
-                pick = Pick(replace(recipe, **finishing.from_options(self.objective)))
+                pick = Pick(replace(recipe, **self.finisher.from_options()))
         except FamilyFault as fault:
             return Failure(fault.reason, fault.traceback)
         pick = yield from self._scored(pick)

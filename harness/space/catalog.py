@@ -4,7 +4,7 @@ import linecache
 import re
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from harness.base import imports
 from harness.base.calls import DECLARED_PREFIX, Constructor, path_of, paths_in
 from harness.base.digest import digest
 from harness.base.versions import packages_of
+from harness.config.options import TaskName
 from harness.config.paths import builtin_folder
 from harness.errors import SettingsError, unknown
 from harness.recipe.recipe import Recipe
@@ -22,6 +23,7 @@ from harness.recipe.registry import Registry
 from harness.space.declarations import Family, Stage, TextShortcut
 from harness.space.nodes import Step, Sweep, branches
 
+EVERY_FAMILY = "all"
 FOLDERS = {"models": ("family", Family), "preprocessing": ("stage", Stage)}
 
 _EXECUTING = threading.RLock()  # or another thread would find a module half run
@@ -124,6 +126,7 @@ class Catalog:
         self.families: dict[str, Family] = {}
         self.stages: dict[str, Stage] = {}
         self.broken: dict[str, str] = {}
+        self.unsuited: dict[str, str] = {}
         for (folder, name), declaration in self.declarations.items():
             try:
                 declared = declaration.load()
@@ -144,12 +147,35 @@ class Catalog:
         keys = {each.key for each in builtin}
         found = builtin + [each for each in own if each.key not in keys]
         names = [each.name for each in found if each.folder == "models"]
-        wanted = list(families) or names
-        for name in wanted:
-            if name not in names:
-                raise SettingsError(unknown("family", name, names))
+        asked = list(families)
+        for name in asked:
+            if name not in (*names, EVERY_FAMILY):
+                raise SettingsError(unknown("family", name, [*names, EVERY_FAMILY]))
+        wanted = names if EVERY_FAMILY in asked or not asked else asked
         chosen = [each for each in found if each.folder != "models" or each.name in wanted]
         return cls(chosen, left_out=[name for name in names if name not in wanted])
+
+    def suiting(self, task: TaskName, asked: Collection[str]) -> "Catalog":
+        """The families of a study. One that was named but cannot run is kept as `unsuited`."""
+        reasons = {name: _why_unsuited(family, task) for name, family in self.families.items()}
+        unwanted = [
+            name
+            for name, family in self.families.items()
+            if reasons[name] or (family.when_named and not {name, EVERY_FAMILY} & set(asked))
+        ]
+        narrowed = Catalog(
+            (
+                d
+                for d in self.declarations.values()
+                if d.folder != "models" or d.name not in unwanted
+            ),
+            [*self.left_out, *unwanted],
+        )
+        narrowed.unsuited = {name: why for name, why in reasons.items() if why and name in asked}
+        if not (narrowed.families or narrowed.broken):
+            found = "; ".join(f"{name}: {why}" for name, why in narrowed.unsuited.items())
+            raise SettingsError(f"No family can run ({found}). `harness list` shows the others.")
+        return narrowed
 
     def __reduce__(self) -> tuple[object, ...]:
         return Catalog, (list(self.declarations.values()),)
@@ -217,6 +243,14 @@ class Catalog:
     @cached_property
     def registry(self) -> Registry:
         return Registry(each for name in self.families for each in self.callables_of(name))
+
+
+def _why_unsuited(family: Family, task: TaskName) -> str | None:
+    if task not in family.tasks:
+        return f"it is for {family.tasks[0]}, and this is {task}"
+    if library := family.absent_library:
+        return f"{library} is not installed; add it with `pip install {library}`"
+    return None
 
 
 def _load_failure(error: Exception) -> str:

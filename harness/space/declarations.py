@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from importlib.util import find_spec
 from typing import Any, Literal, get_args
 
 import pandas as pd
+from sklearn.base import RegressorMixin
 
 from harness.base.arrays import Ints, Matrix
 from harness.base.calls import Constructor
+from harness.base.versions import packages_of
+from harness.config.options import TaskName
 from harness.errors import SettingsError, unknown
-from harness.space.nodes import Step, Test, When
+from harness.space.nodes import ByTask, Step, Test, When, branches
 from harness.sweeps.data import Memo
 
-Slot = Literal["numeric", "categorical", "text", "features", "rows"]
+Slot = Literal["numeric", "categorical", "text", "features", "rows", "target"]
 Params = Mapping[str, Any]
 # Takes an unfitted step, a whole column of text, the training rows' positions and a memo.
 TextShortcut = Callable[[Any, pd.Series, Ints, Memo], Callable[[Ints], Matrix] | None]
@@ -42,7 +46,8 @@ class Option:
 class Stage:
     """A preprocessing slot and its options.
 
-    `on` is what it works on: one kind of column, all `features` side by side, or training `rows`.
+    `on` is what it works on: one kind of column, all `features` side by side, the training `rows`
+    of a classifier, or a regressor's `target`.
     Stages on the same thing run by rising `order`. `default` lists the options searched unless a
     family or a study says otherwise. `families` adds the stage to families that do not name it.
     `first` lists changes for the opening trials to try. With `frame`, its steps get a data frame
@@ -75,7 +80,8 @@ class Stage:
 class Family:
     """A kind of model and its open parameters.
 
-    `estimator` is a class, or a `When` between Steps. `options` replaces a stage's
+    `estimator` is a class, or a `When` or `ByTask` between classes or Steps.
+    `options` replaces a stage's
     default options. `first` lists the opening trials, each as changes to the best trial so far.
     `cheap` maps parameters to the changes that make a rougher, faster fit for comparing trials.
     `skip` returns the reason why the family does not suit the data, if it does not, and
@@ -84,7 +90,7 @@ class Family:
 
     estimator: object
     params: Params = field(default_factory=dict)
-    stages: Sequence[str] = ("impute", "encode", "scale", "select", "resample")
+    stages: Sequence[str] = ("impute", "encode", "scale", "select", "resample", "target")
     _: KW_ONLY
     options: Mapping[str, object] = field(default_factory=dict)
     first: Sequence[Params] | None = None
@@ -97,10 +103,27 @@ class Family:
     skip: Test | None = None
     is_one_tree: bool = False
     why_not_on: Callable[[str], str | None] | None = None
+    when_named: bool = False
 
     @property
     def model(self) -> Step | When:
         return _with_params(self.estimator, self.params)
+
+    @property
+    def tasks(self) -> tuple[TaskName, ...]:
+        nodes = [node for name, node in branches(self.estimator, "") if not name]
+        if any(isinstance(node, ByTask) for node in nodes):
+            return get_args(TaskName)
+        classes = (node.constructor if isinstance(node, Step) else node for node in nodes)
+        is_regressor = any(isinstance(c, type) and issubclass(c, RegressorMixin) for c in classes)
+        return ("regression",) if is_regressor else ("classification",)
+
+    @property
+    def absent_library(self) -> str | None:
+        """One that its model is named from by path, and that is not installed."""
+        steps = (node for _, node in branches(self.model, "") if isinstance(node, Step))
+        paths = (step.constructor for step in steps if isinstance(step.constructor, str))
+        return next((name for name in sorted(packages_of(paths)) if not find_spec(name)), None)
 
 
 def _with_params(node: object, params: Params) -> Step | When:

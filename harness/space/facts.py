@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from harness.config.options import TaskName
 from harness.data.dataset import Dataset
 from harness.data.roles import UNSPACED
 from harness.data.splits.plan import Plan
@@ -22,8 +23,6 @@ class Facts:
     """
 
     rows: int  # in the largest training set of an outer fold
-    classes: int
-    minority_share: float  # the smallest class's share of an equal one: 1 when balanced
     numeric: int  # numbers of columns
     categorical: int
     text: int
@@ -36,9 +35,19 @@ class Facts:
     is_unspaced: bool  # text in a script such as Chinese
     text_length: float  # mean characters a row
     has_dependent_rows: bool  # groups, copies or time order
+    task: TaskName = "classification"
+    classes: int = 0
+    minority_share: float = 1  # the smallest class's share of an equal one: 1 when balanced
+    is_target_skewed: bool = False  # a quantity that is never negative, with a long upper tail
+    is_weighted: bool = False
     device: str = "cpu"
     takes_weights: bool = True  # of the family in hand
     takes_sparse: bool = False
+
+    @property
+    def outputs(self) -> int:
+        """How many numbers a model has to learn for each row."""
+        return max(self.classes - 1, 1)
 
 
 def facts_by_fold(dataset: Dataset, plan: Plan, device: str) -> list[Facts]:
@@ -50,11 +59,9 @@ def facts_by_fold(dataset: Dataset, plan: Plan, device: str) -> list[Facts]:
 
 
 def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
-    index, blocks = rows.index, dataset.schema.blocks
+    index, blocks, target = rows.index, dataset.schema.blocks, dataset.schema.target
     table = dataset.prepared.iloc[index]
     numbers = table[blocks["numeric"]].to_numpy(dtype=float)
-    counts = np.bincount(dataset.schema.target.strata(dataset.y)[index])
-    counts = counts[counts > 0]
     levels = table[blocks["categorical"]].nunique()
     texts = [table[name].iloc[:: 1 + len(table) // TEXT_SAMPLE] for name in blocks["text"]]
     length = sum(text.str.len().mean() for text in texts)
@@ -62,8 +69,6 @@ def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
     sample = table[blocks["numeric"]].iloc[:: 1 + len(table) // SKEW_SAMPLE]
     return Facts(
         rows=size,
-        classes=dataset.schema.target.width,
-        minority_share=float(counts.min() / counts.mean()),
         numeric=numbers.shape[1],
         categorical=len(levels),
         text=len(texts),
@@ -76,5 +81,8 @@ def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
         is_unspaced=bool(unspaced > 0.1 * length),
         text_length=float(length),
         has_dependent_rows=dataset.has_related_rows,
+        task=target.task,
+        is_weighted=target.weight is not None,
         device=device,
+        **target.facts_for_spaces(dataset.y[index]),
     )

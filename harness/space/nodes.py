@@ -138,6 +138,17 @@ class When:
     otherwise: object = None
 
 
+class ByTask(When):
+    """One value for a target of classes, and another for a quantity."""
+
+    def __init__(self, classification: object, regression: object) -> None:
+        super().__init__(_has_classes, classification, regression)
+
+
+def _has_classes(facts: Facts) -> bool:
+    return facts.task == "classification"
+
+
 @dataclass(frozen=True)
 class FromData:
     """A plain value computed from the training rows' facts."""

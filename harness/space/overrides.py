@@ -7,10 +7,9 @@ from functools import cache
 
 from harness.base.calls import Constructor, Plain, imported
 from harness.errors import SettingsError, unknown
-from harness.space.catalog import Catalog
+from harness.space.catalog import EVERY_FAMILY, Catalog
 from harness.space.nodes import Choice, Float, Int, Range, Step, Sweep, child, label_of
 
-EVERY_FAMILY = "all"
 MOST_SWEPT = 32  # values of a range
 
 

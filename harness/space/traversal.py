@@ -1,9 +1,11 @@
 """One traversal of a declaration, for any way of picking its values."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import cast
+from typing import Any, cast
 
+from harness.base.blame import FamilyFault, family_code
 from harness.base.calls import Call, Node, Plain, call, encode
 from harness.errors import SettingsError, quoted, unknown
 from harness.recipe.recipe import Recipe
@@ -13,7 +15,8 @@ from harness.space.declarations import Family, Stage
 from harness.space.facts import Facts
 from harness.space.nodes import SEED, Choice, Float, Range, Step, Sweep, ask, child, on_data
 from harness.space.overrides import parameters, replacement
-from harness.tasks.classification.estimators import rebalancing
+from harness.tasks.estimators import Estimators
+from harness.tasks.fitting import TASK_SLOTS
 
 Picker = Callable[[str, Range], Plain]
 
@@ -31,6 +34,7 @@ class Ground:
     catalog: Catalog
     name: str
     facts: Facts
+    estimators: Estimators
     seed: int
     overrides: Mapping[str, object] = field(default_factory=dict)
     is_exhaustive: bool = False
@@ -46,7 +50,9 @@ class Traversal:
     def __init__(self, ground: Ground, pick: Picker, opens_sweeps: bool) -> None:
         self.ground, self.pick, self.opens_sweeps = ground, pick, opens_sweeps
         self.family, self.facts = ground.family, ground.facts
-        self.stages = ground.catalog.stages_of(ground.name)
+        foreign = set(TASK_SLOTS) - {ground.estimators.slot}
+        stages = ground.catalog.stages_of(ground.name).items()
+        self.stages = {name: stage for name, stage in stages if stage.on not in foreign}
         self.picks: dict[str, Plain] = {}
         self.ranges: dict[str, Range] = {}
         self.params: dict[str, Node] = {}
@@ -60,9 +66,7 @@ class Traversal:
             self.facts, takes_weights=self._takes_weights(model), takes_sparse=takes_sparse
         )
         steps, dropped = self._steps()
-        on_rows = steps.pop("rows", [])
-        if len(on_rows) > 1:
-            raise SettingsError(f"Family {self.ground.name!r} has more than one step on rows.")
+        wrappings = self._wrappings(model, steps.pop(self.ground.estimators.slot, []))
         recipe = Recipe(
             family=self.ground.name,
             params=dict(sorted(self.params.items())),
@@ -72,9 +76,20 @@ class Traversal:
             sparse=takes_sparse and bool(self.facts.text) and "text" not in dropped,
             frames=frames,
             integer_labels=self.family.integer_labels,
-            rebalance=rebalancing(on_rows[0]) if on_rows else None,
+            weights="relative" if self.facts.is_weighted and self.facts.takes_weights else None,
+            **wrappings,
         )
         return Candidate(recipe, self.picks, self.ranges, self.sweeps)
+
+    def _wrappings(self, model: Call, steps: list[Call]) -> dict[str, Any]:
+        ground = self.ground
+        if len(steps) > 1:
+            slot = ground.estimators.slot
+            raise SettingsError(f"Family {ground.name!r} has more than one step on {slot}.")
+        built = None
+        with suppress(FamilyFault), family_code():  # its trial will fail, and say why
+            built = ground.catalog.registry.build(model)
+        return ground.estimators.wrappings(steps[0] if steps else None, built)
 
     def _framed_slots(self) -> list[str]:
         """Whatever asks for a frame needs one from every slot before it."""

@@ -13,7 +13,7 @@ from scipy import stats
 
 from harness.base.arrays import Floats
 from harness.stats.estimates import ALPHA
-from harness.tasks.metrics import AnyMetric
+from harness.tasks.metric import AnyMetric
 
 
 def holm(p_values: Floats) -> Floats:
@@ -58,7 +58,11 @@ class Ranking:
 
     @cached_property
     def _merit(self) -> pd.DataFrame:
-        merit = (self.metric.sign * self.scores).round(12)
+        """Datasets have units of their own, in which gaps count as shares of the best score."""
+        merit = self.metric.sign * self.scores
+        if self.metric.has_units:
+            merit /= merit.max().abs().replace(0, 1)
+        merit = merit.round(12)
         lowest, highest = merit.min(axis=None), merit.max(axis=None)
         return merit.fillna(lowest - (highest - lowest) - 1)  # loses by more than any real gap
 

@@ -16,7 +16,7 @@ from scipy.special import ndtr, stdtr, stdtrit
 from harness.base.arrays import Floats
 from harness.stats.estimates import ALPHA, Estimate
 from harness.stats.inflation import Inflation
-from harness.tasks.metrics import AnyMetric
+from harness.tasks.metric import AnyMetric
 
 DRAWS = 4000
 FEWEST_TO_TRIM = 4  # folds
@@ -25,6 +25,7 @@ COLUMNS = [
     *("family", "score", "score_low", "score_high", "difference", "difference_low"),
     *("difference_high", "p_value", "p_better", "p_equivalent", "p_worse", "tied"),
 ]
+IN_UNITS = COLUMNS[1:7]
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,20 @@ def against_leader(
     `folds` has `family`, `repeat`, `fold`, `score`, `jackknife` and `resolution`. `difference` is
     positive where the row is better than the leader.
     """
+    if not metric.has_units or not ranked:
+        return _against_leader(folds, ranked, metric, margin)
+    unit = abs(folds.loc[folds["family"] == ranked[0], "score"].mean()) or 1.0
+    scaled = {name: folds[name] / unit for name in ("score", "resolution")}
+    scaled["jackknife"] = [np.divide(scores, unit) for scores in folds["jackknife"]]
+    bounds = metric.bounds[0] / unit, metric.bounds[1] / unit
+    table = _against_leader(folds.assign(**scaled), ranked, replace(metric, bounds=bounds), margin)
+    table[IN_UNITS] *= unit
+    return table
+
+
+def _against_leader(
+    folds: pd.DataFrame, ranked: Sequence[str], metric: AnyMetric, margin: float
+) -> pd.DataFrame:
     estimates = estimates_of(folds, ranked)
     errors = _simulated_errors(estimates)
     differences = _differences(estimates, errors, ranked, metric)

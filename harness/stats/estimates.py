@@ -105,7 +105,9 @@ class Estimate:
     def interval(self, bounds: tuple[float, float], chances: float = 1) -> tuple[float, float]:
         """Wilson's interval, for any metric: near a bound, it leans away by a few mistakes."""
         lowest, highest = bounds
-        lean = 1 - 2 * (self.mean - lowest) / (highest - lowest) if math.isfinite(lowest) else 0
+        lean: float = math.isfinite(lowest) - math.isfinite(highest)
+        if math.isfinite(highest - lowest):
+            lean = 1 - 2 * (self.mean - lowest) / (highest - lowest)
         shift = lean * self.resolution * float(ndtri(_level(chances))) ** 2 / 2
         plain = self.quantile(chances) * self.se
         reach = math.hypot(shift, plain)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from harness.base.arrays import Floats, Ints
-from harness.tasks.classification.objective import Objective
+from harness.tasks.objective import Objective
+from harness.tasks.truth import Truth
 
 BLOCKS = 40  # over the folds of one repeat
 BLOCKS_IF_LARGE = 20
@@ -32,13 +33,13 @@ class Jackknife:
     def __init__(
         self,
         objective: Objective,
-        y: Ints,
+        truth: Truth,
         folds: int,
         units: Ints | None = None,
         times: Ints | Floats | None = None,
         seed: int = 0,
     ) -> None:
-        self.objective, self.y = objective, y
+        self.objective, self.truth, y = objective, truth, truth.y
         places = _places(y.size, units, times, seed)
         total = BLOCKS_IF_LARGE if y.size * folds > LARGE else BLOCKS
         count = min(max(math.ceil(total / folds), 2), places.max() + 1)
@@ -47,28 +48,29 @@ class Jackknife:
         if objective.target.can_score(y):
             self._rests = [rest for rest in self._rests if objective.target.can_score(y[rest])]
         self._slips = _slips(objective.target.strata(y), places if count > 1 else np.arange(y.size))
-        self._ideal = objective.target.ideal_outputs(y)
-        softened = (1 - DOUBT) * self._ideal + DOUBT * self._ideal.mean(axis=0)
+        ideal = objective.target.ideal_outputs(y)
+        softened = (1 - DOUBT) * ideal + DOUBT * ideal.mean(axis=0)
         self._resolution = self._cost_of_a_mistake(softened, None) or 1 / (places.max() + 1)
 
     def luck(self, outputs: Floats, threshold: float | None) -> Luck:
         scores = [
-            float(self.objective.score(self.y[rest], outputs.take(rest, axis=0), threshold))
+            float(self.objective.score(self.truth[rest], outputs.take(rest, axis=0), threshold))
             for rest in self._rests
         ]
         resolution = self._resolution
         if math.inf in map(abs, self.objective.metric.bounds):  # a surer model has more to lose
-            resolution = max(resolution, self._cost_of_a_mistake(outputs, threshold))
+            least = resolution if self.objective.target.has_whole_mistakes else 0
+            resolution = max(least, self._cost_of_a_mistake(outputs, threshold))
         return {"jackknife": scores, "resolution": resolution}
 
     def _cost_of_a_mistake(self, outputs: Floats, threshold: float | None) -> float:
-        """How far the score moves if one unit gets the least fitting of these outputs."""
+        """How far the score moves if one unit is as wrong as this model gets."""
         scores = []
         for rows in self._slips:
             spoiled = outputs.copy()
-            spoiled[rows] = outputs[np.argmin(outputs @ self._ideal[rows[0]])]
-            scores.append(self.objective.score(self.y, spoiled, threshold))
-        unspoiled = self.objective.score(self.y, outputs, threshold)
+            spoiled[rows] = self.objective.target.mistaken(self.truth.y, outputs, rows)
+            scores.append(self.objective.score(self.truth, spoiled, threshold))
+        unspoiled = self.objective.score(self.truth, outputs, threshold)
         return float(np.abs(np.subtract(scores, unspoiled)).max())
 
 

@@ -18,11 +18,12 @@ from harness.base.imports import is_own, is_versioned
 from harness.base.versions import versions
 from harness.config.options import Settings
 from harness.config.paths import NAMED_SOURCES
-from harness.data.dataset import Dataset, level_codes, tidied
+from harness.data.dataset import Dataset, level_codes
 from harness.data.new import Data, NewData
 from harness.data.read import Source, reading
 from harness.data.schema import Schema
 from harness.data.splits.rows import Rows, Split
+from harness.data.tables import tidied
 from harness.errors import HarnessError, RunError
 from harness.portable.readers import refuse_overwriting, without_filler
 from harness.recipe.recipe import Recipe, pipeline_call
@@ -30,7 +31,7 @@ from harness.recipe.script import Training, render_script
 from harness.space.catalog import Catalog, own_declarations
 from harness.space.nodes import Step, branches
 from harness.store import runs, trust
-from harness.tasks.classification.objective import Objective
+from harness.tasks.choose import objective_for
 
 
 class Origin:
@@ -43,7 +44,7 @@ class Origin:
         self._is_format_1 = metadata["format_version"] == 1
         self._stored_source = Source(**metadata["source"]) if metadata["source"] else None
         self.schema = self._schema()
-        self.objective = Objective.of(self.settings, self.schema.target)
+        self.objective = objective_for(self.settings, self.schema.target)
         self._new = NewData(self.schema, self.settings, self._stored_source)
 
     def _schema(self) -> Schema:

@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from harness.errors import RunError, unknown
-from harness.tasks.classification import stored
-from harness.tasks.metrics import REPORTED
+from harness.tasks.metrics import reported
+from harness.tasks.target import Target
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 METADATA_KEY = b"harness"
 CACHE = ".cache"
 FRAME_FILE = "data.parquet"
@@ -28,7 +28,7 @@ Content: TypeAlias = "list[dict[str, Any]] | pa.Table | Iterable[pa.Table]"
 TEXT, WHOLE, REAL = pa.string(), pa.int64(), pa.float64()
 PLACE = {"family": TEXT, "repeat": WHOLE, "fold": WHOLE}
 MEASURES = dict.fromkeys(
-    [*REPORTED, "threshold", "untuned_score", "group_score", "fit_seconds", "predict_seconds"], REAL
+    ["threshold", "untuned_score", "group_score", "fit_seconds", "predict_seconds"], REAL
 )
 COLUMNS: dict[str, dict[str, pa.DataType]] = {
     "leaderboard": {
@@ -45,6 +45,7 @@ COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "cpu_seconds": REAL,
         "search_score": REAL,
         **MEASURES,
+        "test_score": REAL,
         "best_trial": WHOLE,
         "recipe": TEXT,
         "untuned_reason": TEXT,
@@ -77,13 +78,7 @@ COLUMNS: dict[str, dict[str, pa.DataType]] = {
         **dict.fromkeys(["recipe", "sweep", "search", "distributions", "traceback"], TEXT),
     },
     "splits": {"row": WHOLE, "repeat": WHOLE, "fold": WHOLE, "unit": WHOLE},
-    "predictions": {
-        "family": TEXT,
-        "row": WHOLE,
-        "repeat": WHOLE,
-        "fold": WHOLE,
-        **stored.COLUMNS,
-    },
+    "predictions": {"family": TEXT, "row": WHOLE, "repeat": WHOLE, "fold": WHOLE},
     "plan": {
         "repeat": WHOLE,
         "fold": WHOLE,
@@ -94,13 +89,28 @@ COLUMNS: dict[str, dict[str, pa.DataType]] = {
 }
 
 
+def _columns(name: str, target: Target) -> dict[str, pa.DataType]:
+    """With those that depend on the task. Its metrics stand before the threshold."""
+    if name == "predictions":
+        return COLUMNS[name] | target.stored_columns | ({"weight": REAL} if target.weight else {})
+    names = list(COLUMNS[name])
+    if "threshold" in names:
+        place = names.index("threshold")
+        names[place:place] = reported(target.task)
+    return {column: COLUMNS[name].get(column, REAL) for column in names}
+
+
 def folder_name(name: str) -> str:
     """A dataset's name as one harmless path component."""
     return re.sub(r"[^\w\-. ]+", "_", name).strip(". ")[:80] or "data"
 
 
 def write_run(
-    out: Path, tables: Mapping[str, Content], metadata: dict[str, Any], frame: pd.DataFrame | None
+    out: Path,
+    tables: Mapping[str, Content],
+    target: Target,
+    metadata: dict[str, Any],
+    frame: pd.DataFrame | None,
 ) -> Path:
     """Write a new run folder, which appears whole or not at all."""
     now, unique = datetime.now(UTC), uuid.uuid4().hex
@@ -110,7 +120,7 @@ def write_run(
     draft.mkdir(parents=True)
     try:
         for name, content in tables.items():
-            _write_table(draft / f"{name}.parquet", COLUMNS[name], content, metadata)
+            _write_table(draft / f"{name}.parquet", _columns(name, target), content, metadata)
         if frame is not None:
             frame.to_parquet(draft / FRAME_FILE)
         for path in draft.iterdir():

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.base.arrays import Floats, Ints
 from harness.store import runs
 from harness.store.stored import StoredRun
-from harness.tasks.classification import stored
+from harness.tasks.truth import Truth
 
 KEYS = ["family", "repeat", "fold"]
 
@@ -22,13 +23,20 @@ class ScoredFold:
     repeat: int
     fold: int
     rows: Ints
-    y: Ints
+    truth: Truth
     outputs: dict[str, Floats]
     thresholds: dict[str, float | None]
 
 
+def _outputs(column: pa.ChunkedArray) -> Floats:
+    values = pc.list_flatten(column) if pa.types.is_list(column.type) else column
+    return np.reshape(values.to_numpy(), (len(column), -1))
+
+
 def scored_folds(run: StoredRun) -> list[ScoredFold]:
-    table = runs.open_table(run.folder, "predictions").read([*KEYS, "row", *stored.SCORED])
+    target = run.target
+    wanted = [*KEYS, "row", "actual", target.outputs_column, *(["weight"] if target.weight else [])]
+    table = runs.open_table(run.folder, "predictions").read(wanted)
     keys = [table[name] for name in KEYS]
     changes = np.any([pc.not_equal(key[1:], key[:-1]).to_numpy() for key in keys], axis=0)
     recipes = run.folds.set_index(KEYS)["recipe"].to_dict()
@@ -37,9 +45,10 @@ def scored_folds(run: StoredRun) -> list[ScoredFold]:
         part = table[start:stop]
         family, repeat, fold = (key[start].as_py() for key in keys)
         if (repeat, fold) not in found:
-            y = stored.y_of(run.target, part)
-            found[repeat, fold] = ScoredFold(repeat, fold, part["row"].to_numpy(), y, {}, {})
+            weights = part["weight"].to_numpy() if target.weight else None
+            truth = Truth(target.stored_y(part["actual"].to_pandas()), weights)
+            found[repeat, fold] = ScoredFold(repeat, fold, part["row"].to_numpy(), truth, {}, {})
         scored = found[repeat, fold]
-        scored.outputs[family] = stored.outputs_of(part)
+        scored.outputs[family] = _outputs(part[target.outputs_column])
         scored.thresholds[family] = json.loads(recipes[family, repeat, fold]).get("threshold")
     return list(found.values())

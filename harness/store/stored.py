@@ -9,8 +9,8 @@ import pandas as pd
 from harness.config.options import Settings
 from harness.errors import RunError, unknown
 from harness.store import runs
-from harness.tasks.classification.objective import Objective
-from harness.tasks.classification.target import Target
+from harness.tasks.choose import objective_for, stored_target
+from harness.tasks.metrics import reported
 
 if TYPE_CHECKING:
     from harness.store.origin import Origin
@@ -32,8 +32,8 @@ class StoredRun:
         self.metadata = runs.read_metadata(self.folder)
         self.name: str = self.metadata["dataset"]
         self.settings = Settings.parse(self.metadata["settings"])
-        self.target = Target(**self.metadata["schema"]["target"])
-        self.objective = Objective.of(self.settings, self.target)
+        self.target = stored_target(self.metadata["schema"]["target"])
+        self.objective = objective_for(self.settings, self.target)
         self.metric = self.objective.metric
         self._data = data
         self._search_spaces = None if search_spaces is None else Path(search_spaces)
@@ -72,6 +72,11 @@ class StoredRun:
         from harness.store.origin import Origin
 
         return Origin(self.folder, self.metadata, self._data, self._search_spaces)
+
+    @property
+    def reported(self) -> list[str]:
+        """The metrics that it stores beside its own."""
+        return [name for name in reported(self.target.task) if name in self.table]
 
     @property
     def ranked(self) -> list[str]:

@@ -2,7 +2,8 @@
 
 A sweep is a generator `sweep(model, grid, data)`. `model` is an unfitted estimator, `grid` a list
 of parameter settings and `data` a `SweepData`. For each setting in order, it yields a list with the
-class probabilities of each matrix in `data.scored`. It may end early, if the remaining settings
+class probabilities, or a regressor's predictions as one column, of each matrix in `data.scored`.
+It may end early, if the remaining settings
 are impossible, and may be abandoned at any point. Sweeps only choose: no reported score comes
 from one. `Honours` says which settings a sweep gets right, and has the others refitted.
 """
@@ -11,6 +12,7 @@ from harness.sweeps.bayes import smoothing, variance_smoothing
 from harness.sweeps.boosting import lightgbm_rounds, xgboost_rounds
 from harness.sweeps.data import Honours, SweepData, refit, warm_path
 from harness.sweeps.knn import neighbors
+from harness.sweeps.ridge import ridge_path
 from harness.sweeps.text import counts_once
 from harness.sweeps.trees import pruning
 
@@ -22,6 +24,7 @@ __all__ = [
     "neighbors",
     "pruning",
     "refit",
+    "ridge_path",
     "smoothing",
     "variance_smoothing",
     "warm_path",

@@ -34,7 +34,7 @@ def _rounds(model: BaseEstimator, grid: Grid, data: SweepData) -> list[int] | No
 
 
 @Honours(
-    ("lightgbm.LGBMClassifier",),
+    ("lightgbm.LGBMClassifier", "lightgbm.LGBMRegressor"),
     swept=("n_estimators",),
     free=(
         *BINNING,
@@ -44,14 +44,15 @@ def _rounds(model: BaseEstimator, grid: Grid, data: SweepData) -> list[int] | No
     ),
 )
 def lightgbm_rounds(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
-    """`n_estimators` for LGBMClassifier."""
+    """`n_estimators` for LightGBM."""
     import lightgbm
 
     if not (wanted := _rounds(model, grid, data)):
         yield from refit(model, grid, data)
         return
     params = {k: v for k, v in model.get_params().items() if k not in SKLEARN_ONLY}
-    params |= {"objective": "binary", "metric": "None", "feature_pre_filter": False}
+    params |= {"metric": "None", "feature_pre_filter": False}
+    params["objective"] = "binary" if data.classes else "regression"
     if data.classes > 2:
         params |= {"objective": "multiclass", "num_class": data.classes}
     binning = {k: v for k, v in params.items() if k in (*BINNING, "feature_pre_filter")}
@@ -75,11 +76,11 @@ def lightgbm_rounds(model: BaseEstimator, grid: Grid, data: SweepData) -> Answer
                 for margin, X in zip(margins, data.scored, strict=True)
             ]
             trees = booster.current_iteration()
-        yield [_probabilities(each) for each in margins]
+        yield [_probabilities(each) if data.classes else each[:, None] for each in margins]
 
 
 @Honours(
-    ("xgboost.XGBClassifier",),
+    ("xgboost.XGBClassifier", "xgboost.XGBRegressor"),
     swept=("n_estimators",),
     free=(
         *("colsample_bylevel", "colsample_bynode", "colsample_bytree", "device", "gamma"),
@@ -90,7 +91,7 @@ def lightgbm_rounds(model: BaseEstimator, grid: Grid, data: SweepData) -> Answer
     only={"tree_method": (None, "hist"), "booster": (None, "gbtree")},
 )
 def xgboost_rounds(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
-    """`n_estimators` for XGBClassifier."""
+    """`n_estimators` for XGBoost."""
     import xgboost
 
     if not (wanted := _rounds(model, grid, data)):
@@ -108,4 +109,5 @@ def xgboost_rounds(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers
     for before, rounds in pairwise([0, *wanted]):
         for number in range(before, rounds):
             booster.update(binned, number)
-        yield [_both_classes(booster.predict(each)) for each in scored]
+        found = map(booster.predict, scored)
+        yield [_both_classes(each) if data.classes else each[:, None] for each in found]

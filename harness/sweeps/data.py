@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from functools import cache, wraps
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from harness.base.arrays import Floats, Ints, Matrix
+from harness.base.arrays import Floats, Matrix, Ys
+from harness.portable.models import from_margins
 
 T = TypeVar("T")
 Grid = list[dict[str, Any]]
@@ -26,26 +28,33 @@ def forgetful(_: object, make: Callable[[], T], /) -> T:
 
 @dataclass(frozen=True)
 class SweepData:
-    """Training features, labels numbered from 0 without gaps, and features to score.
+    """Training features, `y`, and features to score.
+
+    `y` is floats for regression, and otherwise classes numbered from 0 without gaps.
 
     `memo(key, make)` keeps `make()` for later fits on the same features.
     """
 
     X: Matrix
-    y: Ints
+    y: Ys
     scored: list[Matrix]
     fit_options: dict[str, Floats] = field(default_factory=dict)
     memo: Memo = forgetful
 
     @property
     def classes(self) -> int:
-        return int(self.y.max()) + 1
+        """0 for regression."""
+        return 0 if self.y.dtype.kind == "f" else int(self.y.max()) + 1
 
     def fit(self, model: BaseEstimator) -> BaseEstimator:
         return model.fit(self.X, self.y, **self.fit_options)
 
     def predict(self, model: BaseEstimator) -> list[Floats]:
-        return [model.predict_proba(X) for X in self.scored]
+        if self.y.dtype.kind == "f":
+            return [np.reshape(model.predict(X), (X.shape[0], -1)) for X in self.scored]
+        if hasattr(model, "predict_proba") or not hasattr(model, "decision_function"):
+            return [model.predict_proba(X) for X in self.scored]
+        return [from_margins(model.decision_function(X)) for X in self.scored]
 
 
 SweepFunction = Callable[[BaseEstimator, Grid, SweepData], Answers]

@@ -8,7 +8,7 @@ from harness.sweeps.data import Answers, Grid, Honours, SweepData
 
 
 @Honours(
-    ("sklearn.KNeighborsClassifier",),
+    ("sklearn.KNeighborsClassifier", "sklearn.KNeighborsRegressor"),
     ("n_neighbors", "weights"),
     ("algorithm", "leaf_size", "metric", "metric_params", "n_jobs", "p"),
     only={"weights": ("uniform", "distance")},
@@ -35,7 +35,9 @@ class _Votes:
         self.cells = data.y[nearest] + self.classes * np.arange(len(nearest))[:, None]
 
     def among(self, count: int, weighting: str) -> Floats:
-        cells, weights = self.cells[:, :count].ravel(), self.weights[weighting][:, :count].ravel()
-        votes = np.bincount(cells, weights, len(self.cells) * self.classes)
+        cells, weights = self.cells[:, :count], self.weights[weighting][:, :count]
+        if not self.classes:  # then the cells are the neighbours' own values
+            return np.asarray(np.average(cells, axis=1, weights=weights, keepdims=True))
+        votes = np.bincount(cells.ravel(), weights.ravel(), len(self.cells) * self.classes)
         by_class = votes.reshape(-1, self.classes)
         return np.asarray(by_class / by_class.sum(axis=1, keepdims=True))

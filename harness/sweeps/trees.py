@@ -12,9 +12,9 @@ from harness.sweeps.data import Answers, Grid, Honours, SweepData
 
 @Honours(
     (
-        "sklearn.DecisionTreeClassifier",
-        "sklearn.RandomForestClassifier",
-        "sklearn.ExtraTreesClassifier",
+        *("sklearn.DecisionTreeClassifier", "sklearn.DecisionTreeRegressor"),
+        *("sklearn.RandomForestClassifier", "sklearn.RandomForestRegressor"),
+        *("sklearn.ExtraTreesClassifier", "sklearn.ExtraTreesRegressor"),
     ),
     swept=("max_depth", "min_samples_split"),
     free=(

@@ -1,43 +1,14 @@
 """The table of metrics. A new one is a function and a row here, and no other edit."""
 
 import math
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, Generic, TypeVar
 
-from harness.base.arrays import Floats
+from harness.config.options import TaskName
 from harness.errors import SettingsError, unknown
 from harness.tasks.classification import measures
 from harness.tasks.classification.measures import Counts, Probabilities
-
-Given = TypeVar("Given", Counts, Probabilities)
-
-
-@dataclass(frozen=True)
-class Metric(Generic[Given]):
-    """`compute` takes an object of the type `needs`, and gives one value for each candidate."""
-
-    name: str
-    needs: type[Given]
-    compute: Callable[[Given], Floats]
-    meaning: str
-    _: KW_ONLY
-    is_lower_better: bool = False
-    bounds: tuple[float, float] = (0, 1)
-    options: tuple[str, ...] = ()  # the settings that its value depends on
-    short_name: str = ""  # for narrow columns
-    is_macro: bool = False  # with more than two classes, a mean over them
-    is_binary: bool = False  # defined for two classes only
-    needs_recall: bool = False  # best when almost nothing is called positive
-    is_objective: bool = True  # a search may optimise it
-
-    @property
-    def sign(self) -> int:
-        """Times a score, gives a value of which more is better."""
-        return -1 if self.is_lower_better else 1
-
-
-AnyMetric = Metric[Any]
+from harness.tasks.metric import AnyMetric, Metric
+from harness.tasks.regression import measures as errors
+from harness.tasks.regression.measures import Values
 
 _TABLE: tuple[AnyMetric, ...] = (
     Metric(
@@ -119,11 +90,48 @@ _TABLE: tuple[AnyMetric, ...] = (
         "the share of the negative rows that are called so",
         needs_recall=True,
     ),
+    Metric(
+        "brier",
+        Probabilities,
+        measures.brier,
+        "the mean squared error of the probabilities",
+        is_lower_better=True,
+        bounds=(0, math.inf),
+    ),
+    Metric(
+        "rmse",
+        Values,
+        errors.rmse,
+        "the root of the mean squared error, in the target's units",
+        is_lower_better=True,
+        bounds=(0, math.inf),
+        has_units=True,
+    ),
+    Metric(
+        "mae",
+        Values,
+        errors.mae,
+        "the mean absolute error, in the target's units",
+        is_lower_better=True,
+        bounds=(0, math.inf),
+        has_units=True,
+    ),
+    Metric(
+        "r2",
+        Values,
+        errors.r2,
+        "the share of the target's variance that the model explains",
+        bounds=(-math.inf, 1),
+    ),
 )
 METRICS = {metric.name: metric for metric in _TABLE}
 OBJECTIVES = [metric.name for metric in _TABLE if metric.is_objective]
-# Stored for every run, whatever it optimised. Older runs may lack the later ones.
-REPORTED = [metric.name for metric in _TABLE if not metric.options]
+DEFAULTS: dict[TaskName, str] = {"classification": "auc", "regression": "rmse"}
+
+
+def reported(task: TaskName) -> list[str]:
+    """Stored for every run of a task, whatever it optimised. Older runs may lack the later ones."""
+    return [metric.name for metric in _TABLE if metric.task == task and not metric.options]
 
 
 def metric_named(name: str) -> AnyMetric:

@@ -1,11 +1,11 @@
 """Average many trees whose cuts are drawn at random."""
 
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from harness import Family, Float, Int, Sweep, When, fidelity, sweeps
+from harness import ByTask, Family, Float, Int, Sweep, When, fidelity, sweeps
 
 family = Family(
-    ExtraTreesClassifier,
+    ByTask(ExtraTreesClassifier, ExtraTreesRegressor),
     params={
         "n_estimators": When(lambda data: data.rows < 1500, 200, 128),
         "max_features": When(
@@ -14,7 +14,7 @@ family = Family(
         "min_samples_split": Sweep(2, 8, 20, 50, via=sweeps.pruning),
         "min_samples_leaf": Int(1, 8, log=True),
     },
-    stages=["impute", "encode", "select", "resample"],
+    stages=["impute", "encode", "select", "resample", "target"],
     options={
         "impute": ["median", "indicator"],
         "encode": When(

@@ -1,22 +1,30 @@
 """scikit-learn's gradient boosting: classic on small tables, with histograms on larger ones."""
 
-from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
+from sklearn import ensemble
 
-from harness import Family, Float, Int, Step, Sweep, When, fidelity, sweeps
+from harness import ByTask, Family, Float, Int, Step, Sweep, When, fidelity, sweeps
 
 ROUNDS = Sweep(30, 60, 100, 160, 250, 400, via=sweeps.warm_path, patience=1)
 
-family = Family(
-    When(
-        lambda data: data.rows * (data.classes - 1) <= 2000,
-        Step(GradientBoostingClassifier, n_estimators=ROUNDS, subsample=0.8, max_features="sqrt"),
+
+def by_size(classic: type, histogram: type) -> When:
+    return When(
+        lambda data: data.rows * data.outputs <= 2000,
+        Step(classic, n_estimators=ROUNDS, subsample=0.8, max_features="sqrt"),
         Step(
-            HistGradientBoostingClassifier,
+            histogram,
             max_iter=ROUNDS,
             max_features=0.5,
             max_bins=127,
             early_stopping=False,  # its own validation split would ignore groups and time
         ),
+    )
+
+
+family = Family(
+    ByTask(
+        by_size(ensemble.GradientBoostingClassifier, ensemble.HistGradientBoostingClassifier),
+        by_size(ensemble.GradientBoostingRegressor, ensemble.HistGradientBoostingRegressor),
     ),
     params={
         "learning_rate": Float(0.06, 0.15, log=True),
@@ -24,7 +32,7 @@ family = Family(
         "max_depth": None,
         "min_samples_leaf": Int(2, 50, log=True),
     },
-    stages=["impute", "encode", "select", "resample"],
+    stages=["impute", "encode", "select", "resample", "target"],
     options={"impute": ["indicator", "median"], "encode": ["ordinal", "onehot", "target"]},
     first=[
         {"learning_rate": 0.08, "max_leaf_nodes": 8, "min_samples_leaf": 10},

@@ -1,11 +1,11 @@
-"""Vote among the nearest training rows."""
+"""Vote among, or average, the nearest training rows."""
 
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from harness import Choice, Family, Sweep, When, sweeps
+from harness import ByTask, Choice, Family, Sweep, When, sweeps
 
 family = Family(
-    KNeighborsClassifier,
+    ByTask(KNeighborsClassifier, KNeighborsRegressor),
     params={
         "n_neighbors": Sweep(1, 3, 5, 8, 12, 18, 27, 40, 60, 90, via=sweeps.neighbors),
         "weights": Sweep("distance", "uniform", via=sweeps.neighbors),
@@ -23,7 +23,7 @@ family = Family(
             ),
         ),
     },
-    stages=["impute", "encode", "scale", "select", "project", "resample"],
+    stages=["impute", "encode", "scale", "select", "project", "resample", "target"],
     options={"scale": ["standard", "quantile", "minmax", "log"]},
     first=[
         {},

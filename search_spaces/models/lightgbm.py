@@ -1,11 +1,11 @@
 """Gradient boosting that grows each tree leaf by leaf."""
 
-from lightgbm import LGBMClassifier
+from lightgbm import LGBMClassifier, LGBMRegressor
 
-from harness import Choice, Family, Float, Int, Sweep, fidelity, sweeps
+from harness import ByTask, Choice, Family, Float, Int, Sweep, fidelity, sweeps
 
 family = Family(
-    LGBMClassifier,
+    ByTask(LGBMClassifier, LGBMRegressor),
     params={
         "n_estimators": Sweep(
             30, 50, 75, 110, 160, 230, 330, 480, 700, via=sweeps.lightgbm_rounds, patience=1
@@ -24,7 +24,7 @@ family = Family(
         "n_jobs": 1,
         "verbosity": -1,
     },
-    stages=["impute", "encode", "select", "resample"],
+    stages=["impute", "encode", "select", "resample", "target"],
     options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
     first=[
         {"learning_rate": 0.06, "num_leaves": 8, "min_child_samples": 10, "colsample_bytree": 0.5},

@@ -14,7 +14,7 @@ family = Family(
         ),
         # Newton's method needs few steps, but each grows with the square of the coefficients.
         "solver": When(
-            lambda data: not data.text and data.width * (data.classes - 1) <= 150,
+            lambda data: not data.text and data.width * data.outputs <= 150,
             "newton-cholesky",
             "newton-cg",
         ),

@@ -1,21 +1,23 @@
 """Average many trees, each grown on a bootstrap sample."""
 
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from harness import Family, Float, Int, Sweep, When, fidelity, sweeps
+from harness import ByTask, Family, Float, Int, Sweep, When, fidelity, sweeps
 
 family = Family(
-    RandomForestClassifier,
+    ByTask(RandomForestClassifier, RandomForestRegressor),
     params={
         "n_estimators": When(lambda data: data.rows < 1500, 200, 128),
-        "criterion": "entropy",
+        "criterion": ByTask("entropy", "squared_error"),
         "max_features": When(
-            lambda data: data.width > 300 or data.text, "sqrt", Float(0.08, 0.6, log=True)
+            lambda data: data.width > 300 or data.text,
+            "sqrt",
+            ByTask(Float(0.08, 0.6, log=True), Float(0.1, 1.0, log=True)),
         ),
         "min_samples_split": Sweep(2, 8, 20, 50, via=sweeps.pruning),
         "min_samples_leaf": Int(1, 8, log=True),
     },
-    stages=["impute", "encode", "select", "resample"],
+    stages=["impute", "encode", "select", "resample", "target"],
     options={
         "impute": ["native", "median"],
         "encode": When(

@@ -1,18 +1,18 @@
 """One decision tree."""
 
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from harness import Choice, Family, Int, Sweep, sweeps
+from harness import ByTask, Choice, Family, Int, Sweep, sweeps
 
 family = Family(
-    DecisionTreeClassifier,
+    ByTask(DecisionTreeClassifier, DecisionTreeRegressor),
     params={
         "max_depth": Sweep(2, 3, 4, 5, 7, 10, None, via=sweeps.pruning),
         "min_samples_split": Sweep(100, 40, 15, 2, via=sweeps.pruning),
         "min_samples_leaf": Int(1, 64, log=True),
-        "criterion": Choice("entropy", "gini"),
+        "criterion": ByTask(Choice("entropy", "gini"), "squared_error"),
     },
-    stages=["impute", "encode", "select", "resample"],
+    stages=["impute", "encode", "select", "resample", "target"],
     options={"impute": ["native", "median"], "encode": ["onehot", "ordinal", "target"]},
     first=[
         {"min_samples_leaf": 10},

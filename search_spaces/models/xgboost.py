@@ -5,7 +5,7 @@ import warnings
 
 import xgboost
 
-from harness import Family, Float, FromData, Int, Sweep, fidelity, sweeps
+from harness import ByTask, Family, Float, FromData, Int, Sweep, fidelity, sweeps
 
 
 def why_not_on(device: str) -> str | None:
@@ -24,7 +24,7 @@ def why_not_on(device: str) -> str | None:
 
 
 family = Family(
-    xgboost.XGBClassifier,
+    ByTask(xgboost.XGBClassifier, xgboost.XGBRegressor),
     params={
         "n_estimators": Sweep(
             30, 50, 75, 110, 160, 230, 330, 480, 700, via=sweeps.xgboost_rounds, patience=1
@@ -40,7 +40,7 @@ family = Family(
         "device": FromData(lambda data: data.device),
         "n_jobs": 1,
     },
-    stages=["impute", "encode", "select", "resample"],
+    stages=["impute", "encode", "select", "resample", "target"],
     options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
     first=[
         {"learning_rate": 0.07, "max_depth": 4, "min_child_weight": 1, "colsample_bytree": 0.5},

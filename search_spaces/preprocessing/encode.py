@@ -3,7 +3,7 @@
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
-from harness import SEED, Option, Stage, Step
+from harness import SEED, ByTask, Option, Stage, Step
 
 
 def one_hot(drop: str | None) -> Step:
@@ -24,7 +24,11 @@ stage = Stage(
         "onehot_drop_first": one_hot("first"),
         "ordinal": Step(OrdinalEncoder, handle_unknown="use_encoded_value", unknown_value=-1),
         "target": Option(
-            Step(TargetEncoder, cv=Step(KFold, n_splits=5, shuffle=True, random_state=SEED)),
+            Step(
+                TargetEncoder,
+                target_type=ByTask("auto", "continuous"),
+                cv=Step(KFold, n_splits=5, shuffle=True, random_state=SEED),
+            ),
             when=lambda data: data.most_levels > 8 and data.classes <= 10,
             # Its own folds would put a row's relatives on both sides.
             needs=lambda data: not data.has_dependent_rows,

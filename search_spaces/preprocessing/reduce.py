@@ -1,9 +1,9 @@
 """Narrow a text's terms, for families that cannot take a wide sparse matrix."""
 
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_selection import SelectKBest, chi2
+from sklearn.feature_selection import SelectKBest, chi2, f_regression
 
 from harness import Facts, Option, Stage, Step
+from harness.portable.steps import SVDIfWider
 
 
 def needs_dense(data: Facts) -> bool:
@@ -14,8 +14,17 @@ stage = Stage(
     on="text",
     order=30,
     options={
-        "chi2": Option(Step(SelectKBest, score_func=chi2, k=300), when=needs_dense),
-        "svd": Option(Step(TruncatedSVD, n_components=50, n_iter=3), when=needs_dense),
+        "chi2": Option(
+            Step(SelectKBest, score_func=chi2, k=300),
+            when=needs_dense,
+            needs=lambda data: data.classes,
+        ),
+        "correlation": Option(
+            Step(SelectKBest, score_func=f_regression, k=300),
+            when=needs_dense,
+            needs=lambda data: not data.classes,
+        ),
+        "svd": Option(Step(SVDIfWider, n_components=50, n_iter=3), when=needs_dense),
     },
     families="all",
     first=[{"reduce": "svd"}],

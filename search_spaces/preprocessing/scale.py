@@ -42,7 +42,7 @@ stage = Stage(
         ],
         "splines": Option(
             [RANKS, Step(SplineTransformer, n_knots=4, degree=2, include_bias=False)],
-            when=lambda data: data.numeric * (data.classes - 1) <= 60 and not data.text,
+            when=lambda data: data.numeric * data.outputs <= 60 and not data.text,
         ),
         "none": None,
     },

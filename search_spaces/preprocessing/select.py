@@ -1,11 +1,18 @@
 """Keep the most useful features."""
 
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_selection import RFE, SelectFromModel, SelectKBest, chi2, f_classif
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.feature_selection import (
+    RFE,
+    SelectFromModel,
+    SelectKBest,
+    chi2,
+    f_classif,
+    f_regression,
+)
+from sklearn.linear_model import LassoCV, LogisticRegression, Ridge
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from harness import Choice, Facts, Option, Stage, Step, When
+from harness import ByTask, Choice, Facts, Option, Stage, Step, When
 
 KEEP = Choice(50, 200, 15)
 GAPS = ["impute.native"]
@@ -23,7 +30,9 @@ stage = Stage(
     order=60,
     options={
         "anova": Option(
-            Step(SelectKBest, score_func=f_classif, k=KEEP), when=is_wide, excludes=GAPS
+            Step(SelectKBest, score_func=ByTask(f_classif, f_regression), k=KEEP),
+            when=is_wide,
+            excludes=GAPS,
         ),
         "none": None,
         "chi2": Option(
@@ -34,6 +43,7 @@ stage = Stage(
                 ),
                 Step(SelectKBest, score_func=chi2, k=KEEP),
             ],
+            needs=lambda data: data.classes,
             excludes=GAPS,
         ),
         "rfe": Option(
@@ -41,7 +51,7 @@ stage = Stage(
                 COMMON_SCALE,
                 Step(
                     RFE,
-                    estimator=Step(LogisticRegression, max_iter=500),
+                    estimator=ByTask(Step(LogisticRegression, max_iter=500), Step(Ridge)),
                     n_features_to_select=Choice(0.5, 0.2),
                     step=0.2,
                 ),
@@ -53,15 +63,22 @@ stage = Stage(
                 COMMON_SCALE,
                 Step(
                     SelectFromModel,
-                    estimator=Step(
-                        LogisticRegression, l1_ratio=1, solver="saga", C=Choice(1.0, 0.1)
+                    estimator=ByTask(
+                        Step(LogisticRegression, l1_ratio=1, solver="saga", C=Choice(1.0, 0.1)),
+                        Step(LassoCV, cv=3, alphas=20),
                     ),
                 ),
             ],
             excludes=GAPS,
         ),
         "forest": Option(
-            Step(SelectFromModel, estimator=Step(RandomForestClassifier, n_estimators=100)),
+            Step(
+                SelectFromModel,
+                estimator=ByTask(
+                    Step(RandomForestClassifier, n_estimators=100),
+                    Step(RandomForestRegressor, n_estimators=100, max_features=0.3),
+                ),
+            ),
             excludes=GAPS,
         ),
     },

@@ -13,7 +13,7 @@ from harness.data.related.probe import CLEAR, GLARING, MATERIAL, Relation
 from harness.data.related.ruler import Ruler
 from harness.data.related.subjects import words_of
 from harness.data.roles import Role, distinct_cells
-from harness.data.schema import DATE_PARTS, Schema
+from harness.data.schema import Schema
 from harness.errors import DataError
 from harness.portable.cells import present
 from harness.portable.columns import as_numbers, parse_dates
@@ -62,7 +62,7 @@ def possible_clocks(table: pd.DataFrame, schema: Schema, date_order: str | None)
                 yield Clock(role.name, [_about_numbers(role, moments, Relation(places, narrow))])
         elif moments.nunique() >= FEWEST_DATES:
             # A season's own effect is fair, but not a day's, which its parts also give away.
-            parts = [f"{role.name} {part}" for part in DATE_PARTS]
+            parts = schema.prepared_from(role.name)
             questions = [
                 (Relation(places, wide, ignoring=parts), CLEAR),
                 (Relation(places, narrow), MATERIAL),

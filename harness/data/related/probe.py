@@ -11,9 +11,8 @@ import numpy as np
 
 from harness.base.arrays import Floats, Ints, Mask
 from harness.data.copies import firsts
+from harness.data.related import quick
 from harness.data.related.ruler import Ruler, nearest
-from harness.tasks.classification import quick
-from harness.tasks.classification.target import Target
 
 SCORED_ROWS = 600
 OTHER_ROWS = 1500
@@ -66,7 +65,6 @@ class Probe:
     """The folds as they stand keep `units` together and, with `periods`, train on the past."""
 
     ruler: Ruler
-    target: Target
     y: Ints
     units: Sequence[Ints] = ()
     periods: Ints | None = None
@@ -76,13 +74,13 @@ class Probe:
         """Measure on a bounded sample. `among` limits the rows that are scored."""
         random = np.random.default_rng(0)
         scored = self._drawn(self._scorable(among), SCORED_ROWS, random)
-        if not self.target.can_score(self.y[scored]):
+        if np.unique(self.y[scored]).size < 2:
             return Effect(quick.CHANCE, quick.CHANCE, 0.0)
         pool = self._pool(scored, relation.keys, random)
         keys = relation.keys.astype(np.int32)
         gaps = np.abs(keys[scored, None] - keys[pool])
         related, unseen = gaps <= relation.reach, self._unseen(scored, pool)
-        moved = _shuffled_within(self.target.strata(self.y)[pool], random)
+        moved = _shuffled_within(self.y[pool], random)
         stand_ins = (related & ~unseen)[:, moved]
         views = [self._distances(scored, pool, relation.ignoring)]
         if relation.is_feature:  # one time is like the next, but one subject is not
@@ -101,7 +99,7 @@ class Probe:
             rows = rows[firsts(self.copies[rows])]
         if self.periods is not None:
             rows = rows[self.periods[rows] > 0]
-        strata = self.target.strata(self.y)[rows]
+        strata = self.y[rows]
         sizes = np.bincount(strata)[strata]
         # The score of a few stray rows has an error that they are too few to show.
         return np.sort(rows[sizes >= min(FEWEST_OF_A_STRATUM, sizes.max(initial=0))])
@@ -110,8 +108,7 @@ class Probe:
         """Strata are drawn about equally, since the rarest decides a score's noise."""
         if rows.size <= count:
             return rows
-        strata = self.target.strata(self.y)
-        luck = random.random(rows.size) * np.bincount(strata)[strata[rows]]
+        luck = random.random(rows.size) * np.bincount(self.y)[self.y[rows]]
         return np.sort(rows[np.argpartition(luck, count)[:count]])
 
     def _pool(self, scored: Ints, keys: Ints, random: np.random.Generator) -> Ints:

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from harness.base.arrays import Floats, Ints
+from harness.data.copies import disagreement
 from harness.data.related.probe import Relation
 from harness.data.related.ruler import FINGERPRINT, Ruler, count_fingerprints
 from harness.data.roles import Role
-from harness.tasks.classification.checks import disagreement
 
 SUBJECT_NAME = re.compile(
     r"(\w+ )?(subject|subj|patient|participant|person|individual|respondent|user|customer|client"

@@ -12,7 +12,6 @@ from threadpoolctl import threadpool_limits
 from harness.base.arrays import Ints
 from harness.config.options import Settings
 from harness.data.copies import EqualRows, firsts, repeats
-from harness.data.guards import check_columns
 from harness.data.related import near, order, synthetic
 from harness.data.related.attributes import unnamed_subjects
 from harness.data.related.probe import GLARING, MATERIAL, Effect, Probe, Relation
@@ -29,7 +28,10 @@ INDEPENDENT = "--rows independent"
 
 @dataclass
 class Survey:
-    """`run` fills in `copies`, `stretches` and `notes`, or raises if the user has to choose."""
+    """Fills in `copies`, `stretches` and `notes`, or raises if the user has to choose.
+
+    Throughout this package `y` is each row's stratum: its class, or a band of a quantity.
+    """
 
     table: pd.DataFrame
     prepared: pd.DataFrame
@@ -42,37 +44,38 @@ class Survey:
     stretches: Ints | None = None
     notes: list[str] = field(default_factory=list)
 
-    def run(self) -> None:
+    @cached_property
+    def _equal(self) -> EqualRows:
+        """Under folds that the user gave, no label may change anything."""
         settings = self.settings
-        # Under folds that the user gave, no label may change anything.
-        equal = EqualRows(self.prepared, None if settings.gives_folds else self.y, settings.folds)
-        self._settle_copies(equal)
-        self.notes += check_columns(self.prepared, self.y, self.schema, settings.keep, self.copies)
+        return EqualRows(self.prepared, None if settings.gives_folds else self.y, settings.folds)
+
+    def ask(self) -> None:
+        """Call `settle_copies` first."""
+        settings, equal = self.settings, self._equal
         if settings.rows == "independent":
             return
         ruler = Ruler(self.prepared, self.schema.blocks)
         if settings.rows == "ordered":
-            self.stretches = order.stretches(ruler, self._strata, settings.folds)
+            self.stretches = order.stretches(ruler, self.y, settings.folds)
         if self.y.size >= FEWEST_ROWS:
             with threadpool_limits(1):
                 self._ask(ruler, equal)
-
-    @property
-    def _strata(self) -> Ints:
-        return self.schema.target.strata(self.y)
 
     @cached_property
     def _clocks(self) -> list[order.Clock]:
         found = order.possible_clocks(self.table, self.schema, self.settings.date_order)
         return list(islice((c for c in found if c.name != self.settings.group), MOST_QUESTIONS))
 
-    def _settle_copies(self, equal: EqualRows) -> None:
+    def settle_copies(self) -> None:
+        equal = self._equal
         if self.settings.copies == "split" or not repeats(equal.codes):
             return
         self.copies = equal.codes if self.settings.copies == "together" else equal.copies()
         ordinary = self._equal_by_chance(equal)
         if ordinary > max(1, WORTH_A_NOTE * self.y.size):
-            if self.settings.rows != "independent" and equal.is_one_class_repeated():
+            is_asked = self.settings.rows != "independent" and self.schema.target.is_resampled
+            if is_asked and equal.is_one_class_repeated():
                 raise DataError(
                     "One class is a few rows, each many times over, as oversampling makes it. If "
                     "they are copies, give the table as it was before, or use --copies together. "
@@ -91,7 +94,7 @@ class Survey:
         periods = None if self.times is None else order.periods(self.times, self.settings.folds + 1)
         if column := self.settings.fold_column or self.settings.split_column:
             units.append(pd.factorize(self.table[column])[0])
-        return Probe(ruler, self.schema.target, self.y, units, periods, self.copies)
+        return Probe(ruler, self.y, units, periods, self.copies)
 
     def _ask(self, ruler: Ruler, equal: EqualRows) -> None:
         settings = self.settings
@@ -159,8 +162,9 @@ class Survey:
 
     def _ask_near_copies(self, probe: Probe, equal: Ints) -> None:
         search = near.Search(probe.ruler, equal)
-        cells = search.sample(self._strata)
-        self._refuse_synthetic(cells)
+        cells = search.sample(self.y)
+        if self.schema.target.is_resampled:
+            self._refuse_synthetic(cells)
         if not search.look_copied(cells, self.y):
             return
         sampled = np.unique(np.concatenate([cell.rows for cell in cells]))
@@ -174,7 +178,7 @@ class Survey:
             )
 
     def _refuse_synthetic(self, cells: list[near.Cell]) -> None:
-        strata = [self._strata[cell.rows] for cell in cells]
+        strata = [self.y[cell.rows] for cell in cells]
         votes = [
             synthetic.lie_between(cell.numbers, cell.neighbours, own)
             for cell, own in zip(cells, strata, strict=True)
@@ -188,7 +192,7 @@ class Survey:
             )
 
     def _ask_file_order(self, probe: Probe) -> None:
-        relation = order.file_relation(probe.ruler, self._strata)
+        relation = order.file_relation(probe.ruler, self.y)
         if relation is None:
             return
         effect = probe.ask(relation)

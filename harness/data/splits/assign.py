@@ -6,16 +6,16 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.model_selection import KFold, StratifiedKFold
 
-from harness.base.arrays import Floats, Ints
+from harness.base.arrays import Floats, Ints, Ys
 from harness.data.copies import renumbered
 from harness.data.related.order import periods
-from harness.tasks.classification.target import Target
+from harness.tasks.target import Target
 
 MOST_PLACED_SINGLY = 500
 
 
 def shuffled_folds(
-    target: Target, y: Ints, units: Ints | None, count: int, seed: int | None
+    target: Target, y: Ys, units: Ints | None, count: int, seed: int | None
 ) -> Ints | None:
     """Each row's fold, in as many folds up to `count` as can each be scored.
 
@@ -85,7 +85,7 @@ def _topping_up(filled: Floats, amounts: Floats) -> Ints:
     return np.searchsorted(ends[:-1], np.cumsum(amounts) - amounts / 2)
 
 
-def time_blocks(target: Target, y: Ints, times: Ints, count: int) -> Ints:
+def time_blocks(target: Target, y: Ys, times: Ints, count: int) -> Ints:
     """Cut time into up to `count` blocks; one that cannot be scored joins its neighbour."""
     blocks = periods(times, count)
     merged, current = np.full_like(blocks, -1), 0

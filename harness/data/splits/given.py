@@ -58,8 +58,9 @@ def held_out(dataset: Dataset, column: str) -> tuple[Mask, Mask]:
 
 
 def _require_usable(dataset: Dataset, what: str, train: Mask, score: Mask) -> None:
-    if not all(dataset.schema.target.can_score(dataset.y[rows]) for rows in (train, score)):
-        raise DataError(f"{what} has only one class to train or score on. Both need two.")
+    target = dataset.schema.target
+    if not all(target.can_score(dataset.y[rows]) for rows in (train, score)):
+        raise DataError(f"{what} has only {target.too_little} to train or score on. Both need two.")
     groups = dataset.groups
     if groups is not None and np.isin(groups[score], groups[train]).any():
         raise DataError(f"{what} separates rows that --group keeps together. Give only one.")

@@ -13,7 +13,6 @@ from harness.data.splits.given import given_folds, held_out
 from harness.data.splits.rows import Fold, Rows, Split
 from harness.data.splits.units import Units
 from harness.errors import DataError
-from harness.tasks.classification.checks import note_on_absent
 
 INNER_FOLDS = 4
 FEWEST_TO_REUSE = 4
@@ -93,7 +92,8 @@ class _Planner:
             how += f" x {settings.repeats} repeats" if settings.repeats > 1 else ""
             if (fewest := min(folds.max() for folds in dealt) + 1) < settings.folds:
                 self.notes.append(
-                    f"Using {fewest} folds: with {settings.folds}, some would hold only one class."
+                    f"Using {fewest} folds: with {settings.folds}, some would hold only "
+                    f"{self.target.too_little}."
                 )
         outer = [
             self._reusing_fold(repeat, numbers[fold], folds, fold)
@@ -109,8 +109,8 @@ class _Planner:
         if folds is None:
             what = "rows" if self.units.together is None else "groups or distinct rows"
             raise DataError(
-                f"There are too few {what} outside the largest class to both train and score on "
-                "two classes. Collect more of the rarer class."
+                f"There are too few {what} outside the commonest label to both train and score on "
+                f"{self.target.enough}. Collect more of the rarer kind."
             )
         return folds
 
@@ -119,11 +119,13 @@ class _Planner:
         if not masks:
             raise DataError(
                 f"In order of {self.settings.time!r} there is no past and future that each hold "
-                "two classes" + (" and different groups." if self.settings.group else ".")
+                + self.target.enough
+                + (" and different groups." if self.settings.group else ".")
             )
         if len(masks) < self.settings.folds:
             self.notes.append(
-                f"Using {len(masks)} folds: a period with only one class joins its neighbour."
+                f"Using {len(masks)} folds: a period with only {self.target.too_little} joins its "
+                "neighbour."
             )
         return masks
 
@@ -170,8 +172,8 @@ class _Planner:
         if not self.target.can_score(self.y[train]):
             raise DataError(
                 "The same rows are copied into so many groups that, without copies of the scored "
-                "rows, only one class is left to train on. Remove the copies, or use --copies "
-                "split if new groups will hold them too."
+                f"rows, only {self.target.too_little} is left to train on. Remove the copies, "
+                "or use --copies split if new groups will hold them too."
             )
         return Fold(repeat, number, Rows.of(train), Rows.of(score), self._inner(train))
 
@@ -203,11 +205,10 @@ class _Planner:
 
     def _note_shortages(self, outer: list[Fold]) -> None:
         scored = [self.y[fold.score.index] for fold in outer if fold.score]
-        if note := note_on_absent(self.target, scored):
-            self.notes.append(note)
+        self.notes += self.target.notes_on_folds(scored)
         if any(not fold.inner for fold in outer):
             self.notes.append(
-                "Some folds have too few rows of a class to tune on, and use a first candidate."
+                "Some folds have too few rows of a label to tune on, and use a first candidate."
             )
 
     def _note_uneven_folds(self, outer: list[Fold]) -> None:

@@ -13,7 +13,7 @@ from harness.present.report.wording import counted, for_others, sentences
 from harness.present.terminal import leaderboard
 from harness.recipe.recipe import BASELINE
 from harness.store.stored import StoredRun
-from harness.tasks.metrics import METRICS, REPORTED
+from harness.tasks.metrics import METRICS
 
 SHORTEST_SECONDS = 1e-4
 REFERENCES = {
@@ -104,7 +104,7 @@ def _comparisons(run: StoredRun, margin: float) -> list[Block]:
         return []
     rows = standings.full_table(run, margin).query("status == 'ok'")
     tuned = rows.assign(cpu_seconds=rows["cpu_seconds"].map("{:.1f}".format))[: len(run.ranked)]
-    metrics = {name: name for name in REPORTED} | {"group_score": "By group"}
+    metrics = {name: name for name in run.reported} | {"group_score": "By group"}
     paired = (
         "A difference below zero is worse. From and To bound it, and p is above 0.05 for a family "
         f"that may be the best. Equivalent means within {margin:g}."
@@ -113,7 +113,7 @@ def _comparisons(run: StoredRun, margin: float) -> list[Block]:
         "The search score chose the final recipe. CPU s is the whole search; Fit s and Predict s "
         "are one outer fold's chosen recipe."
     )
-    meanings = [f"{name}: {METRICS[name].meaning}." for name in REPORTED]
+    meanings = [f"{name}: {METRICS[name].meaning}." for name in run.reported]
     return [
         Charts([scores(run, rows), cost(run, rows)]),
         Foldout("Against the leader", [_table(rows[1:], AGAINST_LEADER), Text(paired, "note")]),

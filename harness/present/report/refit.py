@@ -38,7 +38,8 @@ class Refit:
         self.scored = self.sample(split.score.index)
         inputs = self.dataset.table.iloc[self.scored][self.schema.inputs]
         self.table = inputs.reset_index(drop=True).copy()  # which joins columns of one type
-        self.y = self.dataset.y[self.scored]
+        self.truth = self.dataset.truth(run.metric.columns)[self.scored]
+        self.y = self.truth.y
 
     def sample(self, rows: Ints, most: int = MOST_ROWS) -> Ints:
         return some(rows, self.schema.target.strata(self.dataset.y[rows]), most)
@@ -73,4 +74,4 @@ class Refit:
     def _merits(self, copies: pd.DataFrame) -> Floats:
         outputs, objective = self.outputs(copies), self.origin.objective
         by_copy = outputs.reshape(-1, self.y.size, outputs.shape[-1])
-        return objective.sign * objective.score(self.y, by_copy, self.recipe.threshold)
+        return objective.sign * objective.score(self.truth, by_copy, self.recipe.threshold)

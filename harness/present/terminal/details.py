@@ -10,14 +10,20 @@ from harness.present import standings
 from harness.present.terminal.console import titled_table
 from harness.present.terminal.leaderboard import number
 from harness.store.stored import StoredRun
-from harness.tasks.metrics import METRICS, REPORTED
+from harness.tasks.metrics import METRICS
 
 METRICS_A_TABLE = 6
 
 
 def details(run: StoredRun, margin: float) -> Group:
     rows = run.table[run.table["status"] == "ok"]
-    return Group(_paired(run, margin), _tuning(rows), _work(run), *_metrics(rows), _recipes(rows))
+    return Group(
+        _paired(run, margin),
+        _tuning(rows),
+        _work(run),
+        *_metrics(rows, run.reported),
+        _recipes(rows),
+    )
 
 
 def _paired(run: StoredRun, margin: float) -> Group:
@@ -65,9 +71,9 @@ def _work(run: StoredRun) -> Group:
     )
 
 
-def _metrics(rows: pd.DataFrame) -> Iterator[Group]:
-    for start in range(0, len(REPORTED), METRICS_A_TABLE):
-        names = REPORTED[start : start + METRICS_A_TABLE]
+def _metrics(rows: pd.DataFrame, reported: list[str]) -> Iterator[Group]:
+    for start in range(0, len(reported), METRICS_A_TABLE):
+        names = reported[start : start + METRICS_A_TABLE]
         headers = ["Family", *(f">{METRICS[name].short_name or name}" for name in names)]
         title = "continued" if start else "Every metric"
         yield titled_table(title, headers, rows[["family", *names]].to_numpy())

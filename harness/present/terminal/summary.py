@@ -3,7 +3,6 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-import numpy as np
 from rich.table import Table
 
 from harness.present.terminal.console import console, plain, table
@@ -26,20 +25,9 @@ def _listed(items: list[str], most: int = MOST_LISTED) -> str:
 
 def _facts(experiment: "Experiment") -> list[Fact]:
     dataset, plan = experiment.dataset, experiment.plan
-    notes = [("Note", note) for note in dataset.notes + plan.notes]
-    return [*_target_facts(dataset), *_role_facts(dataset), ("Folds", plan.description), *notes]
-
-
-def _target_facts(dataset: "Dataset") -> list[Fact]:
-    target, counts = dataset.schema.target, np.bincount(dataset.y)
-    sizes = [
-        f"{name}: {count:,} ({count / counts.sum():.1%})"
-        for name, count in zip(target.names, counts, strict=True)
-    ]
-    facts = [("Target", f"{target.column}; {_listed(sizes, 10)}")]
-    if target.positive_name is not None:
-        facts.append(("Positive", target.positive_name))
-    return facts
+    notes = [("Note", note) for note in experiment.notes]
+    about_target = dataset.schema.target.summary(dataset.y, dataset.weights)
+    return [*about_target, *_role_facts(dataset), ("Folds", plan.description), *notes]
 
 
 def _role_facts(dataset: "Dataset") -> list[Fact]:

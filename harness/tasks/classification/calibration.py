@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from harness.base.arrays import Floats, Ints
+from harness.base.arrays import Floats
 from harness.portable.models import recalibrate
+from harness.tasks.truth import Truth
 
 # What is added before the logarithm: tiny for far tails, large for a vote's exact zeros.
 FLOORS = (1e-100, 1e-12, 1e-4, 1e-3, 1e-2)
@@ -12,15 +13,17 @@ SLOPES = (1e-3, 20)
 SHIFTS = (-20, 20)
 
 
-def calibrated(y: Ints, proba: Floats, is_rebalanced: bool) -> tuple[dict[str, float], Floats]:
+def calibrated(truth: Truth, proba: Floats, is_rebalanced: bool) -> tuple[dict[str, float], Floats]:
     """The arguments of `Recalibrated` with the lowest log loss, and what they make of `proba`.
 
     Besides the slope there is one shift: an offset between two classes, or among more a tilt by
     their frequencies, which is what rebalancing disturbs.
     """
-    classes = proba.shape[1]
+    y, classes = truth.y, proba.shape[1]
+    weights = np.ones(y.size) if truth.weights is None else truth.weights
+    shares = weights[:, None] / weights.sum()
     counts = np.maximum(np.bincount(y, minlength=classes), 1)
-    truth = (np.eye(classes)[y] * y.size + 1) / (y.size + classes)  # keeps the slope finite
+    ideal = (np.eye(classes)[y] * y.size + 1) / (y.size + classes)  # keeps the slope finite
     shift_name = "prior" if classes > 2 and is_rebalanced else "offset"
     shifted = np.log(counts) if shift_name == "prior" else np.eye(classes)[-1]
     bounds = [SLOPES, SHIFTS if classes == 2 or is_rebalanced else (0, 0)]
@@ -30,8 +33,8 @@ def calibrated(y: Ints, proba: Floats, is_rebalanced: bool) -> tuple[dict[str, f
 
     def loss_and_gradient(point: Floats, floor: float, logs: Floats) -> tuple[float, Floats]:
         found = recalibrate(proba, counts, **arguments(point, floor))
-        errors = (found - truth) / y.size
-        loss = -(truth * np.log(found + 1e-300)).sum() / y.size
+        errors = (found - ideal) * shares
+        loss = -(shares * ideal * np.log(found + 1e-300)).sum()
         return float(loss), np.array([(errors * logs).sum(), errors.sum(axis=0) @ shifted])
 
     fits = {

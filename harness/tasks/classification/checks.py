@@ -1,21 +1,31 @@
-"""What classes say about a table's columns, rows and folds."""
+"""How much one column says of the classes."""
 
 import numpy as np
+import pandas as pd
 
-from harness.base.arrays import Ints
-from harness.errors import quoted
-from harness.tasks.classification.target import Target
+from harness.base.arrays import Floats, Ints
 
 MANY_LEVELS = 10
+STRENGTH_BINS = 20
+ROWS_FOR_BINS = 2000
+GLANCE = 100  # rows
+RECODED = 0.99
 
 
-def many_levels(y: Ints) -> int:
-    """More values than a recoding of the classes would have."""
-    return max(MANY_LEVELS, 2 * (int(y.max()) + 1))
+def strength(column: pd.Series, y: Ints) -> float:
+    is_number = column.dtype == float
+    many = max(MANY_LEVELS, 2 * (int(y.max()) + 1))  # more than a recoding of the classes has
+    # A glance settles most measurements, without numbering all their values.
+    if is_number and np.unique(column.to_numpy()[:GLANCE]).size > many:
+        return _errors_removed(_binned(column.to_numpy()), y)
+    codes = pd.factorize(column, use_na_sentinel=False)[0]
+    if codes.max() >= many:
+        return _errors_removed(_binned(column.to_numpy()) if is_number else codes, y)
+    found = _errors_removed(codes, y)
+    return np.inf if found >= RECODED else found
 
 
-def strength(codes: Ints, y: Ints) -> float:
-    """The share of the baseline's errors that a column with few levels removes by itself."""
+def _errors_removed(codes: Ints, y: Ints) -> float:
     if codes.max() >= y.size / 4:
         return 0.0
     classes = int(y.max()) + 1
@@ -25,20 +35,6 @@ def strength(codes: Ints, y: Ints) -> float:
     return float(1 - (y.size - largest.sum()) / (y.size - np.bincount(y).max()))
 
 
-def disagreement(y: Ints, first: Ints, second: Ints) -> float:
-    """How often pairs of rows differ in class: 0 if never, and 1 if as often as any two rows."""
-    shares = np.bincount(y) / y.size
-    by_chance = np.sum(1 - shares[y[first]])
-    return float(np.count_nonzero(y[first] != y[second]) / by_chance)
-
-
-def note_on_absent(target: Target, scored: list[Ints]) -> str | None:
-    """`scored` holds each fold's labels."""
-    fewest = np.min([np.bincount(y, minlength=target.width) for y in scored], axis=0)
-    names = [name for name, count in zip(target.names, fewest, strict=True) if count == 0]
-    if not names:
-        return None
-    return (
-        f"Some folds have no row of class {quoted(names, 5)}. Each fold averages over the "
-        "classes that it has; a class absent from training gets probability 0."
-    )
+def _binned(values: Floats) -> Ints:
+    sample = np.sort(values[:: 1 + values.size // ROWS_FOR_BINS])
+    return np.searchsorted(sample[:: max(5, sample.size // STRENGTH_BINS)], values)

@@ -1,75 +1,96 @@
 """The calls that make a classifier of a recipe's model."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import FixedThresholdClassifier
 
 from harness.base.arrays import Floats, Ints, Matrix
-from harness.base.calls import Call, Node, call, local
-from harness.portable.models import Guess, LabelEncoded, Rebalanced, Recalibrated
-from harness.tasks.classification.target import Target
-
-STRUCTURE = (
-    *(DummyClassifier, FixedThresholdClassifier, VotingClassifier),
-    *(Guess, LabelEncoded, Rebalanced, Recalibrated),
-)
-FREQUENCIES = call(DummyClassifier, strategy="prior")
+from harness.base.calls import Call, Constructor, Node, call, encode, local
+from harness.portable.columns import as_labels
+from harness.portable.models import Guess, LabelEncoded, Margins, Rebalanced, Recalibrated
+from harness.portable.targets import with_probabilities
+from harness.tasks.classification.target import Classes
+from harness.tasks.estimators import BareFit, Estimators, Wrappings
 
 
-class Finishing(Protocol):
-    """The parts of a recipe that only a classifier has."""
+@dataclass(frozen=True)
+class Classifiers(Estimators):
+    target: Classes
 
-    @property
-    def integer_labels(self) -> bool: ...
-    @property
-    def rebalance(self) -> Call | None: ...
-    @property
-    def calibration(self) -> Mapping[str, float] | None: ...
-    @property
-    def threshold(self) -> float | None: ...
-
-
-def rebalancing(step: Call) -> Call:
-    """A stage's step on rows, as the wrapper that applies it."""
-    return step if step["call"] == call(Rebalanced)["call"] else call(Rebalanced, sampler=step)
-
-
-def sweep_inputs(
-    rebalancer: Rebalanced | None, X: Matrix, y: Ints
-) -> tuple[Matrix, Ints, dict[str, Any], Callable[[Floats], Floats]]:
-    """What a bare model is fitted on, and a function that makes its outputs the recipe's."""
-    codes = np.unique(y, return_inverse=True)[1]
-    if rebalancer is None:
-        return X, codes, {}, np.asarray
-    return *rebalancer.balance(X, codes), rebalancer.correct
-
-
-def finished_model(model: Node, recipe: Finishing) -> Node:
-    """A pipeline's last step."""
-    if recipe.rebalance:
-        model = local("rebalanced", {**recipe.rebalance, "args": [model]})
-    elif recipe.integer_labels:
-        model = call(LabelEncoded, model)
-    if recipe.calibration:
-        model = local("calibrated", call(Recalibrated, model, **recipe.calibration))
-    return model
-
-
-def finished_pipeline(pipeline: Call, recipe: Finishing, target: Target) -> Call:
-    if recipe.threshold is None or target.positive is None:
-        return pipeline
-    return call(
-        FixedThresholdClassifier,
-        local("pipeline", pipeline),
-        threshold=recipe.threshold,
-        pos_label=target.classes[target.positive],
-        response_method="predict_proba",
+    structure: ClassVar[tuple[Constructor, ...]] = (
+        *(DummyClassifier, FixedThresholdClassifier, VotingClassifier),
+        *(Guess, LabelEncoded, Margins, Rebalanced, Recalibrated),
     )
+    slot: ClassVar[str] = "rows"
 
+    def wrappings(self, step: Call | None, model: object) -> dict[str, Any]:
+        if step and step["call"] != call(Rebalanced)["call"]:
+            step = call(Rebalanced, sampler=step)
+        has_only_margins = not hasattr(model, "predict_proba") and hasattr(
+            model, "decision_function"
+        )
+        return {"rebalance": step, "margins": has_only_margins}
 
-def average(named_pipelines: Node, weights: Sequence[float]) -> Call:
-    return call(VotingClassifier, named_pipelines, voting="soft", weights=weights)
+    def finished_model(self, model: Node, recipe: Wrappings) -> Node:
+        if recipe.margins:
+            model = call(Margins, model)
+        if recipe.rebalance:
+            model = local("rebalanced", {**recipe.rebalance, "args": [model]})
+        elif recipe.integer_labels:
+            model = call(LabelEncoded, model)
+        if recipe.calibration:
+            model = local("calibrated", call(Recalibrated, model, **recipe.calibration))
+        return model
+
+    def finished_pipeline(self, pipeline: Call, recipe: Wrappings) -> Call:
+        if recipe.threshold is None or self.target.positive is None:
+            return pipeline
+        return call(
+            FixedThresholdClassifier,
+            local("pipeline", pipeline),
+            threshold=recipe.threshold,
+            pos_label=self.target.classes[self.target.positive],
+            response_method="predict_proba",
+        )
+
+    def average(self, named_pipelines: Node, weights: Sequence[float]) -> Call:
+        return call(VotingClassifier, named_pipelines, voting="soft", weights=weights)
+
+    def bare_fit(
+        self,
+        recipe: Wrappings,
+        build: Callable[[Node], Any],
+        X: Matrix,
+        y: Ints,
+        options: dict[str, Floats],
+    ) -> BareFit:
+        codes = np.unique(y, return_inverse=True)[1]
+        if recipe.rebalance is None:
+            return BareFit(X, codes, options, lambda proba: self.target.widened(proba, y))
+        rebalancer = build(recipe.rebalance)
+        X, codes, options = rebalancer.balance(X, codes, **options)
+        return BareFit(
+            X, codes, options, lambda proba: self.target.widened(rebalancer.correct(proba), y)
+        )
+
+    def promises(self, model: Any, table: pd.DataFrame) -> Iterator[tuple[object, str]]:
+        proba = model.predict_proba(table)
+        yield list(model.classes_) == self.target.classes, "its classes are not sorted"
+        yield proba.shape == (len(table), self.target.width), "probabilities have a wrong shape"
+        yield np.allclose(proba.sum(axis=1), 1, atol=1e-4), "probabilities do not sum to 1"
+        likeliest = model.classes_[proba.argmax(axis=1)]
+        yield (model.predict(table) == likeliest).all(), "predict is not the most probable class"
+
+    @property
+    def reading(self) -> tuple[Constructor, dict[str, Node]]:
+        return as_labels, {"kind": self.target.kind, "respell": encode(self.target.respell)}
+
+    @property
+    def answering(self) -> Constructor:
+        return with_probabilities

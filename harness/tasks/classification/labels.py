@@ -9,21 +9,18 @@ from harness.config.options import ColumnOptions
 from harness.errors import DataError, SettingsError, quoted, unknown
 from harness.portable.cells import MISSING, TRUTHS, decimal_marks, parse_levels, present
 from harness.portable.columns import as_labels
-from harness.tasks.classification.target import Target
+from harness.tasks.classification.target import Classes
+from harness.tasks.column import TargetColumn
 
 POSITIVE_WORDS = ("1", "yes", "true")
-MOST_NUMBERED_CLASSES = 20
+FEWEST_TO_BE_SPARSE = 10
 
 
-def settle_target(
-    column: pd.Series, options: ColumnOptions, is_typed: bool, notes: list[str]
-) -> Target:
-    """`is_typed` says that the source has types, so that a text "1" was meant as text."""
-    counts = as_labels(column, "str", {}).value_counts()
-    respell = _blank_spellings(counts, notes)
-    counts = counts.drop(list(respell))
-    is_declared = isinstance(column.dtype, pd.CategoricalDtype)
-    _refuse_continuous(str(column.name), counts, is_declared or options.task is not None)
+def settle_classes(given: TargetColumn, options: ColumnOptions, notes: list[str]) -> Classes:
+    column, is_typed = given.cells, given.is_typed
+    respell = _blank_spellings(given.counts, notes)
+    counts = given.counts.drop(list(respell))
+    _refuse_sparse(given.name, counts)
     respell |= _case_variants(counts, options, notes)
     counts = counts.rename(respell).groupby(level=0).sum()
     kind = _kind(column, counts, is_typed)
@@ -33,7 +30,7 @@ def settle_target(
         raise DataError(f"The target {column.name!r} has {found}. At least two classes are needed.")
     limits.require_within("classes", len(classes))
     sizes = {str(label): int(counts[str(label)]) for label in classes}
-    return Target(str(column.name), kind, respell, classes, _positive(sizes, options.positive))
+    return Classes(str(column.name), kind, respell, classes, _positive(sizes, options.positive))
 
 
 def _blank_spellings(counts: pd.Series, notes: list[str]) -> dict[str, str]:
@@ -54,24 +51,13 @@ def _are_truths(names: pd.Series) -> bool:
     return bool(names.str.lower().isin(list(TRUTHS)).all())
 
 
-def _refuse_continuous(name: str, counts: pd.Series, are_classes: bool) -> None:
-    """`are_classes` says that the user or the column's type vouches for whole numbers."""
-    cells = counts.index.to_series()
-    is_numeric = len(cells) > 0 and bool(decimal_marks(cells))
-    is_sparse = len(counts) > 10 and counts.median() < 2
-    is_fractional = is_numeric and cells.str.contains("[.,]").any()
-    many = MOST_NUMBERED_CLASSES if is_fractional else limits.LIMITS["classes"]
-    found = f"{len(counts):,} values in {counts.sum():,} rows"
-    if is_sparse or (is_numeric and len(counts) > many):
-        looks = "is continuous" if is_numeric else "looks like an identifier"
+def _refuse_sparse(name: str, counts: pd.Series) -> None:
+    if len(counts) > FEWEST_TO_BE_SPARSE and counts.median() < 2:
+        is_numeric = decimal_marks(counts.index.to_series())
         raise DataError(
-            f"The target {name!r} {looks}: {found}. "
-            "Only classification is supported; choose another column or bin this one."
-        )
-    if is_numeric and len(counts) > MOST_NUMBERED_CLASSES and not are_classes:
-        raise DataError(
-            f"Is the target {name!r} a quantity, or numbered classes? It has {found}. If they are "
-            "classes, give --task classification; if not, bin it or choose another column."
+            f"The target {name!r} {'is continuous' if is_numeric else 'looks like an identifier'}: "
+            f"{len(counts):,} values in {counts.sum():,} rows. "
+            + ("Give --task regression, or bin it." if is_numeric else "Choose another column.")
         )
 
 

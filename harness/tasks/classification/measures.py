@@ -6,12 +6,14 @@ averages run over the classes that a fold has, as scikit-learn's do.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from harness.base.arrays import Floats, Ints, Mask
-from harness.tasks.classification.target import Target
+from harness.config.options import TaskName
+from harness.tasks.classification.target import Classes
+from harness.tasks.truth import Truth
 
 
 @dataclass(frozen=True)
@@ -27,26 +29,33 @@ class Stakes:
 class Probabilities:
     """What a metric of probabilities needs."""
 
-    y: Ints
+    task: ClassVar[TaskName] = "classification"
+
+    truth: Truth
     proba: Floats
-    positive: int | None
+    target: Classes
 
     @classmethod
     def of(
-        cls, y: Ints, proba: Floats, threshold: float | None, target: Target, stakes: Stakes
+        cls, truth: Truth, proba: Floats, threshold: float | None, target: Classes, stakes: Stakes
     ) -> Self:
-        return cls(y, proba, target.positive)
+        return cls(truth, proba, target)
 
-    def one_against_rest(self, measure: Callable[[Mask, Floats], float]) -> Floats:
+    def one_against_rest(self, measure: Callable[[Mask, Floats, Floats | None], float]) -> Floats:
         """The measure of the positive class, or its macro average."""
-        judged = np.unique(self.y) if self.positive is None else [self.positive]
+        y, weights, positive = self.truth.y, self.truth.weights, self.target.positive
         flat = self.proba.reshape(-1, *self.proba.shape[-2:])
-        values = [[measure(self.y == label, each[:, label]) for each in flat] for label in judged]
+        values = [
+            [measure(y == label, each[:, label], weights) for each in flat]
+            for label in (np.unique(y) if positive is None else [positive])
+        ]
         return np.reshape(np.mean(values, axis=0), self.proba.shape[:-2])
 
 
 class Counts:
     """What a metric of labels needs: each class's tallies, from confusion matrices."""
+
+    task: ClassVar[TaskName] = "classification"
 
     def __init__(self, matrices: Ints | Floats, positive: int | None, stakes: Stakes) -> None:
         cells = np.asarray(matrices, dtype=float)
@@ -58,11 +67,10 @@ class Counts:
 
     @classmethod
     def of(
-        cls, y: Ints, proba: Floats, threshold: float | None, target: Target, stakes: Stakes
+        cls, truth: Truth, proba: Floats, threshold: float | None, target: Classes, stakes: Stakes
     ) -> Self:
-        return cls(
-            confusion(y, target.decide(proba, threshold), target.width), target.positive, stakes
-        )
+        matrices = confusion(truth, target.decide(proba, threshold), target.width)
+        return cls(matrices, target.positive, stakes)
 
     def macro(self, by_class: Floats) -> Floats:
         return _mean_where(by_class, self.actual + self.called > 0)
@@ -71,20 +79,40 @@ class Counts:
         return self.macro(by_class) if self.positive is None else by_class[..., self.positive]
 
 
-def confusion(y: Ints, predicted: Ints, classes: int) -> Ints:
-    cells = (y * classes + predicted).reshape(-1, y.size)
-    counts = [np.bincount(each, minlength=classes**2) for each in cells]
-    return np.reshape(counts, (*predicted.shape[:-1], classes, classes))
+def confusion(truth: Truth, predicted: Ints, classes: int) -> Floats:
+    """Rows, or their weights."""
+    cells = (truth.y * classes + predicted).reshape(-1, len(truth))
+    counts = [np.bincount(each, truth.weights, classes**2) for each in cells]
+    return np.reshape(counts, (*predicted.shape[:-1], classes, classes)).astype(float)
 
 
-def confusion_by_threshold(y: Ints, proba: Floats, thresholds: Floats, positive: int) -> Ints:
+class _Ordered:
+    """Scores in rising order, with how many rows, or how much weight, lie below any other."""
+
+    def __init__(self, scores: Floats, weights: Floats | None, among: Mask | slice) -> None:
+        self.scores, self.weights = np.sort(scores[among]), None
+        self._running: Floats = np.arange(self.scores.size + 1.0)
+        if weights is not None:
+            self.weights = weights[among][np.argsort(scores[among])]
+            self._running = np.concatenate([[0], np.cumsum(self.weights)])
+        self.total = float(self._running[-1])
+
+    def below(self, cuts: Floats) -> Floats:
+        return self._running[self.scores.searchsorted(cuts, "left")]
+
+    def up_to(self, cuts: Floats) -> Floats:
+        return self._running[self.scores.searchsorted(cuts, "right")]
+
+
+def confusion_by_threshold(
+    truth: Truth, proba: Floats, thresholds: Floats, positive: int
+) -> Floats:
     """One confusion matrix a threshold, from one sort of each class."""
-    matrices = np.empty((len(thresholds), 2, 2), dtype=np.int32)
+    matrices = np.empty((len(thresholds), 2, 2))
     for label in (0, 1):
-        scores = np.sort(proba[y == label, positive])
-        below = scores.searchsorted(thresholds)
-        matrices[:, label, 1 - positive] = below
-        matrices[:, label, positive] = scores.size - below
+        own = _Ordered(proba[:, positive], truth.weights, truth.y == label)
+        matrices[:, label, 1 - positive] = below = own.below(thresholds)
+        matrices[:, label, positive] = own.total - below
     return matrices
 
 
@@ -97,21 +125,17 @@ def _mean_where(values: Floats, counted: Mask) -> Floats:
     return np.asarray((values * counted).sum(axis=-1) / counted.sum(axis=-1))
 
 
-def _tallies(is_member: Mask, scores: Floats) -> tuple[Ints, Ints]:
-    """For each member: the rows that score below it, and those that score no higher."""
-    ordered, own = np.sort(scores), np.sort(scores[is_member])
-    return ordered.searchsorted(own, "left"), ordered.searchsorted(own, "right")
+def _auc(is_member: Mask, scores: Floats, weights: Floats | None) -> float:
+    own, others = _Ordered(scores, weights, is_member), _Ordered(scores, weights, ~is_member)
+    doubled_wins = others.below(own.scores) + others.up_to(own.scores)
+    total = doubled_wins.sum() if own.weights is None else doubled_wins @ own.weights
+    return float(total / (2 * own.total * others.total))
 
 
-def _auc(is_member: Mask, scores: Floats) -> float:
-    below, up_to = _tallies(is_member, scores)
-    members = below.size
-    return float(((below + up_to).sum() - members**2) / (2 * members * (scores.size - members)))
-
-
-def _average_precision(is_member: Mask, scores: Floats) -> float:
-    below, _ = _tallies(is_member, scores)
-    return float(np.mean((below.size - below.searchsorted(below)) / (scores.size - below)))
+def _average_precision(is_member: Mask, scores: Floats, weights: Floats | None) -> float:
+    own, every = _Ordered(scores, weights, is_member), _Ordered(scores, weights, slice(None))
+    precisions = (own.total - own.below(own.scores)) / (every.total - every.below(own.scores))
+    return float(np.average(precisions, weights=own.weights))
 
 
 def auc(given: Probabilities) -> Floats:
@@ -123,8 +147,15 @@ def average_precision(given: Probabilities) -> Floats:
 
 
 def log_loss(given: Probabilities) -> Floats:
-    tiny, of_truth = np.finfo(float).eps, given.proba[..., np.arange(given.y.size), given.y]
-    return np.asarray(-np.log(of_truth.clip(tiny, 1 - tiny)).mean(axis=-1))
+    truth, tiny = given.truth, np.finfo(float).eps
+    of_truth = given.proba[..., np.arange(len(truth)), truth.y]
+    return -truth.mean(np.log(of_truth.clip(tiny, 1 - tiny)))
+
+
+def brier(given: Probabilities) -> Floats:
+    """Of one class where there are two, and summed over them where there are more."""
+    squares = np.square(given.proba - given.target.ideal_outputs(given.truth.y)).sum(axis=-1)
+    return given.truth.mean(squares if given.target.positive is None else squares / 2)
 
 
 def accuracy(counts: Counts) -> Floats:

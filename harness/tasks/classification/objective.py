@@ -2,40 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.base.arrays import Floats, Ints
 from harness.config.options import Settings
 from harness.errors import SettingsError
 from harness.tasks.classification import measures
 from harness.tasks.classification.measures import Counts, Probabilities, Stakes
-from harness.tasks.classification.target import Target
-from harness.tasks.metrics import METRICS, AnyMetric, metric_named
+from harness.tasks.classification.target import Classes
+from harness.tasks.metric import AnyMetric
+from harness.tasks.metrics import METRICS
+from harness.tasks.objective import TIE, Evidence, Objective
+from harness.tasks.truth import Truth
 
 # Even in log-odds near one half, and far into the tails, where some models put their probabilities.
 SEARCH_THRESHOLDS = np.concatenate([[0], 1 / (1 + np.exp(-np.sinh(np.linspace(-4, 4, 65))))])
-TIE = 1e-12
-SMALLEST_GAINS = np.array([2e-3, 2e-4])  # in log loss and in AUC, for a sweep to go on
-
-# What one scored fold says of each candidate: a value, or counts at every threshold.
-Evidence: TypeAlias = Floats | Ints
 
 
 @dataclass(frozen=True)
-class Objective:
-    metric: AnyMetric
-    target: Target
+class ClassObjective(Objective):
+    target: Classes
     stakes: Stakes = field(default_factory=Stakes)
     threshold: float | None = None
     min_recall: float | None = None
     calibrate: bool = False
 
+    smallest_gains: ClassVar[Floats] = np.array([2e-3, 2e-4])  # in log loss and in AUC
+
     @classmethod
-    def of(cls, settings: Settings, target: Target) -> "Objective":
-        metric = metric_named(settings.metric)
+    def of(cls, settings: Settings, target: Classes, metric: AnyMetric) -> Self:
         is_cut_given = bool(settings.threshold or settings.min_recall)
         if metric.needs_recall and not is_cut_given:
             raise SettingsError(
@@ -55,26 +52,20 @@ class Objective:
         )
 
     @property
-    def sign(self) -> int:
-        return self.metric.sign
-
-    @property
     def identity(self) -> tuple[object, ...]:
-        """All that the evidence of a fit depends on."""
-        return self.metric.name, self.target.positive, vars(self.stakes), self.threshold
+        return *super().identity, self.target.positive, vars(self.stakes), self.threshold
 
     def score(
         self,
-        y: Ints,
+        truth: Truth,
         outputs: Floats,
         threshold: float | None = None,
         metric: AnyMetric | None = None,
     ) -> Floats:
-        """The metric, or another, of outputs shaped (..., rows, classes)."""
         metric = metric or self.metric
-        return metric.compute(metric.needs.of(y, outputs, threshold, self.target, self.stakes))
+        return metric.compute(metric.needs.of(truth, outputs, threshold, self.target, self.stakes))
 
-    def score_counts(self, matrices: Ints | Floats, metric: AnyMetric | None = None) -> Floats:
+    def score_counts(self, matrices: Floats, metric: AnyMetric | None = None) -> Floats:
         """A metric of labels, from confusion matrices."""
         return (metric or self.metric).compute(Counts(matrices, self.target.positive, self.stakes))
 
@@ -88,23 +79,16 @@ class Objective:
     def tunes_threshold(self) -> bool:
         return self.searches_threshold or self.min_recall is not None
 
-    def evidence(self, y: Ints, outputs: Floats) -> Evidence:
+    def evidence(self, truth: Truth, outputs: Floats) -> Evidence:
         if self.searches_threshold:
-            return np.array([self._by_threshold(y, each, SEARCH_THRESHOLDS) for each in outputs])
-        return self.sign * self.score(y, outputs, self.threshold)
-
-    def values(self, evidence: Sequence[Evidence]) -> Floats:
-        """Each candidate's mean value over some folds, higher being better."""
-        return np.asarray(self.by_fold(evidence).mean(axis=0))
+            return np.array(
+                [self._by_threshold(truth, each, SEARCH_THRESHOLDS) for each in outputs]
+            )
+        return self.sign * self.score(truth, outputs, self.threshold)
 
     def by_fold(self, evidence: Sequence[Evidence]) -> Floats:
-        """A row of values a fold.
-
-        Each fold is scored at the threshold that is best on the others, since its own best
-        threshold would flatter it.
-        """
-        shortest = min(map(len, evidence))  # a fold may be too small for the last candidates
-        folds: NDArray[Any] = np.array([each[:shortest] for each in evidence])
+        """Each fold is scored at the threshold that suits the others: its own would flatter."""
+        folds = super().by_fold(evidence)
         if not self.searches_threshold:
             return folds
         others = folds.sum(axis=0) - folds if len(folds) > 1 else folds
@@ -112,13 +96,14 @@ class Objective:
         matrices = np.take_along_axis(folds, best[..., None, None, None], axis=2)[:, :, 0]
         return self.sign * self.score_counts(matrices)
 
-    def progress(self, y: Ints, outputs: Floats) -> Floats:
-        """Smooth measures for stopping a sweep, since metrics of labels stall by chance."""
-        given = Probabilities(y, outputs, self.target.positive)
+    def progress(self, truth: Truth, outputs: Floats) -> Floats:
+        given = Probabilities(truth, outputs, self.target)
         return np.array([-measures.log_loss(given), measures.auc(given)])
 
-    def has_progressed(self, progress: Floats, best: Floats) -> bool:
-        return bool((progress > best + SMALLEST_GAINS).any())
+    def decided(self, outputs: Floats, threshold: float | None) -> Floats:
+        if self.metric.needs is Probabilities:
+            return outputs
+        return self.target.ideal_outputs(self.target.decide(outputs, threshold))
 
     def rough_threshold(self, evidence: Sequence[Evidence], candidate: int) -> float | None:
         """The threshold of a trial that is not refitted to settle it."""
@@ -127,20 +112,20 @@ class Objective:
         pooled = np.sum([each[candidate] for each in evidence], axis=0)
         return float(SEARCH_THRESHOLDS[self._best_position(pooled, SEARCH_THRESHOLDS)])
 
-    def settled_threshold(self, y: Ints, proba: Floats) -> float | None:
+    def settled_threshold(self, truth: Truth, proba: Floats) -> float | None:
         """The best cut of pooled out-of-fold probabilities; of equals, the nearest to one half."""
         if not self.tunes_threshold:
             return self.threshold
         seen = np.unique(proba[:, self.target.positive])
         thresholds = np.concatenate([[0.5, seen[0] / 2], (seen[1:] + seen[:-1]) / 2])
-        matrices = self._by_threshold(y, proba, thresholds)
+        matrices = self._by_threshold(truth, proba, thresholds)
         return float(thresholds[self._best_position(matrices, thresholds)])
 
-    def _by_threshold(self, y: Ints, proba: Floats, thresholds: Floats) -> Ints:
+    def _by_threshold(self, truth: Truth, proba: Floats, thresholds: Floats) -> Floats:
         assert self.target.positive is not None
-        return measures.confusion_by_threshold(y, proba, thresholds, self.target.positive)
+        return measures.confusion_by_threshold(truth, proba, thresholds, self.target.positive)
 
-    def merit(self, matrices: Ints | Floats) -> Floats:
+    def merit(self, matrices: Floats) -> Floats:
         """How good each way of deciding is; one below the floor on recall is the worst."""
         metric = self.metric if self.metric.needs is Counts else METRICS["specificity"]
         merit = metric.sign * self.score_counts(matrices, metric)
@@ -149,12 +134,7 @@ class Objective:
         recall = self.score_counts(matrices, METRICS["recall"])
         return np.where(recall >= self.min_recall, merit, -np.inf)
 
-    def _best_position(self, matrices: Ints, thresholds: Floats) -> Ints:
+    def _best_position(self, matrices: Floats, thresholds: Floats) -> Ints:
         merit = self.merit(matrices)
         is_best = merit >= merit.max(axis=-1, keepdims=True) - TIE
         return np.asarray(np.where(is_best, np.abs(thresholds - 0.5), np.inf).argmin(axis=-1))
-
-
-def first_best(values: Floats) -> int:
-    """The position of the highest value; of values equal but for rounding, the first."""
-    return int(np.argmax(values >= np.max(values) - TIE))

@@ -1,34 +1,43 @@
 """A column of classes, and how rows and models relate to them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from harness.base.arrays import Floats, Ints, Matrix
+from harness.config.options import TaskName
+from harness.errors import quoted
 from harness.portable.columns import as_labels
+from harness.tasks.classification.checks import strength
+from harness.tasks.target import Fact, Target
 
-
-class Predictor(Protocol):
-    classes_: Sequence[object]
-
-    def predict_proba(self, X: Matrix) -> Floats: ...
+MOST_LISTED = 10
 
 
 @dataclass(frozen=True)
-class Target:
-    """The column to predict, and how its cells become classes.
+class Classes(Target):
+    """`positive` is a position among the sorted `classes`, and None unless there are two."""
 
-    `positive` is a position among the sorted `classes`, and None unless there are two.
-    """
-
-    column: str
     kind: str
     respell: dict[str, str]
     classes: list[bool | int | str]
     positive: int | None
+    _: KW_ONLY
+    task: TaskName = "classification"
+
+    is_resampled: ClassVar[bool] = True
+    has_whole_mistakes: ClassVar[bool] = True
+    enough: ClassVar[str] = "two classes"
+    too_little: ClassVar[str] = "one class"
+    stored_columns: ClassVar[dict[str, pa.DataType]] = {
+        "actual": pa.string(),
+        "predicted": pa.string(),
+        "proba": pa.list_(pa.float64()),
+    }
+    outputs_column: ClassVar[str] = "proba"
 
     @property
     def names(self) -> list[str]:
@@ -40,33 +49,51 @@ class Target:
 
     @property
     def width(self) -> int:
-        """How many outputs a model gives for a row."""
         return len(self.classes)
 
-    def labels(self, table: pd.DataFrame) -> pd.Series:
-        return as_labels(table[self.column], self.kind, self.respell)
+    def _facts(self, y: Ints) -> list[Fact]:
+        counts = zip(self.names[:MOST_LISTED], np.bincount(y), strict=False)
+        sizes = ", ".join(f"{name}: {count:,} ({count / y.size:.1%})" for name, count in counts)
+        more = f" and {self.width - MOST_LISTED:,} more" if self.width > MOST_LISTED else ""
+        facts = [("Target", f"{self.column}; {sizes}{more}")]
+        return facts if self.positive_name is None else [*facts, ("Positive", self.positive_name)]
+
+    def compact(self, proba: Floats) -> Floats:
+        return proba.astype(np.float32)
+
+    def notes_on_folds(self, scored: list[Ints]) -> list[str]:
+        fewest = np.min([np.bincount(y, minlength=self.width) for y in scored], axis=0)
+        absent = [name for name, count in zip(self.names, fewest, strict=True) if count == 0]
+        note = (
+            f"Some folds have no row of class {quoted(absent, 5)}. Each fold averages over the "
+            "classes that it has; a class absent from training gets probability 0."
+        )
+        return [note] if absent else []
+
+    def read(self, column: pd.Series) -> pd.Series:
+        return as_labels(column, self.kind, self.respell)
 
     def encode(self, labels: pd.Series) -> Ints:
         """`y`: each row's class, as its position among the sorted classes."""
         return np.asarray(pd.Index(self.classes).get_indexer(labels))
 
-    def encode_names(self, names: pd.Series) -> Ints:
-        """The same, from labels as a run stores them."""
-        return np.asarray(pd.Index(self.names).get_indexer(names))
+    def fingerprint(self, y: Ints) -> list[object]:
+        return [self.names, y.astype("<i8").tobytes()]
 
     def strata(self, y: Ints) -> Ints:
-        """Kinds of row, numbered from 0, that folds and samples should keep in proportion."""
         return y
 
-    def can_score(self, y: Ints) -> bool:
-        """Whether these rows can be learned from and judged on."""
-        return bool(y.size and y.min() != y.max())
+    def facts_for_spaces(self, y: Ints) -> dict[str, Any]:
+        counts = np.unique(y, return_counts=True)[1]
+        return {"classes": self.width, "minority_share": float(counts.min() / counts.mean())}
 
-    def outputs(self, model: Predictor, X: Matrix, trained_on: Ints) -> Floats:
+    def strength(self, column: pd.Series, y: Ints) -> float:
+        return strength(column, y)
+
+    def outputs(self, model: Any, X: Matrix, trained_on: Ints) -> Floats:
         return self.widened(model.predict_proba(X), trained_on)
 
-    def delivered_outputs(self, pipeline: Predictor, table: pd.DataFrame) -> Floats:
-        """The same of a pipeline that was fitted on the labels themselves."""
+    def delivered_outputs(self, pipeline: Any, table: pd.DataFrame) -> Floats:
         return self.outputs(pipeline, table, self.encode(pd.Series(pipeline.classes_)))
 
     def widened(self, proba: Floats, trained_on: Ints) -> Floats:
@@ -78,8 +105,10 @@ class Target:
         return full
 
     def ideal_outputs(self, y: Ints) -> Floats:
-        """What a model that is always right and sure would give."""
         return np.eye(self.width)[y]
+
+    def mistaken(self, y: Ints, proba: Floats, rows: Ints) -> Floats:
+        return np.asarray(proba[proba[:, y[rows[0]]].argmin()])
 
     def decide(self, proba: Floats, threshold: float | None = None) -> Ints:
         """The most probable class, or the positive one wherever it reaches the threshold."""
@@ -88,7 +117,33 @@ class Target:
         return np.where(proba[..., self.positive] >= threshold, self.positive, 1 - self.positive)
 
     def answers(self, proba: Floats, threshold: float | None) -> pd.DataFrame:
-        """Outputs as `predict` gives them: `predicted`, then a probability for each class."""
+        """`predicted`, then a probability for each class."""
         answers = pd.DataFrame(proba, columns=[f"proba_{name}" for name in self.names])
         answers.insert(0, "predicted", pd.Index(self.classes)[self.decide(proba, threshold)])
         return answers
+
+    def recipe_columns(self, threshold: float | None) -> dict[str, Any]:
+        """Between two classes, the most probable one is a threshold of one half."""
+        if self.positive is None:
+            return {}
+        return {"threshold": 0.5 if threshold is None else threshold}
+
+    def stored(self, y: Ints, proba: Floats, threshold: float | None) -> dict[str, pa.Array]:
+        names = pa.array(self.names)
+        return {
+            "actual": names.take(y),
+            "predicted": names.take(self.decide(proba, threshold)),
+            "proba": pa.ListArray.from_arrays(np.arange(y.size + 1) * self.width, proba.ravel()),
+        }
+
+    def stored_y(self, actual: pd.Series) -> Ints:
+        return np.asarray(pd.Index(self.names).get_indexer(actual))
+
+    def gap_to_stored(
+        self, stored: pd.DataFrame, y: Ints, proba: Floats, threshold: float | None
+    ) -> float:
+        before = np.stack(stored["proba"].to_list())
+        labels = {"actual": y, "predicted": self.decide(before, threshold)}
+        if not all(np.array_equal(self.stored_y(stored[name]), labels[name]) for name in labels):
+            return np.inf
+        return float(np.abs(proba - before).max())

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from harness.present.report.classification.held_out import HeldOut
+from harness.present.report.classification.held_out import HeldOut, objective_of
 from harness.present.report.wording import counted, listed, quote
 from harness.store.stored import StoredRun
 
@@ -13,7 +13,7 @@ MOST_CLASSES = 6
 
 def predicted(run: StoredRun) -> str:
     target = run.target
-    if target.positive is None:
+    if target.positive_name is None:
         return f"{quote(target.column)} ({target.width} classes)"
     return f"{quote(target.column)} (two classes, with {quote(target.positive_name)} as positive)"
 
@@ -43,7 +43,7 @@ def metric_name(run: StoredRun) -> str:
     metric = run.metric
     options = listed(f"{name} = {getattr(run.settings, name):g}" for name in metric.options)
     name = f"{metric.name} ({options})" if options else metric.name
-    if metric.is_macro and run.target.positive is None:
+    if metric.is_macro and run.target.positive_name is None:
         return f"{name}, averaged over the classes"
     return name
 
@@ -84,7 +84,7 @@ def _calibration(run: StoredRun) -> str:
 
 
 def _threshold(run: StoredRun) -> str:
-    objective = run.objective
+    objective = objective_of(run)
     if objective.threshold is not None:
         return f"The decision threshold was fixed at {objective.threshold:g}."
     if not objective.tunes_threshold or run.trials["fold"].isna().all():

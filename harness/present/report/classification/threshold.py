@@ -5,11 +5,12 @@ import numpy as np
 from harness.base.arrays import Floats, Ints
 from harness.present.report.blocks import Dial, Reading
 from harness.present.report.charts import BLUE, INK, ORANGE, RED, Chart, Series, shares
-from harness.present.report.classification.held_out import HeldOut
+from harness.present.report.classification.held_out import HeldOut, objective_of
 from harness.present.report.wording import quote, sentences
 from harness.store.stored import StoredRun
 from harness.tasks.classification.measures import Counts, confusion_by_threshold
 from harness.tasks.metrics import METRICS
+from harness.tasks.truth import Truth
 
 LINES = {"recall": ORANGE, "precision": BLUE, "f1": INK}
 OWN_THRESHOLDS = "Scores and the confusion matrix use each fold's own threshold, so they differ."
@@ -21,9 +22,9 @@ def dial(run: StoredRun, family: str, held: HeldOut) -> Dial | None:
         return None
     start = float(run.row(family)["threshold"])
     stops = _stops(held.proba[:, positive], start)
-    matrices = confusion_by_threshold(held.y, held.proba, stops, positive)
+    matrices = confusion_by_threshold(Truth(held.y), held.proba, stops, positive)
     names = [*LINES, "specificity", *([run.metric.name] if run.metric.needs is Counts else [])]
-    rates = {name: run.objective.score_counts(matrices, METRICS[name]) for name in names}
+    rates = {name: objective_of(run).score_counts(matrices, METRICS[name]) for name in names}
     # The precision of calling nothing positive is unknown, not zero.
     rates["precision"] = np.where(matrices[..., positive].any(axis=-1), rates["precision"], np.nan)
     series = [Series("line", stops, rates[name], color, name) for name, color in LINES.items()]
@@ -31,11 +32,13 @@ def dial(run: StoredRun, family: str, held: HeldOut) -> Dial | None:
     note = sentences(
         f"A row is called {quote(held.target.positive_name)} when its probability reaches the "
         "threshold. One that is picked from this chart will do a little worse on new rows.",
-        OWN_THRESHOLDS if run.objective.tunes_threshold and run.folds["fold"].nunique() > 1 else "",
+        OWN_THRESHOLDS
+        if objective_of(run).tunes_threshold and run.folds["fold"].nunique() > 1
+        else "",
     )
     chart = Chart("Moving the threshold", shares("threshold"), shares(""), series, note)
     readings = [Reading(name, _numbers(values)) for name, values in rates.items()]
-    return Dial(chart, stops.tolist(), start, readings + _counts(matrices, positive))
+    return Dial(chart, stops.tolist(), start, readings + _counts(matrices.astype(int), positive))
 
 
 def _stops(proba: Floats, start: float) -> Floats:

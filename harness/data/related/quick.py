@@ -1,4 +1,4 @@
-"""A quick model of classes, a vote among neighbours, and its score with an error."""
+"""A quick model of each row's stratum, a vote among neighbours, and its score with an error."""
 
 from dataclasses import dataclass
 
@@ -24,8 +24,8 @@ class Score:
 
 def relevance(bins: Ints, y: Ints) -> float:
     """The share of the labels' impurity that a binned column removes, beyond chance."""
-    classes, sizes = int(y.max()) + 1, np.bincount(bins)
-    counts = np.bincount(bins * classes + y, minlength=sizes.size * classes).reshape(-1, classes)
+    kinds, sizes = int(y.max()) + 1, np.bincount(bins)
+    counts = np.bincount(bins * kinds + y, minlength=sizes.size * kinds).reshape(-1, kinds)
     before = (np.bincount(y) ** 2).sum() / y.size
     after = ((counts**2).sum(axis=1) / sizes.clip(1)).sum()
     by_chance = (np.count_nonzero(sizes) - 1) / y.size
@@ -33,7 +33,7 @@ def relevance(bins: Ints, y: Ints) -> float:
 
 
 def votes(neighbours: Ints, weights: Floats, y: Ints) -> Floats:
-    """Each class's lead over its usual share, so that votes can be added and none is neutral."""
+    """Each stratum's lead over its usual share, so that votes can be added and none is neutral."""
     found = -weights.sum(axis=1, keepdims=True) * np.bincount(y) / y.size
     np.add.at(found, (np.arange(len(found))[:, None], y[neighbours]), weights)
     return np.asarray(found.round(9))

@@ -1,0 +1,39 @@
+"""A source or a frame as a plain table."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from harness.config import limits
+from harness.config.options import Settings
+from harness.data.read import Source, read_table
+from harness.portable.cells import plain_cells
+from harness.portable.columns import named, without_missing
+from harness.portable.readers import without_filler
+
+
+def open_table(
+    data: str | Path | pd.DataFrame, settings: Settings
+) -> tuple[pd.DataFrame, Source | None]:
+    if isinstance(data, pd.DataFrame):
+        limits.require_shape(*data.shape)
+        table, source = named(data), None
+    else:
+        verbatim = [settings.target, settings.group, *settings.categorical, *settings.text]
+        table, source = read_table(data, settings, [name for name in verbatim if name])
+    return tidied(table, source, settings), source
+
+
+def tidied(table: pd.DataFrame, source: Source | None, settings: Settings) -> pd.DataFrame:
+    """The rows of data, numbered from 0."""
+    table = table.reset_index(drop=True)
+    if source and source.format in ("csv", "excel"):
+        return without_filler(table)
+    return without_missing(_with_plain_cells(table), settings.missing)
+
+
+def _with_plain_cells(table: pd.DataFrame) -> pd.DataFrame:
+    for name in table.columns[table.dtypes == np.dtype(object)]:
+        table[name] = plain_cells(table[name])
+    return table

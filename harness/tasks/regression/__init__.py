@@ -1,0 +1,1 @@
+"""Quantities. A row's one output is its predicted value."""

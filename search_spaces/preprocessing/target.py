@@ -1,0 +1,17 @@
+"""Standardise a quantity to predict, or its logarithm. Predictions are in its own units."""
+
+from harness import Option, Stage, Step
+from harness.portable.steps import TargetScale
+
+stage = Stage(
+    on="target",
+    order=5,
+    options={
+        # Penalties and tolerances assume a target of about unit size.
+        "standard": Step(TargetScale),
+        "log": Option(Step(TargetScale, log=True), when=lambda data: data.is_target_skewed),
+        "none": None,
+    },
+    default=["standard", "log"],
+    first=[{"target": "log"}],
+)

@@ -158,8 +158,15 @@ class SearchOptions(Options):
     """Search"""
 
     metric: str | None = option(None, "NAME", "What to optimise: {metrics}.")
-    families: Names = option([], "A,B", "The families to rank (default: all).")
+    families: Names = option(
+        [], "A,B", "The families to rank (default: the quick usual ones), or all."
+    )
     trials: int = option(DEFAULT_TRIALS, "N", "Trials for each family and fold.", ge=1, le=100_000)
+    sampler: str = option(
+        "tpe",
+        "NAME",
+        "Optuna's sampler: tpe, after the declared first trials, or random, qmc or gp.",
+    )
     exhaustive: bool = option(False, "", "Try every combination, with no shortcuts.")
     threshold: float | None = option(None, "P", "Fix the decision threshold.", gt=0, lt=1)
     min_recall: float | None = option(None, "R", "Tune the threshold to keep recall.", gt=0, le=1)

@@ -1,5 +1,6 @@
 """A source or a frame as a plain table."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from harness.config import limits
 from harness.config.options import Settings
 from harness.data.read import Source, read_table
+from harness.data.schema import Schema
 from harness.portable.cells import plain_cells
 from harness.portable.columns import named, without_missing
 from harness.portable.readers import without_filler
@@ -36,4 +38,14 @@ def tidied(table: pd.DataFrame, source: Source | None, settings: Settings) -> pd
 def _with_plain_cells(table: pd.DataFrame) -> pd.DataFrame:
     for name in table.columns[table.dtypes == np.dtype(object)]:
         table[name] = plain_cells(table[name])
+    return table
+
+
+def storable(table: pd.DataFrame, schema: Schema, others: Iterable[str | None]) -> pd.DataFrame:
+    """A frame has no file to go back to, so the run keeps the columns that it used."""
+    used = {*schema.inputs, *schema.names("identifier"), schema.target.column, *others}
+    table = table[[name for name in table if name in used]]
+    for name in table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz", "str"]):
+        table[name] = table[name].astype(object).map(str, na_action="ignore").astype("str")
+    table.attrs = {}
     return table

@@ -53,6 +53,7 @@ class Recipe:
     dropped: list[str] = field(default_factory=list)
     sparse: bool = False
     frames: list[str] = field(default_factory=list)
+    as_given: bool = False
     integer_labels: bool = False
     margins: bool = False
     rebalance: Call | None = None

@@ -21,7 +21,7 @@ STRUCTURE = (
     *columns.CONVERTERS,
 )
 # What stored recipes name, and no declaration does.
-STORED = ("sklearn.decomposition.TruncatedSVD",)
+STORED = ("sklearn.decomposition.PCA", "sklearn.decomposition.TruncatedSVD")
 
 
 class Registry:

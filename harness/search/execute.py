@@ -6,12 +6,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 import optuna
-import pandas as pd
 
 from harness.backends.workers import Backend
-from harness.config.options import Settings
 from harness.config.studies import Request
-from harness.data.dataset import Dataset, load_dataset
+from harness.data.dataset import load_dataset
+from harness.data.tables import storable
 from harness.errors import ClusterError, RunError
 from harness.search.budget import Progress, search
 from harness.search.engine import Engine
@@ -85,17 +84,7 @@ def store_run(name: str, experiment: Experiment, finished: FinishedSearch, secon
         "declarations": [each.key for each in experiment.catalog.own],
         "seconds": round(seconds, 2),
     }
-    frame = None if dataset.source else _storable(dataset, experiment.settings)
+    settings, metric = experiment.settings, experiment.objective.metric
+    kept = [settings.group, settings.split_column, settings.weight, *metric.columns]
+    frame = None if dataset.source else storable(dataset.table, dataset.schema, kept)
     return runs.write_run(experiment.settings.out, tables.build(), tables.target, metadata, frame)
-
-
-def _storable(dataset: Dataset, settings: Settings) -> pd.DataFrame:
-    """A frame has no file to go back to, so the run keeps the columns that it used."""
-    schema = dataset.schema
-    used = {*schema.inputs, *schema.names("identifier"), schema.target.column}
-    used |= {name for name in (settings.group, settings.split_column, settings.weight) if name}
-    table = dataset.table[[name for name in dataset.table if name in used]]
-    for name in table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz", "str"]):
-        table[name] = table[name].astype(object).map(str, na_action="ignore").astype("str")
-    table.attrs = {}
-    return table

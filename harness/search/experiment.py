@@ -14,6 +14,7 @@ from harness.data.splits.plan import make_plan
 from harness.errors import SettingsError
 from harness.evaluate.request import Context
 from harness.recipe.recipe import Recipe
+from harness.search.samplers import require_sampler
 from harness.space.catalog import EVERY_FAMILY, Catalog
 from harness.space.facts import facts_by_fold
 from harness.space.nodes import Step
@@ -39,6 +40,8 @@ class Experiment:
         self.settings = settings.model_copy(update={"metric": self.objective.metric.name})
         self.catalog = catalog = catalog.suiting(target.task, settings.families)
         self.estimators, self.finisher = estimators_for(target), finisher_for(self.objective)
+        self.sampler = settings.sampler
+        require_sampler(self.sampler)
         self.overrides = overrides_by_family(settings.space, catalog)
         self.plan = make_plan(dataset, settings)
         self.facts = facts_by_fold(dataset, self.plan, settings.device)

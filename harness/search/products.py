@@ -86,6 +86,11 @@ class Tuned:
     untuned: Pick | Failure | None = None
 
     @property
+    def settings(self) -> int:
+        """How many were compared: a trial scores each of its swept values."""
+        return sum(trial.curve.size for trial in self.trials)
+
+    @property
     def failure(self) -> Failure | None:
         return self.pick.failure if isinstance(self.pick, Pick) else self.pick
 

@@ -149,6 +149,7 @@ class Tables:
             "metric": self.objective.metric.name,
             "family": family,
             "trials": max(len(tuned.trials) for tuned in by_fold),
+            "settings": max(tuned.settings for tuned in by_fold),
             "cpu_seconds": self.search.cpu_seconds.get(family, 0.0),
         }
         if failure := first_failure(by_fold):

@@ -13,24 +13,25 @@ from optuna.distributions import (
     IntDistribution,
     distribution_to_json,
 )
+from optuna.samplers import BaseSampler
 from optuna.trial import TrialState
 
 from harness.base.calls import Plain
 from harness.base.digest import digest
+from harness.search.samplers import DEFAULT, sampler_for
 from harness.space.candidate import Candidate
 from harness.space.nodes import Choice, Int, Range
 from harness.space.space import ContinuousRange, Space
 
-STARTUP_TRIALS = 3
 OPENINGS_IN_A_ROW = 4
 REDRAWS = 5
 
-Source = Literal["opening", "tpe", "grid"]
+Source = Literal["opening", "tpe", "sampler", "grid"]
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """`drawn` is Optuna's own trial, if TPE drew the candidate."""
+    """`drawn` is Optuna's own trial, if its sampler drew the candidate."""
 
     candidate: Candidate
     source: Source
@@ -65,17 +66,18 @@ def quiet_study(**options: Any) -> optuna.Study:
 class Sampler:
     """Proposes the declared opening trials, then TPE's, and never the same recipe twice.
 
+    A sampler that the user chose takes over after the first opening.
     It is asked and told in strict turns, so a rerun with more trials begins with the same ones.
     """
 
-    def __init__(self, space: Space, seed: int) -> None:
-        self._space = space
+    def __init__(self, space: Space, seed: int, given: str | BaseSampler = DEFAULT) -> None:
+        self._space, self._is_default = space, given == DEFAULT
         self._optuna = quiet_study(
             direction="maximize",
-            sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP_TRIALS),
+            sampler=sampler_for(given, seed),
             pruner=optuna.pruners.NopPruner(),
         )
-        self._openings = iter(space.changes_to_try())
+        self._openings = iter(space.changes_to_try()[: None if self._is_default else 1])
         self._grid = space.grid()
         self._seen: set[str] = set()
         self._last: Source = "opening"
@@ -87,7 +89,7 @@ class Sampler:
         # After the first few, TPE takes every other turn, so that small budgets reach it too.
         is_openings_turn = len(self._seen) < OPENINGS_IN_A_ROW or self._last != "opening"
         proposal = self._from_openings(best) if is_openings_turn else None
-        proposal = proposal or self._from_tpe()
+        proposal = proposal or self._from_optuna()
         if proposal:
             self._last = proposal.source
         return proposal
@@ -114,7 +116,7 @@ class Sampler:
     def _from_grid(self) -> Proposal | None:
         return self._first_new(map(self._space.at, self._grid), "grid")
 
-    def _from_tpe(self) -> Proposal | None:
+    def _from_optuna(self) -> Proposal | None:
         """A repeat suggests a small space, of which the rest is walked if it has an end."""
         for _ in range(REDRAWS):
             if proposal := self._draw():
@@ -129,7 +131,7 @@ class Sampler:
         trial = self._optuna.ask()
         candidate = self._space.resolve(lambda name, node: _suggest(trial, name, node))
         if self._claim(candidate):
-            return Proposal(candidate, "tpe", trial)
+            return Proposal(candidate, "tpe" if self._is_default else "sampler", trial)
         self._optuna.tell(trial, state=TrialState.FAIL)
         return None
 

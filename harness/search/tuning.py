@@ -62,7 +62,7 @@ class Tuning:
         if not self.fold.score:
             return Tuned(pick, self.trials, self.best)
         pick = yield from self._scored(pick)
-        is_wanted = self.experiment.settings.untuned and not pick.failure
+        is_wanted = self.experiment.settings.untuned and not (pick.failure or pick.recipe.as_given)
         untuned = (yield from self._untuned()) if is_wanted else None
         return Tuned(pick, self.trials, self.best, untuned)
 
@@ -83,7 +83,8 @@ class Tuning:
         return Pick(replace(recipe, **self.finisher.from_options()))
 
     def _search(self, budget: int, on_trial: Callable[[], None]) -> Job[Trial]:
-        sampler = Sampler(self.space, seed_from(self.space.seed, self.fold.repeat, self.fold.fold))
+        seed = seed_from(self.space.seed, self.fold.repeat, self.fold.fold)
+        sampler = Sampler(self.space, seed, self.experiment.sampler)
         while len(self.trials) < budget and not self._has_given_up():
             proposal = sampler.ask(self.best.candidate if self.best else None)
             if proposal is None:
@@ -171,7 +172,7 @@ class Tuning:
         if is_exportable and self.finisher.needs_calibration(recipe):
             splits = self.fold.inner[: len(trial.evidence)]
             return (yield from self._finished(recipe, trial.form, position, splits)).recipe
-        return replace(recipe, **self.finisher.from_evidence(trial.evidence, position))
+        return replace(recipe, **self.finisher.from_evidence(recipe, trial.evidence, position))
 
     def _untuned(self) -> Job[Pick | Failure]:
         """The library's defaults, finished like the winner, so that the gap is the search's own."""

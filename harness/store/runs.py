@@ -42,6 +42,7 @@ COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "score_std": REAL,
         "score_se": REAL,
         "trials": WHOLE,
+        "settings": WHOLE,
         "cpu_seconds": REAL,
         "search_score": REAL,
         **MEASURES,

@@ -44,7 +44,9 @@ class Finisher(ABC):
     def of_blend(self, truth: Truth, outputs: Floats) -> Finish:
         return Finish()
 
-    def from_evidence(self, evidence: Sequence[Evidence], candidate: int) -> Finish:
+    def from_evidence(
+        self, recipe: Wrappings, evidence: Sequence[Evidence], candidate: int
+    ) -> Finish:
         return Finish()
 
     def from_options(self) -> Finish:

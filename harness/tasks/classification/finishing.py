@@ -44,7 +44,9 @@ class ClassFinisher(Finisher):
         """A blend's members are calibrated already, if at all."""
         return Finish(threshold=self.objective.settled_threshold(truth, proba))
 
-    def from_evidence(self, evidence: Sequence[Evidence], candidate: int) -> Finish:
+    def from_evidence(
+        self, recipe: Wrappings, evidence: Sequence[Evidence], candidate: int
+    ) -> Finish:
         return Finish(threshold=self.objective.rough_threshold(evidence, candidate))
 
     def from_options(self) -> Finish:

@@ -11,6 +11,7 @@ import pandas as pd
 from harness.config.options import ReadOptions, Settings
 from harness.data import layout
 from harness.data.conform import conform
+from harness.data.frames import as_frame
 from harness.data.read import Source, read_table
 from harness.data.schema import Schema
 from harness.errors import DataError, quoted
@@ -29,11 +30,13 @@ class NewData:
     settings: Settings
     training: Source | None
 
-    def table(self, data: Data, options: Mapping[str, object]) -> pd.DataFrame:
-        """The data, with its columns typed as in training."""
+    def table(self, data: object, options: Mapping[str, object]) -> pd.DataFrame:
+        """A file, or anything that `as_frame` takes, with its columns typed as in training."""
         given = ReadOptions.parse(options)
-        is_frame = isinstance(data, pd.DataFrame)
-        table, source = (named(data), None) if is_frame else self.read(data, options)
+        if isinstance(data, str | Path):
+            table, source = self.read(data, options)
+        else:
+            table, source = named(as_frame(data)), None
         table = without_missing(table, [*self.schema.missing, *given.missing])
         mark = given.decimal or self._mark_read(table, source)
         table = conform(table, self.schema, mark, given.date_order, self._is_alike(source))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from harness.portable.cells import by_cell, level_names, parse_levels, parse_numbers
 from harness.portable.cells import parse_dates as parse_dates
 from harness.portable.checks import check_dates, check_numbers, check_order
+from harness.portable.inputs import to_frame
 
 # A function, the columns that it reads, and its arguments. A check gives no columns.
 Conversion: TypeAlias = tuple[Callable[..., pd.DataFrame | None], list[str], Mapping[str, object]]
@@ -114,10 +115,10 @@ def without_missing(table: pd.DataFrame, spellings: Sequence[str]) -> pd.DataFra
 
 
 def prepare(
-    table: pd.DataFrame, conversions: Sequence[Conversion], missing: Sequence[str] = ()
+    data: object, conversions: Sequence[Conversion], missing: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Pick columns by name and give each the type that it had in training."""
-    table = named(pd.DataFrame(table)).reset_index(drop=True)
+    table = named(to_frame(data)).reset_index(drop=True)
     absent = {name for _, names, _ in conversions for name in names if name not in table}
     if absent:
         raise ValueError(f"The data lacks these columns: {sorted(absent)}")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from harness.space.declarations import Family, Option, Stage
     from harness.space.facts import Facts
     from harness.space.nodes import SEED, ByTask, Choice, Float, FromData, Int, Step, Sweep, When
+    from harness.tasks.own import Metric
 
 # Imported on first use, so that `harness --help` does not wait for scikit-learn.
 _HOMES = {
@@ -25,6 +26,7 @@ _HOMES = {
     "results.model": "Model",
     "space.declarations": "Family Option Stage",
     "space.facts": "Facts",
+    "tasks.own": "Metric",
     "space.nodes": "SEED ByTask Choice Float FromData Int Step Sweep When",
 }
 
@@ -41,6 +43,7 @@ __all__ = [
     "HarnessError",
     "Int",
     "Leaderboard",
+    "Metric",
     "Model",
     "Option",
     "RunError",

@@ -1,46 +1,58 @@
 """The functions that start, open and compare runs."""
 
 import math
+import re
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from harness.backends.choose import start_backend
 from harness.base.logs import verbosely
+from harness.config.brought import Brought
 from harness.config.options import DEFAULT_MARGIN
+from harness.config.signature import listing_options
 from harness.config.studies import Request, requests_for
 from harness.errors import SettingsError, quoted
 
 if TYPE_CHECKING:
-    import pandas as pd
     from distributed import Client
 
     from harness.results.board import Leaderboard
     from harness.results.comparison import Comparison
 
-Data: TypeAlias = "str | Path | pd.DataFrame"
+TEST_NAME = re.compile(r"(?<![a-z])(test(ing|set)?|hold.?out|val(id(ation)?)?|eval|dev)(?![a-z])")
+TRAIN_NAME = re.compile(r"(?<![a-z])train(ing|set)?(?![a-z])")
 
 
-def run(data: Data, **options: Any) -> "Leaderboard":
+@listing_options
+def run(data: Any, y: Any = None, **options: Any) -> "Leaderboard":
     """Tune and rank the model families on one dataset.
 
-    `data` is a DataFrame, a file or a dataset's name. The options are those of `harness run`, with
-    underscores; `scheduler` may also be a `distributed.Client`.
+    `data` is a file, a dataset's name, a pandas or Polars frame or an Arrow table, with its target
+    named by `target`. Given `y`, it holds the features alone, and may also be an array, a sparse
+    matrix or a list of texts.
+
+    Some options take objects here. `families` takes `(name, estimator)` and `(name, Family)`
+    pairs among the names, `metric` a scorer or a `Metric`, `sampler` one of Optuna's, `test` a
+    table or an `(X, y)` pair, and `scheduler` a `distributed.Client`. With data in memory, an
+    option that names a column, such as `weight` or `group`, may be that column's values instead.
     """
-    client, requests = _requests([data], options)
+    client, requests = _requests([data], options, y)
     if len(requests) > 1:
         raise SettingsError(f"{data} has {len(requests)} datasets. Use harness.run_all for those.")
     (board,) = _boards(requests, client)
     return board
 
 
-def run_all(*data: Data, **options: Any) -> "dict[str, Leaderboard]":
+@listing_options
+def run_all(*data: Any, **options: Any) -> "dict[str, Leaderboard]":
     """Run several datasets, or study files, on one cluster; returns the leaderboards by name."""
     return {board.name: board for board in run_each(*data, **options)}
 
 
-def run_each(*data: Data, **options: Any) -> "Iterator[Leaderboard]":
+def run_each(*data: Any, **options: Any) -> "Iterator[Leaderboard]":
     client, requests = _requests(data, options)
     return _boards(requests, client)
 
@@ -49,19 +61,27 @@ def load(
     run: str | Path | None = None,
     *,
     out: str | Path = "leaderboards",
-    data: "Data | None" = None,
+    data: Any = None,
     search_spaces: str | Path | None = None,
+    families: Any = (),
+    metric: Any = None,
 ) -> "Leaderboard":
     """Open a run by its folder or its dataset's name; by default, the latest.
 
     `data` says where the training data is now, and `search_spaces` gives declarations that the run
-    was made with by someone else.
+    was made with by someone else. A run stores no code, so to fit or score again it may need the
+    `families` and the `metric` that were given to `run` as objects.
     """
     from harness.results.board import Leaderboard
     from harness.store.runs import find_run
     from harness.store.stored import StoredRun
 
-    return Leaderboard(StoredRun(find_run(run, Path(out)), data, search_spaces))
+    _, brought = Brought.split({"families": families, "metric": metric})
+    if not (data is None or isinstance(data, str | Path)):
+        from harness.data.frames import as_frame
+
+        data = as_frame(data)
+    return Leaderboard(StoredRun(find_run(run, Path(out)), data, search_spaces, brought))
 
 
 def compare(
@@ -88,12 +108,13 @@ def write_report(
 
 
 def _requests(
-    data: Sequence[Data], options: dict[str, Any]
+    data: Sequence[Any], options: dict[str, Any], y: Any = None
 ) -> "tuple[Client | None, list[Request]]":
     options = {name: value for name, value in options.items() if value is not None}
     is_client = hasattr(options.get("scheduler"), "submit")
     client = options.pop("scheduler") if is_client else None
-    requests = [request for each in data for request in requests_for(each, options)]
+    options, brought = Brought.split(options)
+    requests = [request for each in data for request in _requests_for(each, y, options, brought)]
     names = [request.name for request in requests]
     if not names:
         raise SettingsError("Name at least one dataset.")
@@ -102,6 +123,42 @@ def _requests(
     if len({(r.settings.workers, r.settings.scheduler) for r in requests}) > 1:
         raise SettingsError("Datasets run on one cluster: give workers and scheduler just once.")
     return client, requests
+
+
+def _requests_for(data: Any, y: Any, options: dict[str, Any], brought: Brought) -> list[Request]:
+    if not isinstance(data, str | Path):
+        from harness.data.given import in_memory
+
+        data, options, brought = in_memory(data, y, options, brought)
+    elif y is not None:
+        raise SettingsError("With a file or a dataset's name, name the target: target=...")
+    return [replace(request, brought=brought) for request in requests_for(data, options)]
+
+
+def _check_all(requests: list[Request]) -> None:
+    """Refuse a mistake in any dataset before fitting the first."""
+    from harness.search.execute import prepare
+
+    columns: dict[frozenset[str], Path] = {}
+    for request in requests:
+        names = frozenset(prepare(request).dataset.table)
+        if isinstance(request.data, Path) and not request.is_declared:
+            _refuse_a_test_set(columns.setdefault(names, request.data), request.data)
+
+
+def _refuse_a_test_set(first: Path, second: Path) -> None:
+    """Two files with the same columns, of which one is named as a part of a split."""
+    for train, test in ((first, second), (second, first)):
+        is_test, is_train = (
+            bool(name.search(this.name.lower()) and not name.search(other.name.lower()))
+            for name, this, other in ((TEST_NAME, test, train), (TRAIN_NAME, train, test))
+        )
+        if is_test or is_train:
+            raise SettingsError(
+                f"{test.name} would be cross-validated by itself, which is no test score. To score "
+                f"on it, use `harness run {train.name} --test {test.name}`. For a leaderboard of "
+                "each, run them one at a time."
+            )
 
 
 def _boards(requests: list[Request], client: "Client | None") -> "Iterator[Leaderboard]":
@@ -113,10 +170,12 @@ def _boards(requests: list[Request], client: "Client | None") -> "Iterator[Leade
         # Imported now, while the workers import too.
         from harness.present.terminal.progress import progress_bar
         from harness.present.terminal.summary import print_summary
+        from harness.results.board import Leaderboard
         from harness.search.execute import execute, prepare
+        from harness.store.stored import StoredRun
 
-        for request in requests[1:]:  # refuse a mistake in any before fitting the first
-            prepare(request)
+        if len(requests) > 1:
+            _check_all(requests)
         for request in requests:
             name, settings, experiment = request.name, request.settings, prepare(request)
             if not settings.quiet:
@@ -126,5 +185,5 @@ def _boards(requests: list[Request], client: "Client | None") -> "Iterator[Leade
             is_hidden = settings.quiet or settings.verbose or settings.workers == 0
             with progress_bar(name, is_hidden) as progress:
                 folder = execute(name, experiment, backend, deadline, progress)
-            yield load(folder)
+            yield Leaderboard(StoredRun(folder, brought=request.brought))
             start = time.monotonic()

@@ -1,10 +1,12 @@
 import json
 import os
+import runpy
 import subprocess
 import sys
 import textwrap
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,8 @@ FAMILIES = [
     *("gaussian_nb", "multinomial_nb", "bernoulli_nb", "knn", "logistic", "tree"),
     *("random_forest", "extra_trees", "gradient_boosting", "lightgbm", "xgboost"),
 ]
+REGRESSORS = ["linear", *(name for name in FAMILIES if not name.endswith(("_nb", "logistic")))]
+TASKS = ["classification", "regression"]
 SMALL_FORESTS = {name: {"n_estimators": 24} for name in ("random_forest", "extra_trees")}
 HARNESS = [sys.executable, "-m", "harness"]
 
@@ -52,6 +56,15 @@ def mixed_table(rows=160, classes=("no", "yes"), seed=0, awkward=False, text=Tru
         )
         table["empty"], table["constant"] = np.nan, 1
     return table.assign(y=np.array(classes)[y])
+
+
+def task_table(task, **options):
+    """`mixed_table`, for regression with a skewed quantity that follows its classes."""
+    table = mixed_table(**options)
+    if task == "classification":
+        return table
+    random = np.random.default_rng(options.get("seed", 0))
+    return table.assign(y=np.exp(random.normal(pd.factorize(table["y"], sort=True)[0], 0.5)))
 
 
 def noise_table(rows, columns, seed=0, share=0.5):
@@ -92,6 +105,14 @@ def params_of(board, family):
 def cli(*arguments, **environment):
     command = [*HARNESS, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+
+
+def run_script(model, *arguments):
+    """Run the exported script in this process, and return what it predicted."""
+    model.export("best.py")
+    with mock.patch("sys.argv", ["best.py", *arguments]):
+        runpy.run_path("best.py", run_name="__main__")
+    return pd.read_csv("predictions.csv")
 
 
 def declare(name, source, folder="models"):

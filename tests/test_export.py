@@ -3,16 +3,14 @@
 import json
 import os
 import pickletools
-import runpy
 import subprocess
 import sys
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import FAMILIES, declare, mixed_table, proba_of
+from helpers import FAMILIES, declare, mixed_table, proba_of, run_script
 
 import harness
 
@@ -76,14 +74,6 @@ def new_rows():
     table = mixed_table(30, seed=5, awkward=True).drop(columns="y")
     table.loc[0, ["level", "b"]] = ["never seen", np.nan]
     return table[table.columns[::-1]].assign(extra=1)
-
-
-def run_script(model, *arguments):
-    """Run the exported script in this process, and return what it predicted."""
-    model.export("best.py")
-    with mock.patch("sys.argv", ["best.py", *arguments]):
-        runpy.run_path("best.py", run_name="__main__")
-    return pd.read_csv("predictions.csv")
 
 
 def test_scripts_predict_what_harness_does_where_it_cannot_be_imported(binary):

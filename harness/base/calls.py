@@ -4,13 +4,16 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
+from types import FunctionType
 from typing import Any, NotRequired, TypeAlias, TypedDict, final
 
 import numpy as np
 
+from harness.base.digest import digest
 from harness.errors import RunError, SettingsError
 
 DECLARED_PREFIX = "harness_declared_"
+GIVEN = "given:"  # begins the path of an object that was handed over in Python
 
 Plain: TypeAlias = bool | int | float | str | None
 Constructor: TypeAlias = Callable[..., Any]
@@ -70,15 +73,26 @@ def path_of(target: Constructor | str) -> str:
         return target
     name, home = getattr(target, "__name__", ""), getattr(target, "__module__", None) or "numpy"
     if getattr(sys.modules.get(home), name, None) is not target or home == "__main__":
-        raise SettingsError(
-            f"A recipe cannot name {target!r}. Use a class or function defined at the top level "
-            "of a module or of the declaration, and write an instance as Step(Class, ...)."
-        )
+        return _given_path(target, name, home)
     if home.startswith(DECLARED_PREFIX):
         return f"{sys.modules[home].__declaration__}:{name}"
     parts = home.split(".")
     homes = (".".join(parts[:length]) for length in range(1, len(parts) + 1))
     return f"{next(h for h in homes if vars(sys.modules[h]).get(name) is target)}.{name}"
+
+
+def _given_path(target: Constructor, name: str, home: str) -> str:
+    """Code that no other process can import has a path only while the user holds it."""
+    if not isinstance(target, type | FunctionType) or home.startswith(DECLARED_PREFIX):
+        raise SettingsError(
+            f"A recipe cannot name {target!r}. Use a class or function defined at the top level "
+            "of a module or of the declaration, and write an instance as Step(Class, ...)."
+        )
+    if isinstance(target, FunctionType) and name == "<lambda>":
+        code = target.__code__
+        numbers = [each for each in code.co_consts if isinstance(each, int | float | str)]
+        name = f"lambda_{digest(code.co_names, numbers)[:6]}"
+    return f"{GIVEN}{name}"
 
 
 def imported(path: str) -> Constructor:
@@ -127,6 +141,10 @@ def arguments(node: Call) -> tuple[list[Node], dict[str, Node]]:
     if "memory" in node["params"]:  # a Pipeline would load pickles from there
         raise RunError("A recipe may not set `memory`.")
     return node.get("args", []), node["params"]
+
+
+def given_in(node: object) -> list[str]:
+    return [path for path in dict.fromkeys(paths_in(node)) if path.startswith(GIVEN)]
 
 
 def paths_in(node: object) -> Iterator[str]:

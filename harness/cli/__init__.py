@@ -7,6 +7,7 @@ import click
 
 from harness.base.versions import RELEASE
 from harness.cli import cache, delivering, reading, running
+from harness.config.options import called_here
 from harness.errors import HarnessError
 
 
@@ -35,6 +36,8 @@ def main() -> None:
         cli.main(prog_name="harness", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
+    except click.NoSuchOption as error:
+        _fail(called_here(error.option_name) or error.format_message(), 2)
     except click.ClickException as error:
         _fail(error.format_message(), 2)
     except click.Abort:

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from harness.base.blame import FamilyFault
 from harness.base.calls import Call, Plain
 from harness.config.options import Settings, TaskName
+from harness.config.paths import builtin_folder
 from harness.data.dataset import Dataset, load_dataset
 from harness.errors import HarnessError, SettingsError
 from harness.evaluate.evaluator import Evaluator
@@ -27,14 +28,19 @@ from harness.recipe.source import SourceWriter
 from harness.search.experiment import Experiment
 from harness.search.shortcuts import search_form
 from harness.space.candidate import Candidate
-from harness.space.catalog import Catalog, Declaration, own_declarations
+from harness.space.catalog import Catalog
 from harness.space.declarations import Family
+from harness.space.files import FOLDERS, Declaration, declarations_in, own_declarations
+from harness.space.metrics import own_metric
 from harness.space.nodes import Choice
 from harness.space.overrides import parameter_names
 from harness.space.space import Space
 from harness.space.traversal import NotApplicable, Picker
+from harness.tasks.adopting import adopt, columns_read_by, task_implied_by
+from harness.tasks.classification.target import Classes
 
 ROWS = 150
+NEEDS_DATA = "it reads your own columns: try it with `harness run --trials 1 --workers 0`"
 # A sweep may differ from a refit by ties and by the order of random draws, but not by much.
 SWEEP_TOLERANCE = 0.08
 PICKERS: dict[str, Picker] = {
@@ -48,6 +54,10 @@ PICKERS: dict[str, Picker] = {
 
 class Breach(Exception):
     """A promise that a declaration does not keep."""
+
+
+class Unchecked(Exception):
+    """Why a declaration cannot be checked here."""
 
 
 def require(holds: object, promise: str) -> None:
@@ -151,7 +161,9 @@ def family_faults(own: list[Declaration], name: str) -> list[str]:
     if name in catalog.broken:
         return [catalog.broken[name]]
     if library := catalog.families[name].absent_library:
-        return [f"{library} is not installed"]
+        raise Unchecked(f"{library} is not installed")
+    if catalog.families[name].raw:
+        raise Unchecked(NEEDS_DATA)
     named = {key for change in catalog.families[name].first or () for key in change}
     faults = [
         f"`first` sets {key!r}, which it lacks" for key in named - parameter_names(catalog, name)
@@ -183,26 +195,49 @@ def stage_faults(own: list[Declaration], name: str) -> list[str]:
     ]
 
 
+def metric_faults(own: list[Declaration], name: str) -> list[str]:
+    metric = own_metric(name, None, own)
+    assert metric
+    if columns_read_by(given := metric.source.load(), ["any"]):
+        raise Unchecked(NEEDS_DATA)
+    dataset = sample("text", task_implied_by(given) or "classification")
+    target = dataset.schema.target
+    if isinstance(target, Classes):  # scorers take the label 1 for positive
+        target = replace(target, classes=[0, 1])
+    try:
+        adopt(given, name, "", target, dataset.truth())
+    except SettingsError as error:
+        return [str(error)]
+    return []
+
+
 def _declaration_of(file: Path) -> Declaration:
     declaration = Declaration.read(file, "models")
     try:
         nodes = ast.walk(ast.parse(declaration.source))
     except SyntaxError as error:
         raise SettingsError(f"{file} is not valid Python: {error}") from error
-    is_stage = any(isinstance(node, ast.Name) and node.id == "stage" for node in nodes)
-    return replace(declaration, folder="preprocessing") if is_stage else declaration
+    names = {node.id for node in nodes if isinstance(node, ast.Name)}
+    folders = [folder for folder, (variable, _) in FOLDERS.items() if variable in names]
+    return replace(declaration, folder=folders[0]) if folders else declaration
 
 
-def checks_for(file: Path | None) -> Iterator[tuple[str, list[str]]]:
-    """Each declaration's name and faults: a file's, else the user's own, else the built-in ones."""
+def checks_for(file: Path | None) -> Iterator[tuple[str, list[str] | str]]:
+    """Each declaration's name and faults, or why it cannot be checked.
+
+    That is a file's, else the user's own, else the built-in ones.
+    """
     home = file.resolve().parents[1] if file else Path("search_spaces")
     own = own_declarations(None, home.parent) if home.name == "search_spaces" else []
+    chosen: list[Declaration]
     if file:
         chosen = [_declaration_of(file)]
         own += chosen
     else:
-        catalog = Catalog.load(own)
-        chosen = catalog.own or list(catalog.declarations.values())
+        chosen = own or declarations_in(builtin_folder("search_spaces"), is_builtin=True)
+    checks = {"models": family_faults, "preprocessing": stage_faults, "metrics": metric_faults}
     for each in chosen:
-        faults = family_faults if each.folder == "models" else stage_faults
-        yield f"{each.folder}/{each.name}.py", faults(own, each.name)
+        try:
+            yield f"{each.folder}/{each.name}.py", checks[each.folder](own, each.name)
+        except Unchecked as reason:
+            yield f"{each.folder}/{each.name}.py", str(reason)

@@ -2,6 +2,8 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +41,19 @@ def _model(
     return model if trial is None else model.trial(trial)
 
 
+def _reading(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes the options for reading a file out of a command's."""
+    return given({name: options.pop(name) for name in ReadOptions.model_fields})
+
+
+@contextmanager
+def _warnings_as_notes() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as doubts:
+        yield
+    for doubt in doubts:
+        click.echo(f"Note: {doubt.message}", err=True)
+
+
 def _print_reproduction(reproduction: "Reproduction") -> None:
     from harness.present.terminal.console import console, plain, print_table
 
@@ -67,7 +82,12 @@ def reproduce(**options: Any) -> None:
 
 @click.command()
 @click.argument("run")
-@click.option("-o", "--output", type=FILE, help="The script to write (default: print it).")
+@click.option(
+    "-o",
+    "--output",
+    type=FILE,
+    help="A script, or a .pkl for the fitted model (default: print the script).",
+)
 @family_option
 @trial_option
 @click.option("--fold", type=int, metavar="K", help="The recipe chosen in an outer fold.")
@@ -75,7 +95,7 @@ def reproduce(**options: Any) -> None:
 @refit_option
 @run_options
 def export(output: Path | None, fold: int | None, repeat: int, **options: Any) -> None:
-    """Write a recipe as a plain scikit-learn script."""
+    """Write a recipe as a plain scikit-learn script, or its fitted model as a pickle."""
     if fold is not None and options["trial"] is not None:
         raise click.UsageError("--trial counts in the final search, so it cannot go with --fold.")
     model = _model(**options)
@@ -99,14 +119,12 @@ def predict(new: str, output: Path | None, **options: Any) -> None:
     """Score the rows of NEW with the final recipe, fitted on all training rows."""
     from harness.portable.readers import write_csv
 
-    reading = given({name: options.pop(name) for name in ReadOptions.model_fields})
+    reading = _reading(options)
     model = _model(**options)
     if output is not None:
         model.run.origin.refuse_overwriting(output, new)
-    with warnings.catch_warnings(record=True) as doubts:
+    with _warnings_as_notes():
         answers = model.predict(new, **reading)
-    for doubt in doubts:
-        click.echo(f"Note: {doubt.message}", err=True)
     if output is None:
         click.echo(write_csv(answers), nl=False)
         return
@@ -115,3 +133,37 @@ def predict(new: str, output: Path | None, **options: Any) -> None:
     else:
         write_csv(answers, output)
     click.echo(f"Wrote {len(answers):,} predictions of {model.family} to {output}", err=True)
+
+
+@click.command(cls=GroupedCommand)
+@click.argument("run")
+@click.argument("labelled")
+@family_option
+@run_options
+@with_options(ReadOptions)
+def score(labelled: str, **options: Any) -> None:
+    """Score the final model on LABELLED, a file that has the target."""
+    from harness.present.terminal.console import console, plain, print_table
+
+    reading = _reading(options)
+    model = _model(**options)
+    with _warnings_as_notes():
+        scored = model.scored_on(labelled, reading)
+    for note in scored.notes:
+        click.echo(f"Note: {note}", err=True)
+    metric, (low, high) = model.run.metric.name, scored.interval
+    headline = (
+        f"{model.family} on {scored.dataset.y.size:,} rows of {Path(labelled).name}: {metric} "
+        f"{_digits(scored.scores[metric])} (95% interval {_digits(low)} to {_digits(high)})"
+    )
+    console().print(plain(headline), style="bold")
+    nested = model.run.row(model.family)
+    before = {name: nested.get(name) for name in scored.scores.index} | {metric: nested["score"]}
+    rows = [(name, _digits(value), _digits(before[name])) for name, value in scored.scores.items()]
+    print_table("", ["Metric", ">This file", ">Nested validation"], rows)
+
+
+def _digits(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:.4f}" if 0.01 <= abs(value) < 1e4 or not value else f"{value:.6g}"

@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,12 +13,8 @@ from harness.cli.options import (
     given,
     with_options,
 )
-from harness.config.options import GROUPS
-
-if TYPE_CHECKING:
-    pass
-
 from harness.cli.reading import print_board
+from harness.config.options import GROUPS
 
 
 @click.command(cls=GroupedCommand)
@@ -55,7 +51,8 @@ def inspect(data: tuple[str, ...], **options: Any) -> None:
 def list_(family: str | None, search_spaces: Path | None) -> None:
     """List the families, stages, datasets and metrics, or one FAMILY's parameters."""
     from harness.present.terminal.listing import print_listing
-    from harness.space.catalog import Catalog, own_declarations
+    from harness.space.catalog import Catalog
+    from harness.space.files import own_declarations
 
     print_listing(Catalog.load(own_declarations(search_spaces), [family] if family else []), family)
 
@@ -70,6 +67,9 @@ def check(file: Path | None) -> None:
 
     has_passed = True
     for name, faults in checks_for(file):
+        if isinstance(faults, str):
+            click.echo(f"skip  {name}: {faults}")
+            continue
         click.echo(f"{'FAIL' if faults else 'ok  '}  {name}")
         click.echo("".join(f"        {fault}\n" for fault in faults), nl=False)
         has_passed &= not faults

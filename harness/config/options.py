@@ -24,6 +24,32 @@ CLASS_OPTIONS = (
 )
 REFERENCE_ROWS = ("auto", "blend", "baseline")
 
+# What other libraries call our options.
+SYNONYMS = {
+    **dict.fromkeys(["cv", "n_splits", "n_folds"], "folds"),
+    **dict.fromkeys(["scoring", "eval_metric"], "metric"),
+    **dict.fromkeys(["n_trials", "n_iter"], "trials"),
+    **dict.fromkeys(["time_budget", "timeout"], "time_limit"),
+    **dict.fromkeys(["sample_weight", "weights"], "weight"),
+    **dict.fromkeys(["models", "estimators", "estimator_list"], "families"),
+    **dict.fromkeys(["param_grid", "param_distributions"], "space"),
+    "n_jobs": "workers",
+    "random_state": "seed",
+    "n_repeats": "repeats",
+    "groups": "group",
+    "label": "target",
+    "pos_label": "positive",
+}
+
+
+def called_here(name: str) -> str | None:
+    """The message for an option by another library's name."""
+    ours = SYNONYMS.get(name.lstrip("-").replace("-", "_"))
+    if ours is None:
+        return None
+    ours = f"--{ours.replace('_', '-')}" if name.startswith("-") else ours
+    return f"Unknown option {name!r}. Here it is called {ours!r}."
+
 
 def _as_list(value: object) -> object:
     return [value] if isinstance(value, str | int | Path) else value
@@ -62,7 +88,8 @@ class Options(BaseModel):
         name = ".".join(map(str, fault["loc"]))
         if fault["type"] == "extra_forbidden":
             owner = cls if len(fault["loc"]) == 1 else Feature
-            raise SettingsError(unknown("option", fault["loc"][-1], owner.model_fields))
+            name = str(fault["loc"][-1])
+            raise SettingsError(called_here(name) or unknown("option", name, owner.model_fields))
         if fault["type"] == "value_error":
             reason = str(fault["ctx"]["error"])
             raise SettingsError(f"{name}: {reason}" if len(fault["loc"]) > 1 else reason)
@@ -132,6 +159,7 @@ class SplitOptions(Options):
     repeats: int = option(1, "R", "Repeats of the outer folds.", ge=1, le=100)
     fold_column: Name | None = option(None, "COL", "Take the outer folds from a column.")
     split_column: Name | None = option(None, "COL", "Take one train/test split from a column.")
+    test: Path | None = option(None, "FILE", "Also score each final model on this labelled file.")
     group: Name | None = option(None, "COL", "Keep rows with the same value in one fold.")
     time: Name | None = option(None, "COL", "Train only on rows earlier than those scored.")
     rows: Literal["auto", "ordered", "independent"] = option(
@@ -157,7 +185,11 @@ class SplitOptions(Options):
 class SearchOptions(Options):
     """Search"""
 
-    metric: str | None = option(None, "NAME", "What to optimise: {metrics}.")
+    metric: str | None = option(
+        None,
+        "NAME",
+        "What to optimise (default: auc or rmse): {metrics}, a scorer's name, or your own.",
+    )
     families: Names = option(
         [], "A,B", "The families to rank (default: the quick usual ones), or all."
     )

@@ -2,16 +2,17 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from harness.config.brought import Brought
 from harness.config.options import Settings
-from harness.config.paths import builtin_folder, is_named_source, uncompressed
+from harness.config.paths import builtin_folder, is_named_source, refuse_remote, uncompressed
 from harness.errors import SettingsError, unknown
 
 ALIASES = {"20newsgroups": "newsgroups:all"}
-PATH_OPTIONS = ("out", "search_spaces")
+PATH_OPTIONS = ("out", "search_spaces", "test")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Request:
     data: Any
     settings: Settings
     home: Path
+    is_declared: bool = False  # in a study's or a dataset's file
+    brought: Brought = field(default_factory=Brought)
 
 
 def declared_datasets(home: Path) -> dict[str, Path]:
@@ -56,19 +59,16 @@ def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 def requests_for(data: Any, options: Mapping[str, Any], home: Path = Path()) -> list[Request]:
     """Later options win: a dataset's file, a study's top level, its entry, then the caller."""
     if not isinstance(data, str | Path):
-        if not hasattr(data, "iloc") or data.ndim != 2:
-            raise SettingsError(
-                f"Give a pandas DataFrame, a path or a dataset's name, not {type(data).__name__}."
-            )
         return [_request("data", data, options, home)]
+    refuse_remote(str(data))
     data = ALIASES.get(str(data), str(data))
     path, declared = home / Path(data).expanduser(), declared_datasets(home)
     if is_named_source(data):
         return [_request(data.replace(":", "_"), data, options, home)]
     if data in declared and not path.is_file():
-        return _from_toml(declared[data], options, home)
+        return _declared(declared[data], options, home)
     if path.suffix.lower() == ".toml" and path.is_file():
-        return _from_toml(path, options, path.parent)
+        return _declared(path, options, path.parent)
     if not path.exists():
         is_bare = not path.suffix and len(Path(data).parts) == 1
         nearby = [each.name for each in path.parent.glob("*") if each.suffix == path.suffix]
@@ -83,6 +83,10 @@ def requests_for(data: Any, options: Mapping[str, Any], home: Path = Path()) -> 
 def _request(name: str, data: Any, options: Mapping[str, Any], home: Path) -> Request:
     settings = Settings.parse(options)
     return Request(settings.name or name, data, settings, home)
+
+
+def _declared(path: Path, options: Mapping[str, Any], home: Path) -> list[Request]:
+    return [replace(request, is_declared=True) for request in _from_toml(path, options, home)]
 
 
 def _from_toml(path: Path, options: Mapping[str, Any], home: Path) -> list[Request]:

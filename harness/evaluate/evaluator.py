@@ -72,28 +72,37 @@ class Evaluator:
         fit, parts = assignment.fit, assignment.parts
         features = self.preprocessor.features(fit.recipe, fit.train, parts, is_search=False)
         truth, calls = self.truth[fit.train.index], model_call(fit.recipe, self.context.schema)
-        options = weight_options(truth.weights, fit.recipe.weights)
+        options = weight_options(truth.weights, fit.recipe.weights, fit.recipe.weights_key)
+        y = self.estimators.fitted_on(truth.y, fit.recipe)
         with family_code():
             start = time.thread_time()
-            model = self.registry.build(calls).fit(features.train, truth.y, **options)
+            model = self.registry.build(calls).fit(features.train, y, **options)
             middle = time.thread_time()
             answers = [self.target.outputs(model, X, truth.y) for X in features.scored]
         fit_seconds = features.fit_seconds + middle - start
         predict_seconds = features.transform_seconds + time.thread_time() - middle
         return [
             replace(
-                self._outcome(self.truth[rows.index], [_checked(outputs, rows)]),
+                self._outcome(fit.recipe, self.truth[rows.index], [_checked(outputs, rows)]),
                 fit_seconds=fit_seconds,
                 predict_seconds=predict_seconds,
             )
             for rows, outputs in zip(parts, answers, strict=True)
         ]
 
-    def _outcome(self, truth: Truth, candidates: list[Floats]) -> Outcome:
+    def _outcome(self, recipe: Recipe, truth: Truth, candidates: list[Floats]) -> Outcome:
         outputs = np.array(candidates)
         if not np.isfinite(outputs).all():
             return Outcome(error="it predicted NaN or infinite values")
-        return Outcome(self.objective.evidence(truth, outputs), outputs)
+        keeps_decisions = recipe.as_given and self.objective.leaves_decisions
+        judged = self.objective.decided(outputs, None) if keeps_decisions else outputs
+        try:
+            evidence = self.objective.evidence(truth, judged)
+        except FamilyFault as fault:
+            return Outcome(error=f"the metric raised {fault.reason}", traceback=fault.traceback)
+        if not np.isfinite(evidence).all():
+            return Outcome(error="the metric is NaN or infinite on its predictions")
+        return Outcome(evidence, outputs)
 
     def _by_shortcut(self, assignment: Assignment, shortcut: Shortcut) -> list[Outcome]:
         try:
@@ -121,7 +130,8 @@ class Evaluator:
             if all(curve.has_stopped for curve in curves):
                 break
         outcomes = [
-            self._outcome(curve.truth, curve.carried(len(shortcut.grid))) for curve in curves
+            self._outcome(fit.recipe, curve.truth, curve.carried(len(shortcut.grid)))
+            for curve in curves
         ]
         return [replace(each, outputs=self.target.compact(each.outputs)) for each in outcomes]
 
@@ -151,7 +161,7 @@ class Evaluator:
             return self.cache.get(name, make, hidden_bytes=size_of(features.train) // 4)
 
         with family_code():
-            options = weight_options(truth.weights, recipe.weights)
+            options = weight_options(truth.weights, recipe.weights, recipe.weights_key)
             bare = self.estimators.bare_fit(recipe, build, features.train, truth.y, options)
             settings = [{name: build(value) for name, value in each.items()} for each in grid]
             sweep = self.registry[via] if via else sweeps.refit

@@ -137,10 +137,12 @@ class Preprocessor:
 
     def _table(self, recipe: Recipe, rows: Rows, is_search: bool) -> Matrix:
         """The pipeline's first step, which learns nothing and so is the same for every recipe."""
+        if recipe.entry:
+            return self.context.rows(rows)
         if is_search and not recipe.frames:
             return rows.index[:, None]
-        table, schema = self.context.table, self.context.schema
-        return self.cache.get(rows.key, lambda: schema.prepare(table.iloc[rows.index]))
+        context = self.context
+        return self.cache.get(rows.key, lambda: context.schema.prepare(context.rows(rows)))
 
     def _fit(self, recipe: Recipe, train: Rows, is_search: bool) -> tuple[Pipeline, Matrix, float]:
         context = self.context

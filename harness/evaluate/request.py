@@ -11,6 +11,8 @@ from harness.base.arrays import Floats, Ints
 from harness.base.calls import Node
 from harness.base.digest import digest
 from harness.data.dataset import Dataset
+from harness.data.labelled import truth_of
+from harness.data.raw import raw_roles
 from harness.data.schema import Schema
 from harness.data.splits.rows import Rows
 from harness.evaluate.sample import sample_rows
@@ -31,11 +33,21 @@ class Context:
     objective: Objective
     catalog: Catalog
     seed: int
+    test: pd.DataFrame | None = None  # its rows are numbered on from the table's
 
     @classmethod
     def of(cls, dataset: Dataset, objective: Objective, catalog: Catalog, seed: int) -> "Context":
-        table, truth = dataset.table[dataset.schema.inputs], dataset.truth(objective.metric.columns)
+        names = dataset.schema.inputs
+        if any(family.raw for family in catalog.families.values()):
+            names = list(dict.fromkeys([*names, *(role.name for role in raw_roles(dataset))]))
+        table, truth = dataset.table[names], truth_of(dataset, objective.metric.columns)
         return cls(table, truth, dataset.groups, dataset.schema, objective, catalog, seed)
+
+    def rows(self, rows: Rows) -> pd.DataFrame:
+        index, size = rows.index, len(self.table)
+        if self.test is not None and index[0] >= size:
+            return self.test.iloc[index - size]
+        return self.table.iloc[index]
 
     def sample(self, rows: Rows, size: int | None) -> Rows:
         if size is None or len(rows) <= size:

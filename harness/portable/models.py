@@ -47,6 +47,17 @@ class LabelEncoded(Wrapper):
         return np.asarray(self.estimator_.predict_proba(X), dtype=float)
 
 
+class Around(Wrapper):
+    """Fits another model as it is."""
+
+    def __init__(self, estimator: BaseEstimator) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: ArrayLike, y: ArrayLike, **options: ArrayLike) -> Self:
+        self.classes_, self.estimator_ = np.unique(y), clone(self.estimator).fit(X, y, **options)
+        return self
+
+
 def from_margins(margins: ArrayLike) -> NDArray[np.float64]:
     """Shares in the order of a decision function. Wide margins are damped, so that none tie."""
     values = np.arcsinh(np.asarray(margins, dtype=float))
@@ -54,7 +65,7 @@ def from_margins(margins: ArrayLike) -> NDArray[np.float64]:
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
-class Margins(LabelEncoded):
+class Margins(Around):
     """Gives a model with only a decision function probabilities, for a calibration to correct."""
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:

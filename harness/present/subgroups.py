@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 from harness.base.arrays import Floats, Ints, Mask
+from harness.base.blame import FamilyFault
 from harness.errors import RunError, unknown
 from harness.portable.columns import parse_dates
 from harness.present.luck import known_units
@@ -26,7 +28,7 @@ def by_subgroup(run: StoredRun, column: str, family: str | None = None) -> pd.Da
     """A row for each subgroup and family. The score is null where the metric has no meaning."""
     run.row(family)  # refuses a family, or a run, without a result
     families = [family] if family else list(run.table["family"][run.table["status"] == "ok"])
-    folds = scored_folds(run)
+    folds = scored_folds(run, with_columns=True)
     scored = np.unique(np.concatenate([fold.rows for fold in folds]))
     levels = _levels(_column(run, column).loc[scored])
     repeats = [
@@ -136,11 +138,14 @@ class _Pooled:
     def _has_meaning(self, within: Mask) -> bool:
         """Whether a flawless model would score as such: with one class, AUC does not."""
         ideal = self.objective.target.ideal_outputs
-        with warnings.catch_warnings(action="ignore"):
+        own = overall = np.array(np.nan)
+        with warnings.catch_warnings(action="ignore"), suppress(FamilyFault):
             own, overall = (
                 self.objective.score(t, ideal(t.y)) for t in (self.truth[within], self.truth)
             )
-        return bool(np.isclose(own, overall))
+        return bool(
+            np.isfinite(own) if self.objective.metric.has_units else np.isclose(own, overall)
+        )
 
 
 def _units(run: StoredRun, fold: ScoredFold) -> Ints:

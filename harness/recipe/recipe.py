@@ -12,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from harness.base.calls import Call, Node, call, encode, local, tuples
 from harness.data.schema import Schema
-from harness.portable.columns import prepare
+from harness.portable.entry import Prepare
 from harness.portable.frames import Categories, Framed, as_array, with_frames
 from harness.portable.weights import WeightedPipeline
 from harness.tasks.fitting import estimators_for
@@ -44,6 +44,7 @@ class Recipe:
 
     `frames` lists the slots, and perhaps the `model`, that are given data frames. A blend has
     `members` in place of a model. `weights` says how its model gets the rows' weights, if at all.
+    With an `entry`, that step alone comes before the model. One `as_given` is a user's, untuned.
     """
 
     family: str
@@ -53,12 +54,15 @@ class Recipe:
     dropped: list[str] = field(default_factory=list)
     sparse: bool = False
     frames: list[str] = field(default_factory=list)
+    entry: Call | None = None
     as_given: bool = False
+    own_decisions: bool = False
     integer_labels: bool = False
     margins: bool = False
     rebalance: Call | None = None
     rescale: Call | None = None
     weights: Literal["relative", "given"] | None = None
+    weights_key: str = ""
     calibration: dict[str, float] | None = None
     threshold: float | None = None
     members: list[Member] = field(default_factory=list)
@@ -81,6 +85,16 @@ class Recipe:
         return self.model
 
     @property
+    def has_own_labels(self) -> bool:
+        """A user's estimator may name the labels, as `class_weight` does."""
+        return bool(self.as_given or self.entry) and not self.integer_labels
+
+    @property
+    def parts(self) -> "list[Recipe]":
+        """A blend's members, or else itself."""
+        return [Recipe(**each["recipe"]) for each in self.members] or [self]
+
+    @property
     def fitted_parts(self) -> dict[str, object]:
         """All that a fit's outputs depend on."""
         return {k: v for k, v in vars(self).items() if k not in ("params", "threshold")}
@@ -88,7 +102,14 @@ class Recipe:
     @property
     def preprocessing(self) -> list[object]:
         """All that its features depend on."""
-        return [self.family == BASELINE, self.steps, self.dropped, self.sparse, self.frames]
+        return [
+            self.family == BASELINE,
+            self.steps,
+            self.dropped,
+            self.sparse,
+            self.frames,
+            self.entry,
+        ]
 
     def with_model(self, changes: dict[str, Node]) -> "Recipe":
         params = self.estimator["params"] | changes
@@ -123,10 +144,7 @@ def _prepare_call(schema: Schema) -> Node:
         for convert, names, options in schema.conversions
     ]
     named: Node = {"name": "CONVERSIONS", "value": tuples(*conversions)}
-    arguments: list[list[Node]] = [["conversions", named]]
-    if schema.missing:
-        arguments.append(["missing", schema.missing])
-    return local("typed", call(FunctionTransformer, encode(prepare), kw_args={"dict": arguments}))
+    return call(Prepare, named, **({"missing": schema.missing} if schema.missing else {}))
 
 
 def _framed_steps(block: Block) -> Sequence[Node]:
@@ -139,7 +157,7 @@ def _framed_steps(block: Block) -> Sequence[Node]:
 def _feature_steps(
     recipe: Recipe, schema: Schema, stand_in: StandIn | None = None
 ) -> list[tuple[str, Node]]:
-    if recipe.family == BASELINE or recipe.members:
+    if recipe.family == BASELINE or recipe.members or recipe.entry:
         return []
 
     def parts_of(block: Block) -> tuple[Sequence[Node], Node]:
@@ -162,7 +180,8 @@ def _feature_steps(
 
 def features_call(recipe: Recipe, schema: Schema, stand_in: StandIn | None = None) -> Call:
     """The pipeline between `prepare` and its model."""
-    steps = _feature_steps(recipe, schema, stand_in) or [("columns", call(FunctionTransformer))]
+    first = recipe.entry or call(FunctionTransformer)
+    steps = _feature_steps(recipe, schema, stand_in) or [("columns", first)]
     return call(Pipeline, tuples(*steps))
 
 
@@ -172,24 +191,36 @@ def model_call(recipe: Recipe, schema: Schema) -> Node:
     return estimators_for(schema.target).finished_model(local("model", model), recipe)
 
 
+def _entry(recipe: Recipe, schema: Schema) -> list[tuple[str, Node]]:
+    """Members that need different first steps each bring their own."""
+    if recipe.members and any(part.entry for part in recipe.parts):
+        return []
+    return [("prepare", local("raw", recipe.entry) if recipe.entry else _prepare_call(schema))]
+
+
 def _blend(recipe: Recipe, schema: Schema) -> Call:
-    pipelines = []
-    for member in (Recipe(**each["recipe"]) for each in recipe.members):
+    estimators, pipelines = estimators_for(schema.target), list[tuple[str, Node]]()
+    for member in recipe.parts:
+        first = [] if _entry(recipe, schema) else _entry(member, schema)
+        last = estimators.member(model_call(member, schema), member)
         name = re.sub(r"[\W_]+", "_", f"with_{member.family}").strip("_")
-        pipelines.append((name, local(name, _pipeline(member, schema, []))))
-    weights = [each["weight"] for each in recipe.members]
-    return estimators_for(schema.target).average(tuples(*pipelines), weights)
+        name += f"_{len(pipelines)}" if name in dict(pipelines) else ""
+        pipelines.append((name, local(name, _pipeline(member, schema, first, last))))
+    return estimators.average(tuples(*pipelines), [each["weight"] for each in recipe.members])
 
 
-def _pipeline(recipe: Recipe, schema: Schema, first: list[tuple[str, Node]]) -> Call:
-    steps = tuples(*first, *_feature_steps(recipe, schema), ("model", model_call(recipe, schema)))
-    if (weight := schema.target.weight) is None:
+def _pipeline(
+    recipe: Recipe, schema: Schema, first: list[tuple[str, Node]], last: Node, **weight: Node
+) -> Call:
+    steps = tuples(*first, *_feature_steps(recipe, schema), ("model", last))
+    if schema.target.weight is None:
         return call(Pipeline, steps)
-    where: dict[str, Node] = vars(weight) if first else {}  # a blend hands its members the weights
-    return call(WeightedPipeline, steps, use=recipe.weights, **where)
+    route = {"key": recipe.weights_key} if recipe.weights_key else {}
+    return call(WeightedPipeline, steps, use=recipe.weights, **route, **weight)
 
 
 def pipeline_call(recipe: Recipe, schema: Schema) -> Call:
     """The whole estimator, from a table as saved to the original labels."""
-    pipeline = _pipeline(recipe, schema, [("prepare", _prepare_call(schema))])
-    return estimators_for(schema.target).finished_pipeline(pipeline, recipe)
+    last = estimators_for(schema.target).delivered(model_call(recipe, schema), recipe)
+    weight = vars(schema.target.weight) if schema.target.weight else {}
+    return _pipeline(recipe, schema, _entry(recipe, schema), last, **weight)

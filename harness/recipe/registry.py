@@ -1,15 +1,18 @@
 """The only way from a call tree to running code."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from harness.base.calls import Constructor, Node, arguments, imported, path_of
-from harness.errors import RunError
-from harness.portable import columns, frames
+from harness.base.calls import GIVEN, Constructor, Node, arguments, imported, path_of
+from harness.errors import RunError, SettingsError
+from harness.portable import columns, entry, frames, given
 from harness.portable.weights import WeightedPipeline
 from harness.tasks import fitting
 
@@ -17,32 +20,56 @@ from harness.tasks import fitting
 STRUCTURE = (
     *(ColumnTransformer, FunctionTransformer, Pipeline, WeightedPipeline, make_pipeline),
     *(frames.Categories, frames.Framed, frames.as_array, frames.with_frames),
+    *(entry.Prepare, given.RawColumns, given.with_params),
     *fitting.STRUCTURE,
     *columns.CONVERTERS,
 )
-# What stored recipes name, and no declaration does.
-STORED = ("sklearn.decomposition.PCA", "sklearn.decomposition.TruncatedSVD")
 
 
 class Registry:
-    """The classes and functions that declarations use. A recipe can name nothing else."""
+    """The classes and functions that declarations use, and scikit-learn's own estimators.
 
-    def __init__(self, allowed: Iterable[Constructor | str]) -> None:
+    A recipe can name nothing else.
+    """
+
+    def __init__(
+        self, allowed: Iterable[Constructor | str], given: Mapping[str, Any] | None = None
+    ) -> None:
         """One that is given by its path is imported only when a recipe uses it."""
-        everything = [*STRUCTURE, *STORED, *allowed]
-        self.by_path = {path_of(each): each for each in everything if not isinstance(each, str)}
-        self._deferred = {each for each in everything if isinstance(each, str)}
+        self.by_path: dict[str, Any] = dict(given or {})
+        self._deferred: set[str] = set()
+        for each in (*STRUCTURE, *allowed):
+            if isinstance(each, str):
+                self._deferred.add(each)
+                continue
+            path = path_of(each)
+            if self.by_path.setdefault(path, each) is not each and path.startswith(GIVEN):
+                raise SettingsError(
+                    f"Two different classes or functions are called {path.removeprefix(GIVEN)}. "
+                    "Give each its own name."
+                )
 
     def __getitem__(self, path: str) -> Constructor:
-        if path in self.by_path:
-            return self.by_path[path]
-        if path not in self._deferred:
+        if path not in self.by_path:
+            self.by_path[path] = self._imported(path)
+        found: Constructor = self.by_path[path]
+        return found
+
+    def _imported(self, path: str) -> Constructor:
+        if path.startswith(GIVEN):
+            raise RunError(
+                f"This model uses {path.removeprefix(GIVEN)!r}, an object that was given in "
+                "Python, and a run stores no code. Give it again, as you did for the run: "
+                "harness.load(run, families=[(name, model)])."
+            )
+        if path not in self._deferred and not _is_estimator_of_sklearn(path):
             raise RunError(
                 f"The recipe names {path!r}, which no installed declaration uses. If you trust "
-                "the declarations that it was made with, give their folder with --search-spaces."
+                "the declarations that it was made with, give their folder with --search-spaces, "
+                "or give a model from Python again with harness.load(run, families=[...])."
             )
         try:
-            return self.by_path.setdefault(path, imported(path))
+            return imported(path)
         except Exception as error:  # a broken install raises whatever its code happens to
             raise RunError(f"{path} does not load: {type(error).__name__}: {error}") from error
 
@@ -63,3 +90,11 @@ class Registry:
         if "dict" in node:
             return dict(self.build(node["dict"]))
         return self.build(node["value"])
+
+
+def _is_estimator_of_sklearn(path: str) -> bool:
+    if not re.fullmatch(r"sklearn(\.[a-z_]+){1,2}\.[A-Z]\w+", path) or ".test" in path:
+        return False
+    with suppress(ImportError, AttributeError):
+        return isinstance(found := imported(path), type) and issubclass(found, BaseEstimator)
+    return False

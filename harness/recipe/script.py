@@ -122,9 +122,9 @@ def render_script(
     parts = _reading_parts(writer, training) | _hold_out_parts(writer, training.split_column)
     calls = pipeline_call(recipe, training.schema)
     parts["build_pipeline"] = writer.function("build_pipeline", calls)
-    pickler = saving.ClosurePickler if writer.names.has_declared_code else saving.SourcePickler
-    parts["pickler"] = writer.names.name_of(pickler)
-    parts["conversions"] = writer.constants.pop("CONVERSIONS")
+    parts["pickler"] = _pickler(writer)
+    last = [writer.constants.pop("CONVERSIONS", ""), *writer.embedded.values()]
+    parts["conversions"] = "\n".join(filter(None, last))
     used = {"sklearn", "pandas", *packages_of(paths_in(calls))} - {"harness"}
     versions = [f"{name} {v}" for name, v in libraries.items() if name in used]
     return TEMPLATE.format(
@@ -135,6 +135,13 @@ def render_script(
         definitions="\n\n\n".join(writer.names.definitions()),
         **parts,
     )
+
+
+def _pickler(writer: SourceWriter) -> str:
+    if writer.embedded:
+        return writer.names.import_from("cloudpickle", "Pickler")
+    has_own = writer.names.has_declared_code
+    return writer.names.name_of(saving.ClosurePickler if has_own else saving.SourcePickler)
 
 
 def _writer(registry: Registry, training: Training) -> SourceWriter:

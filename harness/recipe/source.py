@@ -1,16 +1,23 @@
 """Write calls as Python source, together with the imports and definitions that they need."""
 
+import base64
 import json
 import keyword
+import re
+import sys
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
-from harness.base.calls import Node, arguments
+from harness.base.calls import GIVEN, Node, arguments
+from harness.base.parcel import by_value
 from harness.errors import RunError
+from harness.portable.given import embedded
 from harness.recipe.namespace import Namespace
 from harness.recipe.registry import Registry
 
 WIDTH = 100
 INDENT = "    "
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 class Code(str):
@@ -43,6 +50,7 @@ class SourceWriter:
         self.registry = registry
         self.names = Namespace(reserved)
         self.constants: dict[str, str] = {}
+        self.embedded: dict[str, str] = {}  # objects from Python, whose source is not at hand
         self.statements: list[str] = []
 
     def constant(self, name: str, node: Node) -> str:
@@ -58,10 +66,9 @@ class SourceWriter:
         if isinstance(node, Sequence):
             return self._bracketed("[", [("", each) for each in node], "]", depth, used)
         if "call" in node:
-            name = self.names.name_of(self.registry[node["call"]], node["call"])
-            return self.call(name, *arguments(node), depth, used)
+            return self.call(self._name(node["call"]), *arguments(node), depth, used)
         if "ref" in node:
-            return self.names.name_of(self.registry[node["ref"]], node["ref"])
+            return self._name(node["ref"])
         if "tuple" in node:
             items = [("", each) for each in node["tuple"]]
             return self._bracketed("(", items, ",)" if len(items) == 1 else ")", depth, used)
@@ -71,6 +78,17 @@ class SourceWriter:
         if "local" in node:
             return self._local(_identifier(node["local"]), node["value"])
         return self.constant(node["name"], node["value"])
+
+    def _name(self, path: str) -> str:
+        if not path.startswith(GIVEN):
+            return self.names.name_of(self.registry[path], path)
+        name = self.names.claim(re.sub(r"\W", "_", f"given_{path.removeprefix(GIVEN)}"), path)
+        if path not in self.embedded:
+            text = base64.b64encode(by_value(self.registry[path])).decode()
+            lines = "".join(f'{INDENT}"{line}"\n' for line in textwrap.wrap(text, WIDTH - 6))
+            opening = f'{self.names.name_of(embedded)}(\n{INDENT}"{PYTHON}",\n'
+            self.embedded[path] = f"{name} = {opening}{lines})"
+        return name
 
     def _local(self, name: str, node: Node) -> str:
         given = self.names.claim(name, ("local", name))

@@ -36,22 +36,27 @@ class Leaderboard:
 
     @cached_property
     def folds(self) -> pd.DataFrame:
+        """One row for each family and outer fold, with every metric."""
         return self.run.folds.copy()
 
     @cached_property
     def trials(self) -> pd.DataFrame:
+        """One row for each trial of every search."""
         return self.run.trials.copy()
 
     @cached_property
     def splits(self) -> pd.DataFrame:
+        """The outer `fold` of each `row`, which is a position in the table."""
         return self.run.splits.copy()
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
+        """Every family's out-of-fold prediction for each scored row and repeat."""
         return self.run.predictions()
 
     @property
     def ranked(self) -> list[str]:
+        """The families that have a score, best first."""
         return self.run.ranked
 
     def comparisons(self, margin: float = DEFAULT_MARGIN) -> pd.DataFrame:

@@ -1,22 +1,28 @@
 """One recipe of a stored run, and all that can be done with it."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
-from harness.base.arrays import Ints
+from harness.base.arrays import Floats, Ints
 from harness.base.calls import Node
-from harness.data.new import Data, doubts
-from harness.errors import RunError, quoted
+from harness.data.new import doubts
+from harness.errors import DataError, RunError, quoted
+from harness.recipe.pickling import portable_pickle
 from harness.recipe.recipe import Recipe
+from harness.results.held_out import Scored, out_of_fold
 from harness.results.reproduce import Reproduction, reproduce
 from harness.store import models
 from harness.store.stored import StoredRun
+
+PICKLES = (".pkl", ".pickle", ".joblib")
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,18 +42,36 @@ class Model:
 
     @property
     def params(self) -> dict[str, Node]:
+        """What the search chose: the model's parameters, and each stage's option."""
         return self.recipe.params
 
     @property
-    def score(self) -> float:
-        """The family's nested score."""
-        return float(self.run.row(self.family)["score"])
+    def score(self) -> "Score":
+        """The family's nested score. Call it, as `score(data)` or `score(X, y)`, for other rows."""
+        return Score(self)
+
+    def scores(self, data: Any, y: Any = None, **read_options: object) -> pd.Series:
+        """Every metric on a labelled file or table, the run's own first."""
+        scored = self.scored_on(data if y is None else (data, y), read_options)
+        for note in scored.notes:
+            warnings.warn(note, stacklevel=2)
+        return scored.scores
+
+    def scored_on(self, data: Any, read_options: Mapping[str, object]) -> Scored:
+        dataset = self.run.origin.new_dataset(data, read_options)
+        return Scored(self.run, dataset, self.outputs(dataset.table), self.recipe.threshold)
+
+    @property
+    def oof(self) -> pd.DataFrame:
+        """Out-of-fold predictions of the first repeat, as `predict` gives them, on your index."""
+        return out_of_fold(self.run, self.family)
 
     def trials(self, fold: int | None = None, repeat: int = 0) -> pd.DataFrame:
         """The trials of the search that chose the final recipe, or of one outer fold's."""
         return self.run.trials_of(self.family, fold, repeat)
 
     def trial(self, number: int) -> "Model":
+        """Another trial of the final search."""
         trials = self.trials().set_index("number")
         if number not in trials.index:
             has = f"trials 0 to {len(trials) - 1}" if len(trials) else "no trials of its own"
@@ -90,20 +114,52 @@ class Model:
         models.kept_levels(origin, self.is_refit)  # while the data is there
         return model
 
-    def predict(self, data: Data, **read_options: object) -> pd.DataFrame:
+    def predict(self, data: Any, **read_options: object) -> pd.DataFrame:
         """One row for each of a file's or frame's: identifiers, `predicted` and probabilities."""
         origin = self.run.origin
         table, target = origin.new_table(data, read_options), origin.schema.target
         if table.empty:
             raise RunError("The data to predict has no rows.")
-        fitted = self.fitted
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            outputs = target.delivered_outputs(fitted, table)
-        for doubt in doubts(table, origin.schema, models.kept_levels(origin, self.is_refit)):
-            warnings.warn(doubt, stacklevel=2)
-        answers = target.answers(outputs, self.recipe.threshold).set_axis(table.index)
+        answers = target.answers(self.outputs(table), self.recipe.threshold).set_axis(table.index)
         carried = [name for name in origin.schema.names("identifier") if name in table]
         return pd.concat([table[carried], answers], axis=1)
+
+    def outputs(self, table: pd.DataFrame) -> Floats:
+        """For rows that have been read as training's were, with a warning for each doubt."""
+        origin, fitted = self.run.origin, self.fitted
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+            try:
+                outputs = origin.schema.target.delivered_outputs(fitted, table)
+            except ValueError as error:
+                raise DataError(f"{self.family} cannot predict these rows: {error}") from error
+        for doubt in doubts(table, origin.schema, models.kept_levels(origin, self.is_refit)):
+            warnings.warn(doubt, stacklevel=3)
+        return outputs
+
+    @property
+    def estimator(self) -> BaseEstimator:
+        """The library's own model inside `fitted`, as SHAP's explainers want it."""
+        if self.recipe.members:
+            raise RunError("A blend has several. Use a member's, such as board[family].estimator.")
+        return _unwrapped(
+            self.fitted[-1], self.run.origin.catalog.registry.build(self.recipe.model)
+        )
+
+    def features(self, data: Any, **read_options: object) -> pd.DataFrame:
+        """A file's or table's rows as `estimator` gets them, under their names."""
+        table, before = self.run.origin.new_table(data, read_options), self.fitted[:-1]
+        if self.recipe.members or self.recipe.entry:
+            raise RunError(f"{self.family} does its own preprocessing, inside `fitted[-1]`.")
+        made, names = before.transform(table), before.get_feature_names_out()
+        if hasattr(made, "tocsc"):
+            return pd.DataFrame.sparse.from_spmatrix(made, table.index, names).fillna(0)
+        return pd.DataFrame(made).set_axis(names, axis=1).set_axis(table.index)
+
+    def save(self, path: str | Path) -> Path:
+        """Write `fitted` as a pickle that loads where harness is not installed."""
+        self.run.origin.refuse_overwriting(path)
+        Path(path).write_bytes(portable_pickle(self.fitted))
+        return Path(path)
 
     def script(self) -> str:
         """Plain scikit-learn code that trains this recipe."""
@@ -111,6 +167,9 @@ class Model:
         return self.run.origin.script(self.recipe, self._description(), refit=self.is_refit)
 
     def export(self, path: str | Path) -> Path:
+        """Write the script or, to a name that ends in .pkl, what `save` writes."""
+        if Path(path).suffix.lower() in PICKLES:
+            return self.save(path)
         self.run.origin.refuse_overwriting(path)
         Path(path).write_text(self.script(), "utf-8")
         return Path(path)
@@ -143,3 +202,26 @@ class Model:
     def __repr__(self) -> str:
         params = ", ".join(f"{name}={value}" for name, value in self.params.items())
         return f"<Model {self.family}: {params}>"
+
+
+class Score(float):
+    """A family's nested score, which when called gives the model's score on other rows."""
+
+    model: Model
+
+    def __new__(cls, model: Model) -> "Score":
+        score = super().__new__(cls, model.run.row(model.family)["score"])
+        score.model = model
+        return score
+
+    def __call__(self, data: Any, y: Any = None, **read_options: object) -> float:
+        return float(self.model.scores(data, y, **read_options).iloc[0])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return float, (float(self),)
+
+
+def _unwrapped(fitted: BaseEstimator, like: BaseEstimator) -> BaseEstimator:
+    while type(fitted) is not type(like):
+        fitted = fitted.regressor_ if hasattr(fitted, "regressor_") else fitted.estimator_
+    return fitted

@@ -10,6 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from harness.base.versions import differences, versions
+from harness.data.labelled import truth_of
 from harness.data.splits.rows import Split
 from harness.evaluate.evaluator import Evaluator
 from harness.evaluate.request import Assignment, Context, Fit, Shortcut
@@ -97,7 +98,7 @@ def _refit(
     fitted = run.origin.fit(recipe, train)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         outputs = run.target.outputs(fitted, dataset.table.iloc[rows], dataset.y[train])
-    truth = dataset.truth(run.metric.columns)[rows]
+    truth = truth_of(dataset, run.metric.columns)[rows]
     score = float(run.objective.score(truth, outputs, recipe.threshold))
     return score, run.target.gap_to_stored(stored, truth.y, outputs, recipe.threshold)
 

@@ -4,26 +4,36 @@ import itertools
 from contextlib import suppress
 from functools import cached_property
 
+import pandas as pd
+
 from harness.base.blame import FamilyFault
-from harness.base.calls import paths_in
+from harness.base.calls import Call, paths_in
 from harness.base.digest import digest, seed_from
 from harness.base.versions import packages_of, versions
+from harness.config.brought import Brought
 from harness.config.options import REFERENCE_ROWS, Settings
 from harness.data.dataset import Dataset
+from harness.data.labelled import read_test, truth_of
+from harness.data.raw import entry_step, raw_hash, raw_roles
 from harness.data.splits.plan import make_plan
 from harness.errors import SettingsError
 from harness.evaluate.request import Context
 from harness.recipe.recipe import Recipe
+from harness.search.notes import notes_on
 from harness.search.samplers import require_sampler
 from harness.space.catalog import EVERY_FAMILY, Catalog
 from harness.space.facts import facts_by_fold
+from harness.space.instances import Written
+from harness.space.metrics import OwnMetric
 from harness.space.nodes import Step
 from harness.space.overrides import flattened, overrides_by_family
 from harness.space.space import Space
 from harness.space.traversal import NotApplicable
+from harness.tasks.adopting import Adopted, adopt, columns_read_by
 from harness.tasks.choose import objective_for
 from harness.tasks.fitting import estimators_for, finisher_for
 
+NOTHING = Brought()
 LARGEST_GRID = 10_000
 SHORTEST_TIMEOUT = 300
 CELLS_A_SECOND = 10_000  # a slow fit's pace, for the default timeout
@@ -32,19 +42,32 @@ CELLS_A_SECOND = 10_000  # a slow fit's pace, for the default timeout
 class Experiment:
     """Building one checks everything that can be checked without a fit."""
 
-    def __init__(self, dataset: Dataset, settings: Settings, catalog: Catalog) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        settings: Settings,
+        catalog: Catalog,
+        brought: Brought = NOTHING,
+        metric: OwnMetric | None = None,
+    ) -> None:
+        self.brought, self.own_metric = brought, metric
         self.dataset, target = dataset, dataset.schema.target
         if taken := [name for name in catalog.families if name in (*REFERENCE_ROWS, EVERY_FAMILY)]:
-            raise SettingsError(f"The name {taken[0]!r} is reserved. Rename that family's file.")
-        self.objective = objective_for(settings, target)
+            raise SettingsError(f"The name {taken[0]!r} is reserved. Rename that family.")
+        self.adopted = metric and _adopted(metric, dataset)
+        own = self.adopted.metric(metric.source) if metric and self.adopted else None
+        self.objective = objective_for(settings, target, own)
         self.settings = settings.model_copy(update={"metric": self.objective.metric.name})
         self.catalog = catalog = catalog.suiting(target.task, settings.families)
         self.estimators, self.finisher = estimators_for(target), finisher_for(self.objective)
-        self.sampler = settings.sampler
+        self.sampler = settings.sampler if brought.sampler is None else brought.sampler
         require_sampler(self.sampler)
         self.overrides = overrides_by_family(settings.space, catalog)
         self.plan = make_plan(dataset, settings)
         self.facts = facts_by_fold(dataset, self.plan, settings.device)
+        self.test, self._test_notes = read_test(dataset, settings, brought.test)
+        if self.test:  # refuses one without the metric's columns
+            truth_of(self.test, self.objective.metric.columns)
         grid_sizes = [self._check_space(name) for name in catalog.families]
         self.budget = max([1, *grid_sizes]) if settings.exhaustive else settings.trials
 
@@ -53,7 +76,8 @@ class Experiment:
         """Of all the code that the study's fits may run."""
         families = self.catalog.families
         late = map(self._packages_imported_late, families)
-        return versions(set().union(*map(self.catalog.packages_of, families), *late))
+        judging = self.own_metric.source.packages if self.own_metric else set()
+        return versions(judging.union(*map(self.catalog.packages_of, families), *late))
 
     @cached_property
     def _declared(self) -> dict[str, str]:
@@ -61,32 +85,45 @@ class Experiment:
             name: digest(
                 [each.key for each in self.catalog.declarations_of(name)],
                 {package: self.versions.get(package) for package in self.catalog.packages_of(name)},
+                self.catalog.families[name].raw and raw_hash(self.dataset),
             )
             for name in self.catalog.families
         }
 
     @property
     def notes(self) -> list[str]:
-        return self.dataset.notes + self.plan.notes + self._notes_on_weights()
+        found = self.dataset.notes + self.plan.notes + self._test_notes
+        return found + self._notes_on_families()
 
-    def _notes_on_weights(self) -> list[str]:
-        if self.dataset.weights is None:
-            return []
-        unweighted = []
-        for name in self.catalog.families:
-            with suppress(NotApplicable, FamilyFault):  # that family's own tuning will say so
-                if self.space(name, 0).opening.recipe.weights is None:
-                    unweighted.append(name)
-        note = (
-            f"{', '.join(unweighted)} cannot take weights: trained without, but scored with them."
-        )
-        return [note] if unweighted else []
+    def _notes_on_families(self) -> list[str]:
+        """Only weights and users' own estimators call for any."""
+        families, openings = self.catalog.families, []
+        for name, family in families.items():
+            if self.dataset.weights is not None or family.raw or family.as_given:
+                with suppress(NotApplicable, FamilyFault):  # that family's own tuning will say so
+                    openings.append(self.space(name, 0).opening.recipe)
+        return notes_on(openings, self.objective)
 
     def space(self, family: str, fold: int) -> Space:
         """`fold` is a position among the plan's folds."""
         seed, overrides = self.seed_of(family), self.overrides[family]
         facts, is_exhaustive = self.facts[fold], self.settings.exhaustive
-        return Space(self.catalog, family, facts, self.estimators, seed, overrides, is_exhaustive)
+        entry = self._entries.get(family)
+        return Space(
+            self.catalog, family, facts, self.estimators, seed, overrides, is_exhaustive, entry
+        )
+
+    @cached_property
+    def _entries(self) -> dict[str, Call]:
+        raw = [name for name, family in self.catalog.families.items() if family.raw]
+        return {name: self._entry(name) for name in raw}
+
+    def _entry(self, family: str) -> Call:
+        written = [node for _, node in self.catalog.nodes_of(family) if isinstance(node, Written)]
+        named = {word for each in written for word in each.words}
+        is_lone = len(raw_roles(self.dataset)) == 1 and any(each.reads_texts for each in written)
+        form = "column" if is_lone else self.brought.form
+        return entry_step(self.dataset, named, form, self.settings.missing)
 
     def seed_of(self, family: str) -> int:
         return seed_from(self.settings.seed, family) % 100_000
@@ -100,7 +137,9 @@ class Experiment:
         """What all evaluations here depend on, beyond their own fit and rows."""
         groups = self.dataset.groups
         grouping = None if groups is None else groups.astype("<i8").tobytes()
-        identity = self.objective.identity
+        columns = self.context.truth.columns
+        read = None if columns is None else pd.util.hash_pandas_object(columns, index=False)
+        identity = [*self.objective.identity, read is None or digest(read.to_numpy().tobytes())]
         return digest(self.dataset.hash, grouping, identity, self.settings.seed, versions([]))
 
     def salt(self, recipe: Recipe) -> str:
@@ -144,3 +183,9 @@ class Experiment:
             if sizes[-1] > LARGEST_GRID:
                 raise SettingsError(f"{family}'s grid has over {LARGEST_GRID:,} points. Narrow it.")
         return max(sizes)
+
+
+def _adopted(metric: OwnMetric, dataset: Dataset) -> Adopted:
+    given = metric.source.load()
+    columns = columns_read_by(given, [role.name for role in raw_roles(dataset)])
+    return adopt(given, metric.name, metric.code, dataset.schema.target, truth_of(dataset, columns))

@@ -1,6 +1,6 @@
 """Turn a finished search into the tables of a run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 from harness.base.arrays import Floats, Ints
 from harness.config.options import REFERENCE_ROWS
 from harness.data.splits.rows import Fold
+from harness.errors import SettingsError
 from harness.evaluate.request import Outcome
 from harness.recipe.recipe import Recipe
 from harness.search.experiment import Experiment
@@ -40,7 +41,14 @@ class ScoredFold:
 
 
 class Tables:
-    def __init__(self, name: str, experiment: Experiment, search: FinishedSearch) -> None:
+    def __init__(
+        self,
+        name: str,
+        experiment: Experiment,
+        search: FinishedSearch,
+        tested: Mapping[str, float | Failure],
+    ) -> None:
+        self.tested = tested
         self.name, self.search, self.plan = name, search, experiment.plan
         self.dataset, self.objective = experiment.dataset, experiment.objective
         self.target, self.truth = self.objective.target, experiment.context.truth
@@ -91,6 +99,11 @@ class Tables:
             "predict_seconds": scored.outcome.predict_seconds,
             "recipe": recipe.dumps(),
         }
+        if not np.isfinite(record["score"]):
+            raise SettingsError(
+                f"The metric is {record['score']} for {scored.family} in fold {scored.fold.fold}. "
+                "Have it return a number whatever is predicted."
+            )
         if isinstance(untuned := scored.untuned, Pick) and untuned.scored:
             record["untuned_score"] = self._score(truth, untuned.scored.outputs, untuned.recipe)
         return record | self._by_group(scored)
@@ -154,6 +167,12 @@ class Tables:
         }
         if failure := first_failure(by_fold):
             return row | vars(failure)
+        if (tested := self.tested.get(family)) is not None:
+            row |= (
+                {"test_reason": tested.reason}
+                if isinstance(tested, Failure)
+                else {"test_score": tested}
+            )
         return row | self._scores(family, pd.DataFrame(folds)) | self._final(by_fold[-1])
 
     def _scores(self, family: str, folds: pd.DataFrame) -> Record:

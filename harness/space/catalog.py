@@ -1,133 +1,40 @@
-"""Find declaration files by path and load them. Built-in ones and users' go the same way."""
+"""The families and stages that a study or a stored run can use."""
 
-import linecache
 import re
-import sys
-import threading
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from types import ModuleType
-from typing import cast
 
-from harness.base import imports
-from harness.base.calls import DECLARED_PREFIX, Constructor, path_of, paths_in
-from harness.base.digest import digest
-from harness.base.versions import packages_of
+from harness.base.calls import Constructor, path_of, paths_in
+from harness.base.versions import ALWAYS, packages_of
 from harness.config.options import TaskName
 from harness.config.paths import builtin_folder
 from harness.errors import SettingsError, unknown
 from harness.recipe.recipe import Recipe
 from harness.recipe.registry import Registry
 from harness.space.declarations import Family, Stage, TextShortcut
+from harness.space.files import Declaration, declarations_in
+from harness.space.instances import Inline, Written, with_steps
 from harness.space.nodes import Step, Sweep, branches
 
 EVERY_FAMILY = "all"
-FOLDERS = {"models": ("family", Family), "preprocessing": ("stage", Stage)}
-
-_EXECUTING = threading.RLock()  # or another thread would find a module half run
-
-
-@dataclass(frozen=True)
-class Declaration:
-    """One file's text, which is all that a worker needs to load it."""
-
-    folder: str
-    name: str
-    source: str
-    is_builtin: bool = False
-
-    @classmethod
-    def read(cls, path: Path, folder: str, is_builtin: bool = False) -> "Declaration":
-        try:
-            return cls(folder, path.stem, path.read_text("utf-8-sig"), is_builtin)
-        except (OSError, UnicodeError) as error:
-            raise SettingsError(f"Cannot read the declaration {path}: {error}") from error
-
-    @property
-    def key(self) -> str:
-        return digest(self.folder, self.name, self.source)
-
-    @property
-    def packages(self) -> set[str]:
-        """What it imports, directly or through the user's own modules."""
-        return imports.packages_imported_by(self.source, is_followed=not self.is_builtin)
-
-    @property
-    def module(self) -> ModuleType:
-        """Executed once, and again if a module of the user's that it imports has been edited."""
-        name = f"{DECLARED_PREFIX}{self.key}"
-        with _EXECUTING:
-            state = self._own_code()
-            imports.forget_if_edited(state)
-            if name not in sys.modules or sys.modules[name].__own_code__ != state:
-                self._execute(name)
-            return sys.modules[name]
-
-    def _own_code(self) -> dict[str, str]:
-        return {} if self.is_builtin else imports.own_code_state(self.source)
-
-    def _execute(self, name: str) -> None:
-        module, label = ModuleType(name), f"{self.folder}/{self.name}.py"
-        vars(module).update(__declaration__=label, __source__=self.source)
-        linecache.cache[label] = (len(self.source), None, self.source.splitlines(True), label)
-        sys.modules[name] = module
-        try:
-            exec(compile(self.source, label, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-        state = vars(module)["__own_code__"] = self._own_code()  # it may have added to sys.path
-        imports.note_imported(state)
-
-    def load(self) -> Family | Stage:
-        """The Family or Stage. A library that will not load raises ImportError or OSError."""
-        variable, kind = FOLDERS[self.folder]
-        try:
-            declared = getattr(self.module, variable, None)
-        except (ImportError, OSError):
-            raise
-        except Exception as error:
-            raise SettingsError(
-                f"{self.folder}/{self.name}.py does not run: {type(error).__name__}: {error}"
-            ) from error
-        if not isinstance(declared, kind):
-            raise SettingsError(
-                f"{self.folder}/{self.name}.py must set `{variable} = {kind.__name__}(...)`."
-            )
-        return cast(Family | Stage, declared)
-
-    @property
-    def summary(self) -> str:
-        return (self.module.__doc__ or "").strip().partition("\n")[0]
-
-
-def declarations_in(root: Path, is_builtin: bool = False) -> list[Declaration]:
-    return [
-        Declaration.read(path, folder, is_builtin)
-        for folder in FOLDERS
-        for path in sorted((root / folder).glob("[!_.]*.py"))
-    ]
-
-
-def own_declarations(folder: Path | None, home: Path = Path()) -> list[Declaration]:
-    if folder is not None and not any(folder.glob("*/*.py")):
-        raise SettingsError(f"{folder} has no declarations under models/ or preprocessing/.")
-    return declarations_in(folder or home / "search_spaces")
+Declared = Declaration | Inline
 
 
 class Catalog:
     """The families and stages on offer; a user's file replaces a built-in one of its name."""
 
-    def __init__(self, declarations: Iterable[Declaration], left_out: Iterable[str] = ()) -> None:
+    def __init__(self, declarations: Iterable[Declared], left_out: Iterable[str] = ()) -> None:
         self.left_out = list(left_out)
         self.declarations = {(each.folder, each.name): each for each in declarations}
         self.families: dict[str, Family] = {}
         self.stages: dict[str, Stage] = {}
         self.broken: dict[str, str] = {}
         self.unsuited: dict[str, str] = {}
+        self.remembered: list[str] = []  # paths that this user's inline families have named
         for (folder, name), declaration in self.declarations.items():
+            if folder == "metrics":  # loaded only by a study that names it
+                continue
             try:
                 declared = declaration.load()
             except (ImportError, OSError) as error:
@@ -136,16 +43,19 @@ class Catalog:
                 self.broken[name] = _load_failure(error)
                 continue
             if isinstance(declared, Family):
-                self.families[name] = declared
+                self.families[name] = with_steps(declared, name)
             else:
                 self.stages[name] = declared
 
     @classmethod
-    def load(cls, own: Iterable[Declaration] = (), families: Iterable[str] = ()) -> "Catalog":
+    def load(cls, own: Iterable[Declared] = (), families: Iterable[str] = ()) -> "Catalog":
         """The built-in declarations and `own`, narrowed to `families` if any are named."""
         builtin = declarations_in(builtin_folder("search_spaces"), is_builtin=True)
         keys = {each.key for each in builtin}
-        found = builtin + [each for each in own if each.key not in keys]
+        found = [
+            *builtin,
+            *(_like_its_library(each, builtin) for each in own if each.key not in keys),
+        ]
         names = [each.name for each in found if each.folder == "models"]
         asked = list(families)
         for name in asked:
@@ -181,12 +91,14 @@ class Catalog:
         return Catalog, (list(self.declarations.values()),)
 
     @property
-    def own(self) -> list[Declaration]:
+    def own(self) -> list[Declared]:
         return [each for each in self.declarations.values() if not each.is_builtin]
 
     def stages_of(self, name: str) -> dict[str, Stage]:
         """A family's stages, in the order in which they run."""
         family = self.families[name]
+        if family.raw:
+            return {}
         for stage in (*family.stages, *family.options):
             if stage not in self.stages:
                 raise SettingsError(f"In family {name!r}: {unknown('stage', stage, self.stages)}")
@@ -208,12 +120,14 @@ class Catalog:
         for _, node in self.nodes_of(name):
             if isinstance(node, Step):
                 yield node.constructor
+            elif isinstance(node, Written):
+                yield from node.named
             elif isinstance(node, Sweep) and node.via:
                 yield node.via
             elif callable(node):
                 yield node
 
-    def declarations_of(self, name: str) -> list[Declaration]:
+    def declarations_of(self, name: str) -> list[Declared]:
         """A family's own, and those of its stages."""
         stages = [self.declarations["preprocessing", stage] for stage in self.stages_of(name)]
         return [self.declarations["models", name], *stages]
@@ -242,7 +156,21 @@ class Catalog:
 
     @cached_property
     def registry(self) -> Registry:
-        return Registry(each for name in self.families for each in self.callables_of(name))
+        nodes = (node for name in self.families for _, node in self.nodes_of(name))
+        given = {node.path: node.estimator for node in nodes if isinstance(node, Written)}
+        named = (each for name in self.families for each in self.callables_of(name))
+        return Registry([*named, *self.remembered], given)
+
+
+def _like_its_library(own: Declared, builtin: list[Declaration]) -> Declared:
+    """An estimator gets whole-number labels if its library's declaration asks for them."""
+    if not isinstance(own, Inline):
+        return own
+    libraries = own.packages - set(ALWAYS)
+    same = (d.load() for d in builtin if d.folder == "models" and d.packages & libraries)
+    if not any(family.integer_labels for family in same):
+        return own
+    return own.changed(replace(own.load(), integer_labels=True))
 
 
 def _why_unsuited(family: Family, task: TaskName) -> str | None:

@@ -1,6 +1,6 @@
 """Families and stages: the two things that a search-space file can declare."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from importlib.util import find_spec
 from typing import Any, Literal, get_args
@@ -20,6 +20,8 @@ Slot = Literal["numeric", "categorical", "text", "features", "rows", "target"]
 Params = Mapping[str, Any]
 # Takes an unfitted step, a whole column of text, the training rows' positions and a memo.
 TextShortcut = Callable[[Any, pd.Series, Ints, Memo], Callable[[Ints], Matrix] | None]
+
+USUAL_STAGES = ("impute", "encode", "scale", "select", "resample", "target")
 
 
 def always(_: object) -> bool:
@@ -80,7 +82,7 @@ class Stage:
 class Family:
     """A kind of model and its open parameters.
 
-    `estimator` is a class, or a `When` or `ByTask` between classes or Steps.
+    `estimator` is a class, an estimator object, or a `When` or `ByTask` between classes or Steps.
     `options` replaces a stage's
     default options. `first` lists the opening trials, each as changes to the best trial so far.
     `cheap` maps parameters to the changes that make a rougher, faster fit for comparing trials.
@@ -90,7 +92,7 @@ class Family:
 
     estimator: object
     params: Params = field(default_factory=dict)
-    stages: Sequence[str] = ("impute", "encode", "scale", "select", "resample", "target")
+    stages: Sequence[str] = USUAL_STAGES
     _: KW_ONLY
     options: Mapping[str, object] = field(default_factory=dict)
     first: Sequence[Params] | None = None
@@ -104,6 +106,11 @@ class Family:
     is_one_tree: bool = False
     why_not_on: Callable[[str], str | None] | None = None
     when_named: bool = False
+    keywords: Callable[[], Collection[str]] | None = None
+    raw: bool | None = None
+    # Set when an estimator object is turned into Steps.
+    as_given: bool = False
+    only_for: TaskName | None = None
 
     @property
     def model(self) -> Step | When:
@@ -111,6 +118,8 @@ class Family:
 
     @property
     def tasks(self) -> tuple[TaskName, ...]:
+        if self.only_for:
+            return (self.only_for,)
         nodes = [node for name, node in branches(self.estimator, "") if not name]
         if any(isinstance(node, ByTask) for node in nodes):
             return get_args(TaskName)
@@ -132,5 +141,5 @@ def _with_params(node: object, params: Params) -> Step | When:
     if isinstance(node, Step):
         return Step(node.constructor, **{**params, **node.params})
     if not (callable(node) or isinstance(node, str)):
-        raise SettingsError(f"A Family takes an estimator's class, not the instance {node!r}.")
+        raise SettingsError(f"A Family takes an estimator or its class, not {node!r}.")
     return Step(node, **params)

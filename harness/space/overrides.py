@@ -8,6 +8,7 @@ from functools import cache
 from harness.base.calls import Constructor, Plain, imported
 from harness.errors import SettingsError, unknown
 from harness.space.catalog import EVERY_FAMILY, Catalog
+from harness.space.instances import Written
 from harness.space.nodes import Choice, Float, Int, Range, Step, Sweep, child, label_of
 
 MOST_SWEPT = 32  # values of a range
@@ -34,13 +35,22 @@ def parameters(constructor: Constructor | str) -> dict[str, object]:
     return found
 
 
+def settable(step: Step) -> dict[str, object]:
+    """Its parameters or, if it stands for an estimator object, that object's."""
+    written = step.params.get("estimator")
+    if isinstance(written, Written):
+        return dict.fromkeys(written.estimator.get_params(), "as given")
+    return parameters(step.constructor)
+
+
 def parameter_names(catalog: Catalog, family: str) -> set[str]:
     """Every name that a study may set for a family."""
     names = set(catalog.stages_of(family))
     for name, node in catalog.nodes_of(family):
         if isinstance(node, Step):
-            names.update(child(name, p) for p in (*parameters(node.constructor), *node.params))
-    return names
+            names.update(child(name, p) for p in (*settable(node), *node.params))
+    keywords = catalog.families[family].keywords
+    return names | set(keywords() if keywords else ())
 
 
 def flattened(table: Mapping[str, object], prefix: str = "") -> dict[str, object]:

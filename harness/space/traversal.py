@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from harness.base.blame import FamilyFault, family_code
 from harness.base.calls import Call, Node, Plain, call, encode
@@ -13,8 +13,9 @@ from harness.space.candidate import Candidate
 from harness.space.catalog import Catalog
 from harness.space.declarations import Family, Stage
 from harness.space.facts import Facts
+from harness.space.instances import Written
 from harness.space.nodes import SEED, Choice, Float, Range, Step, Sweep, ask, child, on_data
-from harness.space.overrides import parameters, replacement
+from harness.space.overrides import parameters, replacement, settable
 from harness.tasks.estimators import Estimators
 from harness.tasks.fitting import TASK_SLOTS
 
@@ -38,6 +39,7 @@ class Ground:
     seed: int
     overrides: Mapping[str, object] = field(default_factory=dict)
     is_exhaustive: bool = False
+    entry: Call | None = None  # the step that gives a raw family its columns
 
     @property
     def family(self) -> Family:
@@ -62,11 +64,11 @@ class Traversal:
     def candidate(self) -> Candidate:
         model, frames = cast(Call, self._value(self.family.model, "")), self._framed_slots()
         takes_sparse = self.family.sparse and "features" not in frames
-        self.facts = replace(
-            self.facts, takes_weights=self._takes_weights(model), takes_sparse=takes_sparse
-        )
+        built = self._built(model)
+        route = _route_of_weights(built)
+        self.facts = replace(self.facts, takes_weights=route is not None, takes_sparse=takes_sparse)
         steps, dropped = self._steps()
-        wrappings = self._wrappings(model, steps.pop(self.ground.estimators.slot, []))
+        wrappings = self._wrappings(built, steps.pop(self.ground.estimators.slot, []))
         recipe = Recipe(
             family=self.ground.name,
             params=dict(sorted(self.params.items())),
@@ -76,19 +78,20 @@ class Traversal:
             sparse=takes_sparse and bool(self.facts.text) and "text" not in dropped,
             frames=frames,
             integer_labels=self.family.integer_labels,
-            weights="relative" if self.facts.is_weighted and self.facts.takes_weights else None,
+            entry=self.ground.entry if self.family.raw else None,
+            as_given=self.family.as_given and not self.ground.overrides,
             **wrappings,
         )
+        if self.facts.is_weighted and route is not None:
+            use: Literal["given", "relative"] = "given" if recipe.as_given else "relative"
+            recipe = replace(recipe, weights=use, weights_key=route)
         return Candidate(recipe, self.picks, self.ranges, self.sweeps)
 
-    def _wrappings(self, model: Call, steps: list[Call]) -> dict[str, Any]:
+    def _wrappings(self, built: object, steps: list[Call]) -> dict[str, Any]:
         ground = self.ground
         if len(steps) > 1:
             slot = ground.estimators.slot
             raise SettingsError(f"Family {ground.name!r} has more than one step on {slot}.")
-        built = None
-        with suppress(FamilyFault), family_code():  # its trial will fail, and say why
-            built = ground.catalog.registry.build(model)
         return ground.estimators.wrappings(steps[0] if steps else None, built)
 
     def _framed_slots(self) -> list[str]:
@@ -100,9 +103,10 @@ class Traversal:
             return [*COLUMN_SLOTS, "features"]
         return sorted(asking - {"text"})  # a text's first step always gets its named column
 
-    def _takes_weights(self, model: Call) -> bool:
-        fit = getattr(self.ground.catalog.registry[model["call"]], "fit", None)
-        return fit is not None and "sample_weight" in parameters(fit)
+    def _built(self, model: Call) -> object:
+        with suppress(FamilyFault), family_code():  # its trial will fail, and say why
+            return self.ground.catalog.registry.build(model)
+        return None
 
     def _steps(self) -> tuple[dict[str, list[Call]], set[str]]:
         """Each slot's steps, and the slots whose columns are dropped."""
@@ -168,12 +172,16 @@ class Traversal:
         if isinstance(node, Choice | Float):
             chosen = self._choose(name, node)
             return self._value(chosen, child(name, self.params[name]))
+        if isinstance(node, Written):
+            return node.node
         if isinstance(node, list):
             return [self._value(each, name) for each in node]
         return self.ground.seed if node is SEED else encode(node)
 
     def _call(self, step: Step, name: str) -> Call:
-        accepted, nodes, ground = parameters(step.constructor), dict(step.params), self.ground
+        accepted, nodes, ground = settable(step), dict(step.params), self.ground
+        if not name and self.family.keywords and ground.overrides:
+            accepted = dict.fromkeys(self.family.keywords(), "unset") | accepted
         if accepted.get("random_state", 0) is None:
             nodes.setdefault("random_state", SEED)
         for full_name, given in ground.overrides.items():
@@ -183,4 +191,17 @@ class Traversal:
                 declared = on_data(nodes.get(param), self.facts)
                 nodes[param] = replacement(full_name, given, declared, ground.is_exhaustive)
         params = {param: self._value(node, child(name, param)) for param, node in nodes.items()}
+        if isinstance(step.params.get("estimator"), Written) and len(params) == 1:
+            written = cast(Call, params["estimator"])
+            return written if "call" in written else call(step.constructor, **params)
         return call(step.constructor, **params)
+
+
+def _route_of_weights(model: Any) -> str | None:
+    """What leads `sample_weight` in the model's `fit`; None if it takes no weights."""
+    if hasattr(model, "named_steps"):
+        name, last = model.steps[-1]
+        rest = _route_of_weights(last)
+        return None if rest is None else f"{name}__{rest}"
+    fit = getattr(type(model), "fit", None)
+    return "" if fit is not None and "sample_weight" in parameters(fit) else None

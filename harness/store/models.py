@@ -13,7 +13,7 @@ from zipfile import ZIP_DEFLATED
 from platformdirs import user_data_path
 from sklearn.base import BaseEstimator
 
-from harness.base.calls import paths_in
+from harness.base.calls import given_in, paths_in
 from harness.base.digest import digest
 from harness.base.versions import packages_of, versions
 from harness.data.new import levels_of
@@ -36,6 +36,8 @@ def kept_or_fitted(
     origin: Origin, recipe: Recipe, refit: bool, fit: Callable[[], BaseEstimator]
 ) -> BaseEstimator:
     """The run's kept model if it can be trusted; otherwise a fresh fit, which is kept."""
+    if given_in(recipe.to_json()):  # it holds code that only this process has
+        return fit()
     code = versions(origin.catalog.packages_for(recipe))
     path = _path(origin, refit, recipe.to_json(), code).with_suffix(".skops")
     # Another release's code made the second, so it serves only when the data is gone.

@@ -13,12 +13,14 @@ from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
 from harness.base.arrays import Ints
-from harness.base.calls import path_of, paths_in
+from harness.base.calls import given_in, path_of, paths_in
 from harness.base.imports import is_own, is_versioned
 from harness.base.versions import versions
+from harness.config.brought import Brought
 from harness.config.options import Settings
-from harness.config.paths import NAMED_SOURCES
+from harness.config.paths import NAMED_SOURCES, refuse_remote
 from harness.data.dataset import Dataset, level_codes
+from harness.data.labelled import labelled_table, other_dataset
 from harness.data.new import Data, NewData
 from harness.data.read import Source, reading
 from harness.data.schema import Schema
@@ -28,15 +30,24 @@ from harness.errors import HarnessError, RunError
 from harness.portable.readers import refuse_overwriting, without_filler
 from harness.recipe.recipe import Recipe, pipeline_call
 from harness.recipe.script import Training, render_script
-from harness.space.catalog import Catalog, own_declarations
+from harness.space.catalog import Catalog
+from harness.space.files import own_declarations
+from harness.space.instances import Inline
+from harness.space.metrics import NamedScorer
 from harness.space.nodes import Step, branches
 from harness.store import runs, trust
-from harness.tasks.choose import objective_for
+from harness.tasks.objective import Objective
 
 
 class Origin:
     def __init__(
-        self, folder: Path, metadata: dict[str, Any], data: Data | None, search_spaces: Path | None
+        self,
+        folder: Path,
+        metadata: dict[str, Any],
+        objective: Objective,
+        data: Data | None,
+        search_spaces: Path | None,
+        brought: Brought,
     ) -> None:
         self.folder, self.metadata = folder, metadata
         self._data, self._search_spaces = data, search_spaces
@@ -44,7 +55,7 @@ class Origin:
         self._is_format_1 = metadata["format_version"] == 1
         self._stored_source = Source(**metadata["source"]) if metadata["source"] else None
         self.schema = self._schema()
-        self.objective = objective_for(self.settings, self.schema.target)
+        self.objective, self._brought = objective, brought
         self._new = NewData(self.schema, self.settings, self._stored_source)
 
     def _schema(self) -> Schema:
@@ -74,14 +85,35 @@ class Origin:
     def catalog(self) -> Catalog:
         """Installed declarations, with those that this user has run or now gives."""
         given = own_declarations(self._search_spaces) if self._search_spaces else []
-        return Catalog.load([*trust.recall(self.metadata["declarations"]), *given])
+        inline = [Inline.of(name, each) for name, each in self._brought.families.items()]
+        keys = self.metadata["declarations"]
+        catalog = Catalog.load([*trust.recall(keys), *given, *inline])
+        catalog.remembered = trust.recall_paths(keys)
+        return catalog
+
+    def own_metric(self) -> Any:
+        """The scorer or `Metric` that the run was made with."""
+        name, code = self.metadata["metric"]["name"], self.metadata["metric"]["code"]
+        if self._brought.metric is not None:
+            return self._brought.metric
+        if code == name:
+            return NamedScorer(name).load()
+        if declared := self.catalog.declarations.get(("metrics", name)):
+            return declared.load()
+        raise RunError(
+            f"This needs the metric {name!r}, and a run stores no code. Give it again: "
+            "harness.load(run, metric=...) for one from Python, or --search-spaces for a file."
+        )
 
     def edited_modules(self, recipe: Recipe) -> list[str]:
-        """The user's own modules behind a recipe that are not what they were in the run."""
+        """The user's modules and objects behind a recipe that are not what they were in the run."""
         packages = sorted(self.catalog.packages_for(recipe))
         own = [name for name in packages if is_versioned(name) and is_own(name)]
         then, now = self.metadata["versions"], versions(own)
-        return [name for name in own if name in then and then[name] != now[name]]
+        edited = [name for name in own if name in then and then[name] != now[name]]
+        families = {part.family for part in recipe.parts} if given_in(recipe.to_json()) else ()
+        given = [self.catalog.declarations.get(("models", name)) for name in families]
+        return edited + [d.name for d in given if d and d.key not in self.metadata["declarations"]]
 
     def pipeline(self, recipe: Recipe) -> BaseEstimator:
         return self.catalog.registry.build(pipeline_call(recipe, self.schema))
@@ -92,7 +124,8 @@ class Origin:
         pipeline, dataset = self.pipeline(recipe), self.dataset
         rows = self.delivered_rows() if rows is None else rows
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            return pipeline.fit(dataset.table.iloc[rows], dataset.labels.iloc[rows])
+            table = dataset.table.iloc[rows].drop(columns=self.schema.target.column)
+            return pipeline.fit(table, dataset.labels.iloc[rows])
 
     def _require_device(self, recipe: Recipe) -> None:
         """A library that lacks its device falls back to the CPU, and fits another model there."""
@@ -135,7 +168,13 @@ class Origin:
 
     def new_table(self, data: Data, options: Mapping[str, object]) -> pd.DataFrame:
         """Other data, read by the same rules, with its columns typed as in training."""
+        if isinstance(data, str | Path):
+            refuse_remote(str(data))
         return self._new.table(data, options)
+
+    def new_dataset(self, data: object, options: Mapping[str, object]) -> Dataset:
+        """The same, with its labels."""
+        return other_dataset(self._new, labelled_table(data, self.schema.target.column), options)
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -22,6 +22,7 @@ FORMAT_VERSION = 3
 METADATA_KEY = b"harness"
 CACHE = ".cache"
 FRAME_FILE = "data.parquet"
+INDEX_FILE = "index.parquet"
 
 Content: TypeAlias = "list[dict[str, Any]] | pa.Table | Iterable[pa.Table]"
 
@@ -50,6 +51,7 @@ COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "best_trial": WHOLE,
         "recipe": TEXT,
         "untuned_reason": TEXT,
+        "test_reason": TEXT,
         "traceback": TEXT,
         "resampled": pa.list_(REAL),
     },
@@ -111,7 +113,7 @@ def write_run(
     tables: Mapping[str, Content],
     target: Target,
     metadata: dict[str, Any],
-    frame: pd.DataFrame | None,
+    frames: Mapping[str, pd.DataFrame],
 ) -> Path:
     """Write a new run folder, which appears whole or not at all."""
     now, unique = datetime.now(UTC), uuid.uuid4().hex
@@ -122,11 +124,11 @@ def write_run(
     try:
         for name, content in tables.items():
             _write_table(draft / f"{name}.parquet", _columns(name, target), content, metadata)
-        if frame is not None:
-            frame.to_parquet(draft / FRAME_FILE)
+        for file, frame in frames.items():
+            frame.to_parquet(draft / file)
         for path in draft.iterdir():
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
+            with path.open("rb+") as written:
+                os.fsync(written.fileno())
         folder.parent.mkdir(exist_ok=True)
         return draft.rename(folder)
     finally:
@@ -143,6 +145,23 @@ def _write_table(
     with pq.ParquetWriter(path, schema, compression="zstd") as writer:
         for batch in batches:
             writer.write_table(batch.cast(schema))
+
+
+def index_file(index: pd.Index | None) -> dict[str, pd.DataFrame]:
+    """The caller's index, unless it is the rows' positions. Parquet takes mixed labels as text."""
+    if index is None or index.identical(pd.RangeIndex(len(index))):
+        return {}
+    frame = pd.DataFrame({"row": range(len(index))}, index)
+    try:
+        pa.Table.from_pandas(frame)
+    except (pa.ArrowException, ValueError):
+        frame = frame.set_axis(index.map(str))
+    return {INDEX_FILE: frame}
+
+
+def read_index(folder: Path) -> pd.Index | None:
+    path = folder / INDEX_FILE
+    return pd.read_parquet(path).index if path.exists() else None
 
 
 def is_run(folder: Path) -> bool:

@@ -33,8 +33,13 @@ def _outputs(column: pa.ChunkedArray) -> Floats:
     return np.reshape(values.to_numpy(), (len(column), -1))
 
 
-def scored_folds(run: StoredRun) -> list[ScoredFold]:
-    target = run.target
+def scored_folds(run: StoredRun, with_columns: bool = False) -> list[ScoredFold]:
+    """`with_columns` adds those that the run's metric reads, which takes the training data."""
+    target, columns = run.target, None
+    if with_columns and run.metric.columns:
+        from harness.data.labelled import truth_of
+
+        columns = truth_of(run.origin.dataset, run.metric.columns).columns
     wanted = [*KEYS, "row", "actual", target.outputs_column, *(["weight"] if target.weight else [])]
     table = runs.open_table(run.folder, "predictions").read(wanted)
     keys = [table[name] for name in KEYS]
@@ -46,8 +51,10 @@ def scored_folds(run: StoredRun) -> list[ScoredFold]:
         family, repeat, fold = (key[start].as_py() for key in keys)
         if (repeat, fold) not in found:
             weights = part["weight"].to_numpy() if target.weight else None
-            truth = Truth(target.stored_y(part["actual"].to_pandas()), weights)
-            found[repeat, fold] = ScoredFold(repeat, fold, part["row"].to_numpy(), truth, {}, {})
+            rows = part["row"].to_numpy()
+            own = None if columns is None else columns.loc[rows]
+            truth = Truth(target.stored_y(part["actual"].to_pandas()), weights, own)
+            found[repeat, fold] = ScoredFold(repeat, fold, rows, truth, {}, {})
         scored = found[repeat, fold]
         scored.outputs[family] = _outputs(part[target.outputs_column])
         scored.thresholds[family] = json.loads(recipes[family, repeat, fold]).get("threshold")

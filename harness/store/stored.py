@@ -1,15 +1,18 @@
 """A run on disk, opened for reading."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from harness.config.brought import Brought
 from harness.config.options import Settings
 from harness.errors import RunError, unknown
 from harness.store import runs
 from harness.tasks.choose import objective_for, stored_target
+from harness.tasks.metric import AnyMetric
 from harness.tasks.metrics import reported
 
 if TYPE_CHECKING:
@@ -20,6 +23,7 @@ class StoredRun:
     """Opening one reads its metadata alone, and nothing here changes a stored result.
 
     `data` says where the training data is now, and `search_spaces` gives someone's declarations.
+    `brought` has the models and the metric that were given in Python.
     """
 
     def __init__(
@@ -27,16 +31,25 @@ class StoredRun:
         folder: Path,
         data: str | Path | pd.DataFrame | None = None,
         search_spaces: str | Path | None = None,
+        brought: Brought | None = None,
     ) -> None:
         self.folder = folder.resolve()
         self.metadata = runs.read_metadata(self.folder)
         self.name: str = self.metadata["dataset"]
         self.settings = Settings.parse(self.metadata["settings"])
         self.target = stored_target(self.metadata["schema"]["target"])
-        self.objective = objective_for(self.settings, self.target)
+        self.brought = brought or Brought()
+        self.objective = objective_for(self.settings, self.target, self._own_metric())
         self.metric = self.objective.metric
         self._data = data
         self._search_spaces = None if search_spaces is None else Path(search_spaces)
+
+    def _own_metric(self) -> AnyMetric | None:
+        if not (stored := self.metadata.get("metric")):
+            return None
+        from harness.tasks.adopting import Adopted
+
+        return Adopted(**stored).metric(_MetricSource(self))
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -71,7 +84,14 @@ class StoredRun:
         """The data and declarations behind the run. This imports the libraries that fit."""
         from harness.store.origin import Origin
 
-        return Origin(self.folder, self.metadata, self._data, self._search_spaces)
+        return Origin(
+            self.folder,
+            self.metadata,
+            self.objective,
+            self._data,
+            self._search_spaces,
+            self.brought,
+        )
 
     @property
     def reported(self) -> list[str]:
@@ -116,3 +136,13 @@ class StoredRun:
             f"{family} on {self.name}.\n\nTuned this way, it scored {self.metric.name} "
             f"{self.row(family)['score']:.4f} on rows that its tuning never saw."
         )
+
+
+@dataclass(frozen=True)
+class _MetricSource:
+    """Showing a run needs none of its metric's code, which is looked for only if it is called."""
+
+    run: StoredRun
+
+    def load(self) -> Any:
+        return self.run.origin.own_metric()

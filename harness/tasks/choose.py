@@ -9,7 +9,7 @@ from harness.config import limits
 from harness.config.options import Settings, TaskName
 from harness.errors import DataError, SettingsError
 from harness.portable.cells import fits_number, present
-from harness.tasks.classification.labels import FEWEST_TO_BE_SPARSE, settle_classes
+from harness.tasks.classification.labels import FEWEST_TO_BE_SPARSE, respelled, settle_classes
 from harness.tasks.classification.objective import ClassObjective
 from harness.tasks.classification.target import Classes
 from harness.tasks.column import TargetColumn, require_weights
@@ -40,6 +40,18 @@ def settle_target(column: TargetColumn, settings: Settings, notes: list[str]) ->
     if not is_counted.all():  # a class may have only such rows
         target = settle(replace(column, cells=column.cells[labels.index[is_counted]]), settings, [])
         notes.append(f"Left out {_rows(int((~is_counted).sum()))} with a weight of 0.")
+    return replace(target, weight=weight)
+
+
+def target_of_other(target: Target, column: TargetColumn) -> Target:
+    """The target as other data spells it."""
+    if isinstance(target, Classes):
+        target = respelled(target, column)
+    else:
+        target = settle_quantity(column, Settings(), [])
+    if column.weights is None or (weight := column.weight()) is None:
+        return target
+    require_weights(weight, column.weights.loc[target.read(column.cells).index].to_frame())
     return replace(target, weight=weight)
 
 

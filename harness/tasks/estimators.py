@@ -18,6 +18,12 @@ class Wrappings(Protocol):
     @property
     def integer_labels(self) -> bool: ...
     @property
+    def as_given(self) -> bool: ...
+    @property
+    def has_own_labels(self) -> bool: ...
+    @property
+    def own_decisions(self) -> bool: ...
+    @property
     def margins(self) -> bool: ...
     @property
     def rebalance(self) -> Call | None: ...
@@ -53,8 +59,17 @@ class Estimators(ABC):
     def finished_model(self, model: Node, recipe: Wrappings) -> Node:
         """A pipeline's last step."""
 
-    def finished_pipeline(self, pipeline: Call, recipe: Wrappings) -> Call:
-        return pipeline
+    def delivered(self, model: Node, recipe: Wrappings) -> Node:
+        """That step with what turns its outputs into answers, which no fit depends on."""
+        return model
+
+    def member(self, model: Node, recipe: Wrappings) -> Node:
+        """That step inside an `average`."""
+        return model
+
+    def fitted_on(self, y: Ys, recipe: Wrappings) -> Ys:
+        """What that step learns from in an evaluation."""
+        return y
 
     @abstractmethod
     def average(self, named_pipelines: Node, weights: Sequence[float]) -> Call: ...

@@ -17,6 +17,7 @@ class Finish(TypedDict, total=False):
 
     threshold: float | None
     calibration: dict[str, float]
+    own_decisions: bool
     model: Call
 
 

@@ -56,6 +56,11 @@ class Objective(ABC):
         """Outputs that score as these do at their threshold, but need none."""
         return outputs
 
+    @property
+    def leaves_decisions(self) -> bool:
+        """Whether the score rests on labels that no option has a say in."""
+        return False
+
     def evidence(self, truth: Truth, outputs: Floats) -> Evidence:
         return self.sign * self.score(truth, outputs)
 

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from harness.base.arrays import Floats, Ints
+from harness.data.labelled import truth_of
 from harness.recipe.recipe import Recipe
 from harness.store.stored import StoredRun
 
@@ -38,7 +39,7 @@ class Refit:
         self.scored = self.sample(split.score.index)
         inputs = self.dataset.table.iloc[self.scored][self.schema.inputs]
         self.table = inputs.reset_index(drop=True).copy()  # which joins columns of one type
-        self.truth = self.dataset.truth(run.metric.columns)[self.scored]
+        self.truth = truth_of(self.dataset, run.metric.columns)[self.scored]
         self.y = self.truth.y
 
     def sample(self, rows: Ints, most: int = MOST_ROWS) -> Ints:

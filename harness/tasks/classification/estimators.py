@@ -10,11 +10,13 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import FixedThresholdClassifier
 
-from harness.base.arrays import Floats, Ints, Matrix
+from harness.base.arrays import Floats, Ints, Matrix, Ys
 from harness.base.calls import Call, Constructor, Node, call, encode, local
 from harness.portable.columns import as_labels
+from harness.portable.given import Decoded, OwnDecisions
 from harness.portable.models import Guess, LabelEncoded, Margins, Rebalanced, Recalibrated
 from harness.portable.targets import with_probabilities
+from harness.portable.weights import WeightedThreshold
 from harness.tasks.classification.target import Classes
 from harness.tasks.estimators import BareFit, Estimators, Wrappings
 
@@ -25,6 +27,7 @@ class Classifiers(Estimators):
 
     structure: ClassVar[tuple[Constructor, ...]] = (
         *(DummyClassifier, FixedThresholdClassifier, VotingClassifier),
+        *(Decoded, OwnDecisions, WeightedThreshold),
         *(Guess, LabelEncoded, Margins, Rebalanced, Recalibrated),
     )
     slot: ClassVar[str] = "rows"
@@ -38,6 +41,10 @@ class Classifiers(Estimators):
         return {"rebalance": step, "margins": has_only_margins}
 
     def finished_model(self, model: Node, recipe: Wrappings) -> Node:
+        if recipe.integer_labels and recipe.own_decisions:
+            return call(LabelEncoded, call(OwnDecisions, model))
+        if recipe.own_decisions:
+            return call(OwnDecisions, model)
         if recipe.margins:
             model = call(Margins, model)
         if recipe.rebalance:
@@ -48,16 +55,23 @@ class Classifiers(Estimators):
             model = local("calibrated", call(Recalibrated, model, **recipe.calibration))
         return model
 
-    def finished_pipeline(self, pipeline: Call, recipe: Wrappings) -> Call:
+    def delivered(self, model: Node, recipe: Wrappings) -> Node:
         if recipe.threshold is None or self.target.positive is None:
-            return pipeline
-        return call(
-            FixedThresholdClassifier,
-            local("pipeline", pipeline),
+            return model
+        decider = call(
+            WeightedThreshold if self.target.weight else FixedThresholdClassifier,
+            model,
             threshold=recipe.threshold,
             pos_label=self.target.classes[self.target.positive],
             response_method="predict_proba",
         )
+        return local("decider", decider)
+
+    def member(self, model: Node, recipe: Wrappings) -> Node:
+        return call(Decoded, model, labels=self.target.classes) if recipe.has_own_labels else model
+
+    def fitted_on(self, y: Ints, recipe: Wrappings) -> Ys:
+        return np.array(self.target.classes)[y] if recipe.has_own_labels else y
 
     def average(self, named_pipelines: Node, weights: Sequence[float]) -> Call:
         return call(VotingClassifier, named_pipelines, voting="soft", weights=weights)
@@ -71,6 +85,7 @@ class Classifiers(Estimators):
         options: dict[str, Floats],
     ) -> BareFit:
         codes = np.unique(y, return_inverse=True)[1]
+        codes = self.fitted_on(y, recipe) if recipe.has_own_labels else codes
         if recipe.rebalance is None:
             return BareFit(X, codes, options, lambda proba: self.target.widened(proba, y))
         rebalancer = build(recipe.rebalance)

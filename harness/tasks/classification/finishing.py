@@ -10,7 +10,7 @@ from harness.base.arrays import Floats
 from harness.base.calls import call
 from harness.portable.models import Guess
 from harness.tasks.classification.calibration import calibrated
-from harness.tasks.classification.measures import Probabilities
+from harness.tasks.classification.measures import Counts, Probabilities
 from harness.tasks.classification.objective import ClassObjective
 from harness.tasks.estimators import Wrappings
 from harness.tasks.finisher import Finish, Finisher
@@ -35,6 +35,8 @@ class ClassFinisher(Finisher):
     def from_predictions(
         self, recipe: Wrappings, truth: Truth, proba: Floats
     ) -> tuple[Finish, Floats]:
+        if recipe.as_given and self.objective.leaves_decisions:
+            return Finish(own_decisions=True), proba
         if not self.needs_calibration(recipe):
             return self.of_blend(truth, proba), proba
         calibration, proba = calibrated(truth, proba, recipe.rebalance is not None)
@@ -47,6 +49,8 @@ class ClassFinisher(Finisher):
     def from_evidence(
         self, recipe: Wrappings, evidence: Sequence[Evidence], candidate: int
     ) -> Finish:
+        if recipe.as_given and self.objective.leaves_decisions:
+            return Finish(own_decisions=True)
         return Finish(threshold=self.objective.rough_threshold(evidence, candidate))
 
     def from_options(self) -> Finish:
@@ -60,6 +64,8 @@ class ClassFinisher(Finisher):
         objective, positive = self.objective, self.objective.target.positive
         if objective.metric.needs is Probabilities:
             return Finish(model=FREQUENCIES)
+        if objective.metric.needs is not Counts:
+            return self._best_of_simple_rules(truth, seed)
         counts = np.bincount(truth.y, truth.weights, objective.target.width)
         frequencies, only = counts / counts.sum(), np.eye(counts.size)
         rules = [only[frequencies.argmax()], frequencies]
@@ -76,3 +82,16 @@ class ClassFinisher(Finisher):
         if rules[best][positive] in (0, 1):
             return Finish(model=FREQUENCIES, threshold=1 - float(rules[best][positive]))
         return Finish(model=call(Guess, shares=rules[best].tolist(), random_state=seed))
+
+    def _best_of_simple_rules(self, truth: Truth, seed: int) -> Finish:
+        """A user's metric has no expected value to work out, so the rules are tried."""
+        target, present = self.objective.target, np.unique(truth.y)
+        rules = [call(Guess, shares=each.tolist()) for each in np.eye(present.size)]
+        called = [np.full(len(truth), label) for label in present]
+        rules.append(call(Guess, random_state=seed))
+        called.append(np.random.default_rng(seed).permutation(truth.y))
+        scores = [self.objective.score(truth, target.ideal_outputs(each)) for each in called]
+        merits = np.nan_to_num(self.objective.sign * np.array(scores), nan=-np.inf)
+        if self.objective.min_recall is not None:
+            return Finish(model=FREQUENCIES, threshold=0.0)
+        return Finish(model=rules[first_best(merits)])

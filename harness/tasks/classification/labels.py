@@ -1,6 +1,7 @@
 """Decide the classes, and which of two is positive."""
 
 import unicodedata
+from dataclasses import replace
 
 import pandas as pd
 
@@ -31,6 +32,26 @@ def settle_classes(given: TargetColumn, options: ColumnOptions, notes: list[str]
     limits.require_within("classes", len(classes))
     sizes = {str(label): int(counts[str(label)]) for label in classes}
     return Classes(str(column.name), kind, respell, classes, _positive(sizes, options.positive))
+
+
+def respelled(target: Classes, other: TargetColumn) -> Classes:
+    """For other data, whose labels must be training's but for case, spacing and truth values."""
+    known = {_meaning(name): name for name in target.names}
+    if len(known) < target.width:
+        known = {}
+    respell = _blank_spellings(other.counts, []) | target.respell
+    respell = {name: to for name, to in respell.items() if name not in target.names}
+    unseen = [name for name in other.counts.index if name not in (*target.names, *respell)]
+    if strange := [name for name in unseen if _meaning(name) not in known]:
+        raise DataError(
+            f"The labels {quoted(strange, 5)} are not among training's: {quoted(target.names)}. "
+            "Correct or remove those rows."
+        )
+    return replace(target, respell=respell | {name: known[_meaning(name)] for name in unseen})
+
+
+def _meaning(label: str) -> str:
+    return str(TRUTHS.get(_folded(label), _folded(label))) if len(label) > 1 else label
 
 
 def _blank_spellings(counts: pd.Series, notes: list[str]) -> dict[str, str]:

@@ -41,6 +41,10 @@ class Probabilities:
     ) -> Self:
         return cls(truth, proba, target)
 
+    @property
+    def candidates(self) -> tuple[int, ...]:
+        return self.proba.shape[:-2]
+
     def one_against_rest(self, measure: Callable[[Mask, Floats, Floats | None], float]) -> Floats:
         """The measure of the positive class, or its macro average."""
         y, weights, positive = self.truth.y, self.truth.weights, self.target.positive
@@ -49,7 +53,33 @@ class Probabilities:
             [measure(y == label, each[:, label], weights) for each in flat]
             for label in (np.unique(y) if positive is None else [positive])
         ]
-        return np.reshape(np.mean(values, axis=0), self.proba.shape[:-2])
+        return np.reshape(np.mean(values, axis=0), self.candidates)
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """What a user's metric of labels needs: each row's own, since it may read other columns."""
+
+    task: ClassVar[TaskName] = "classification"
+
+    truth: Truth
+    proba: Floats
+    predicted: Ints
+    target: Classes
+
+    @classmethod
+    def of(
+        cls, truth: Truth, proba: Floats, threshold: float | None, target: Classes, stakes: Stakes
+    ) -> Self:
+        return cls(truth, proba, target.decide(proba, threshold), target)
+
+    @property
+    def candidates(self) -> tuple[int, ...]:
+        return self.predicted.shape[:-1]
+
+    @property
+    def matrices(self) -> Floats:
+        return confusion(self.truth, self.predicted, self.target.width)
 
 
 class Counts:

@@ -6,19 +6,17 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from harness.base.arrays import Floats, Ints
+from harness.base.arrays import Floats
 from harness.config.options import Settings
 from harness.errors import SettingsError
 from harness.tasks.classification import measures
-from harness.tasks.classification.measures import Counts, Probabilities, Stakes
+from harness.tasks.classification.cuts import CountCuts, Cuts, RowCuts
+from harness.tasks.classification.measures import Counts, Decisions, Probabilities, Stakes
 from harness.tasks.classification.target import Classes
 from harness.tasks.metric import AnyMetric
 from harness.tasks.metrics import METRICS
-from harness.tasks.objective import TIE, Evidence, Objective
+from harness.tasks.objective import Evidence, Objective
 from harness.tasks.truth import Truth
-
-# Even in log-odds near one half, and far into the tails, where some models put their probabilities.
-SEARCH_THRESHOLDS = np.concatenate([[0], 1 / (1 + np.exp(-np.sinh(np.linspace(-4, 4, 65))))])
 
 
 @dataclass(frozen=True)
@@ -73,28 +71,38 @@ class ClassObjective(Objective):
     def searches_threshold(self) -> bool:
         """Whether a trial's value depends on a threshold that is still to be chosen."""
         is_open = self.target.positive is not None and self.threshold is None
-        return is_open and self.metric.needs is Counts
+        return is_open and self.metric.needs is not Probabilities
+
+    @property
+    def leaves_decisions(self) -> bool:
+        is_set = self.threshold or self.min_recall or self.calibrate
+        return self.metric.needs is not Probabilities and not is_set
 
     @property
     def tunes_threshold(self) -> bool:
         return self.searches_threshold or self.min_recall is not None
 
+    @property
+    def _cuts(self) -> Cuts:
+        if self.metric.needs is Decisions:
+            return RowCuts(self.metric, self.target, self.min_recall)
+        metric = self.metric if self.metric.needs is Counts else METRICS["specificity"]
+        return CountCuts(metric, self.target, self.min_recall, self.stakes)
+
     def evidence(self, truth: Truth, outputs: Floats) -> Evidence:
-        if self.searches_threshold:
-            return np.array(
-                [self._by_threshold(truth, each, SEARCH_THRESHOLDS) for each in outputs]
-            )
-        return self.sign * self.score(truth, outputs, self.threshold)
+        if not self.searches_threshold:
+            return self.sign * self.score(truth, outputs, self.threshold)
+        cuts = self._cuts
+        return np.array([cuts.tallies(truth, each, cuts.searched) for each in outputs])
 
     def by_fold(self, evidence: Sequence[Evidence]) -> Floats:
         """Each fold is scored at the threshold that suits the others: its own would flatter."""
-        folds = super().by_fold(evidence)
+        folds, cuts = super().by_fold(evidence), self._cuts
         if not self.searches_threshold:
             return folds
         others = folds.sum(axis=0) - folds if len(folds) > 1 else folds
-        best = self._best_position(others, SEARCH_THRESHOLDS)
-        matrices = np.take_along_axis(folds, best[..., None, None, None], axis=2)[:, :, 0]
-        return self.sign * self.score_counts(matrices)
+        best = cuts.best(others, cuts.searched)
+        return cuts.merit(np.take_along_axis(folds, best[..., None, None, None], axis=2)[:, :, 0])
 
     def progress(self, truth: Truth, outputs: Floats) -> Floats:
         given = Probabilities(truth, outputs, self.target)
@@ -110,31 +118,17 @@ class ClassObjective(Objective):
         if not self.searches_threshold:
             return self.threshold
         pooled = np.sum([each[candidate] for each in evidence], axis=0)
-        return float(SEARCH_THRESHOLDS[self._best_position(pooled, SEARCH_THRESHOLDS)])
+        return float(self._cuts.searched[self._cuts.best(pooled, self._cuts.searched)])
 
     def settled_threshold(self, truth: Truth, proba: Floats) -> float | None:
         """The best cut of pooled out-of-fold probabilities; of equals, the nearest to one half."""
         if not self.tunes_threshold:
             return self.threshold
-        seen = np.unique(proba[:, self.target.positive])
-        thresholds = np.concatenate([[0.5, seen[0] / 2], (seen[1:] + seen[:-1]) / 2])
-        matrices = self._by_threshold(truth, proba, thresholds)
-        return float(thresholds[self._best_position(matrices, thresholds)])
-
-    def _by_threshold(self, truth: Truth, proba: Floats, thresholds: Floats) -> Floats:
-        assert self.target.positive is not None
-        return measures.confusion_by_threshold(truth, proba, thresholds, self.target.positive)
+        seen, cuts = np.unique(proba[:, self.target.positive]), self._cuts
+        between = (seen[1:] + seen[:-1]) / 2
+        thresholds = np.concatenate([[0.5, seen[0] / 2], cuts.affordable(between)])
+        return float(thresholds[cuts.best(cuts.tallies(truth, proba, thresholds), thresholds)])
 
     def merit(self, matrices: Floats) -> Floats:
-        """How good each way of deciding is; one below the floor on recall is the worst."""
-        metric = self.metric if self.metric.needs is Counts else METRICS["specificity"]
-        merit = metric.sign * self.score_counts(matrices, metric)
-        if self.min_recall is None:
-            return merit
-        recall = self.score_counts(matrices, METRICS["recall"])
-        return np.where(recall >= self.min_recall, merit, -np.inf)
-
-    def _best_position(self, matrices: Floats, thresholds: Floats) -> Ints:
-        merit = self.merit(matrices)
-        is_best = merit >= merit.max(axis=-1, keepdims=True) - TIE
-        return np.asarray(np.where(is_best, np.abs(thresholds - 0.5), np.inf).argmin(axis=-1))
+        """How good each confusion matrix is; one below the floor on recall is the worst."""
+        return self._cuts.allowed_merit(matrices)

@@ -20,6 +20,10 @@ class Values:
     predicted: Floats
 
     @property
+    def candidates(self) -> tuple[int, ...]:
+        return self.predicted.shape[:-1]
+
+    @property
     def errors(self) -> Floats:
         return np.asarray(self.predicted - self.truth.y)
 

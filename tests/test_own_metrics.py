@@ -79,7 +79,8 @@ def test_a_declared_metric_reads_other_columns_and_moves_the_threshold():
     assert "beats the baseline" in board.verdict
     assert board.best.reproduce()
     assert board.best.score(loans(seed=1)) == pytest.approx(expected, rel=0.35)
-    assert board.by("amount", "logistic")["score"].is_monotonic_increasing
+    parts = board.by("x", "logistic")
+    assert np.average(parts["score"], weights=parts["rows"]) == pytest.approx(expected)
 
 
 def test_the_cache_follows_the_metrics_code_and_its_columns(run):

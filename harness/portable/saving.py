@@ -11,24 +11,16 @@ from types import CellType, CodeType, FunctionType
 from typing import Any
 
 
-class ThisScript:
-    """Unpickles as the names that this file defines."""
-
-    def __reduce__(self) -> tuple[object, ...]:
-        names = {"__name__": "exported", "__source__": Path(__file__).read_text("utf-8")}
-        return eval, ("exec(__source__) or globals()", names)
-
-
 class SourcePickler(pickle.Pickler):
-    """Stores this file's classes and functions as text: bytecode would crash other Pythons."""
-
-    script = ThisScript()
+    """Stores this file's code as text, so that the model loads without it, on any Python."""
 
     def reducer_override(self, value: object) -> Any:
-        is_ours = isinstance(value, type | FunctionType) and value.__module__ == __name__
-        if is_ours and "<" not in (name := getattr(value, "__qualname__", "")):
-            return eval, (name, self.script)
-        return NotImplemented
+        if value is self:  # it unpickles as the names that this file defines
+            names = {"__name__": "exported", "__source__": Path(__file__).read_text("utf-8")}
+            return eval, ("exec(__source__) or globals()", names)
+        is_ours = callable(value) and getattr(value, "__module__", None) == __name__
+        name = getattr(value, "__qualname__", "<")
+        return (eval, (name, self)) if is_ours and "<" not in name else NotImplemented
 
 
 def code_named(name: str, within: CodeType) -> Iterator[CodeType]:
@@ -57,4 +49,4 @@ class ClosurePickler(SourcePickler):
         place = list(code_named(name, whole)).index(value.__code__)
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         defaults = {"__defaults__": value.__defaults__, "__kwdefaults__": value.__kwdefaults__}
-        return inner_function, (self.script, name, place, cells), (vars(value), defaults)
+        return inner_function, (self, name, place, cells), (vars(value), defaults)

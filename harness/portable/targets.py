@@ -12,10 +12,11 @@ def as_amounts(column: pd.Series, decimal: str = ".") -> pd.Series:
     return as_numbers(column.to_frame(), decimal).iloc[:, 0].dropna()
 
 
-def predictions(model: Any, table: pd.DataFrame) -> pd.DataFrame:
+def predicted_values(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"predicted": model.predict(table)}, table.index)
 
 
-def with_probabilities(model: Any, table: pd.DataFrame) -> pd.DataFrame:
-    answers = pd.DataFrame(model.predict_proba(table), table.index, model.classes_)
-    return predictions(model, table).join(answers.add_prefix("proba_"))
+def predicted_classes(model: Any, table: pd.DataFrame) -> pd.DataFrame:
+    proba = pd.DataFrame(model.predict_proba(table), table.index, model.classes_)
+    predicted = pd.DataFrame({"predicted": model.predict(table)}, table.index)
+    return predicted.join(proba.add_prefix("proba_"))

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict, cast
 
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -126,7 +126,7 @@ class Recipe:
         return found + [Block(f"text_{n}", "text", steps, name) for n, name in enumerate(texts, 1)]
 
 
-def _constant(names: list[str] | str, schema: Schema) -> Node:
+def constant(names: list[str] | str, schema: Schema) -> Node:
     """A list of columns that a script writes out once, under a name."""
     slot = next((slot for slot, block in schema.blocks.items() if block == names), None)
     return {"name": slot.upper(), "value": names} if slot and len(names) > 1 else names
@@ -140,7 +140,7 @@ def _chain(name: str, steps: Sequence[Node]) -> Node:
 
 def _prepare_call(schema: Schema) -> Node:
     conversions = [
-        (encode(convert), _constant(names, schema), encode(options))
+        (encode(convert), constant(names, schema), encode(options))
         for convert, names, options in schema.conversions
     ]
     named: Node = {"name": "CONVERSIONS", "value": tuples(*conversions)}
@@ -161,7 +161,7 @@ def _feature_steps(
         return []
 
     def parts_of(block: Block) -> tuple[Sequence[Node], Node]:
-        columns = _constant(block.columns, schema)
+        columns = constant(block.columns, schema)
         if block.slot in recipe.frames:
             return _framed_steps(block), columns
         return stand_in(block) if stand_in else (block.steps, columns)
@@ -219,8 +219,12 @@ def _pipeline(
     return call(WeightedPipeline, steps, use=recipe.weights, **route, **weight)
 
 
-def pipeline_call(recipe: Recipe, schema: Schema) -> Call:
-    """The whole estimator, from a table as saved to the original labels."""
+def pipeline_call(recipe: Recipe, schema: Schema, prepare: Node = None) -> Call:
+    """The whole estimator, from a table as saved to the original labels.
+
+    `prepare` stands in for the first step of a recipe that has no raw part.
+    """
     last = estimators_for(schema.target).delivered(model_call(recipe, schema), recipe)
     weight = vars(schema.target.weight) if schema.target.weight else {}
-    return _pipeline(recipe, schema, _entry(recipe, schema), last, **weight)
+    first = _entry(recipe, schema) if prepare is None else [("prepare", cast(Node, prepare))]
+    return _pipeline(recipe, schema, first, last, **weight)

@@ -125,6 +125,9 @@ class SourceWriter:
         flat = f"{opening}{', '.join(parts)}{closing}"
         if "\n" not in flat and used + len(flat) <= WIDTH:
             return flat
+        hugged = f"{inside}{', '.join(parts)}"
+        if "\n" not in hugged and len(hugged) <= WIDTH and closing != ",)":
+            return "\n".join([opening, hugged, INDENT * depth + closing])
         lines: list[str] = []
         is_packed = opening == "[" and all(isinstance(value, str) for _, value in items)
         for part in parts:

@@ -28,6 +28,7 @@ from harness.data.splits.rows import Rows, Split
 from harness.data.tables import tidied
 from harness.errors import HarnessError, RunError
 from harness.portable.readers import refuse_overwriting, without_filler
+from harness.recipe.plain import is_plain
 from harness.recipe.recipe import Recipe, pipeline_call
 from harness.recipe.script import Training, render_script
 from harness.space.catalog import Catalog
@@ -149,9 +150,16 @@ class Origin:
         if is_shared and source.format not in NAMED_SOURCES:
             source = replace(source, location=PureWindowsPath(source.location).name)
         split_column = self.settings.split_column if self.holds_out and not refit else None
-        training = Training(self.schema, source, split_column)
+        training = Training(self.schema, source, split_column, self._is_plain)
         libraries = self.metadata["versions"]
         return render_script(recipe, self.catalog.registry, training, libraries, description)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        try:
+            return is_plain(self.dataset, self.source)
+        except HarnessError:  # without the data, a script gets the readers that suit any
+            return False
 
     @property
     def source(self) -> Source:

@@ -15,7 +15,7 @@ from harness.base.calls import Call, Constructor, Node, call, encode, local
 from harness.portable.columns import as_labels
 from harness.portable.given import Decoded, OwnDecisions
 from harness.portable.models import Guess, LabelEncoded, Margins, Rebalanced, Recalibrated
-from harness.portable.targets import with_probabilities
+from harness.portable.targets import predicted_classes
 from harness.portable.weights import WeightedThreshold
 from harness.tasks.classification.target import Classes
 from harness.tasks.estimators import BareFit, Estimators, Wrappings
@@ -108,4 +108,4 @@ class Classifiers(Estimators):
 
     @property
     def answering(self) -> Constructor:
-        return with_probabilities
+        return predicted_classes

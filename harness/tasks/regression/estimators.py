@@ -12,7 +12,7 @@ from sklearn.ensemble import VotingRegressor
 
 from harness.base.arrays import Floats, Matrix, Ys
 from harness.base.calls import Call, Constructor, Node, call, local
-from harness.portable.targets import as_amounts, predictions
+from harness.portable.targets import as_amounts, predicted_values
 from harness.tasks.estimators import BareFit, Estimators, Wrappings
 from harness.tasks.finisher import Finish, Finisher
 from harness.tasks.objective import first_best
@@ -67,7 +67,7 @@ class Regressors(Estimators):
 
     @property
     def answering(self) -> Constructor:
-        return predictions
+        return predicted_values
 
 
 class QuantityFinisher(Finisher):

@@ -1,0 +1,35 @@
+"""Short readers for the script of a clean table. They raise at what the full ones would mend."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from harness.portable.cells import MISSING, level_names
+
+
+def plain_csv(path: str | Path, sep: str = ",", dtype: object = None) -> pd.DataFrame:
+    with Path(path).open(newline="", encoding="utf-8-sig") as file:
+        if len({len(row) for row in csv.reader(file, delimiter=sep, strict=True) if row}) > 1:
+            raise ValueError(f"The rows of {path} have different numbers of cells.")
+    return pd.read_csv(path, sep=sep, dtype=dtype, keep_default_na=False, na_values=[""])
+
+
+def plain_numbers(column: pd.Series) -> pd.Series:
+    if not pd.api.types.is_numeric_dtype(column):
+        text = column.astype("str").str.strip().str.lower()
+        column = text.mask(text.isin(MISSING)).replace(["no", "false", "yes", "true"], [*"0011"])
+        if len(words := column[pd.to_numeric(column, errors="coerce").isna()].dropna()):
+            raise ValueError(
+                f"{column.name!r} held numbers in training, but has {words.iloc[0]!r}."
+            )
+    return column.astype(float).replace([np.inf, -np.inf], np.nan).clip(-1e30, 1e30)
+
+
+def plain_levels(column: pd.Series) -> pd.Series:
+    return level_names(column.astype("str").fillna("").str.normalize("NFKC").str.strip())
+
+
+def plain_texts(column: pd.Series) -> pd.Series:
+    return column.astype("str").fillna("").str.normalize("NFKC").str.strip().replace("", "_blank_")

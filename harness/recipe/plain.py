@@ -1,0 +1,57 @@
+"""Whether a table is clean enough for a script's short readers: they are tried on it."""
+
+import csv
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from harness.data.dataset import Dataset
+from harness.data.read import READERS, Source
+from harness.data.schema import Schema
+from harness.portable import checks, columns, plain
+
+Reader = Callable[[pd.Series], pd.Series]
+CELL_READERS: dict[str, Reader] = {
+    "numeric": plain.plain_numbers,
+    "categorical": plain.plain_levels,
+    "text": plain.plain_texts,
+}
+REPLACED = (checks.check_numbers, columns.as_numbers, columns.as_levels, columns.as_texts)
+
+
+def csv_options(schema: Schema, source: Source) -> dict[str, Any]:
+    """Labels that are numbers or truth values keep the type that pandas gives them."""
+    as_text = [name for name in schema.verbatim if name != schema.target.column]
+    options: dict[str, Any] = {"dtype": dict.fromkeys(as_text, "str")} if as_text else {}
+    sep = source.options.get("sep", ",") if source.format == "csv" else ","
+    return options if sep == "," else {"sep": sep, **options}
+
+
+def is_plain(dataset: Dataset, source: Source) -> bool:
+    schema = dataset.schema
+    is_simple = all(convert in REPLACED and not more for convert, _, more in schema.conversions)
+    is_unicode = source.options.get("encoding", "utf-8") in ("utf-8", "utf-8-sig")
+    if not (is_simple and is_unicode) or schema.missing or pd.__version__.startswith("3.0."):
+        return False
+    try:
+        return _reads_alike(dataset, _read(schema, source))
+    except (ValueError, KeyError, TypeError, csv.Error):
+        return False
+
+
+def _read(schema: Schema, source: Source) -> pd.DataFrame:
+    if source.format == "csv":
+        return plain.plain_csv(source.location, **csv_options(schema, source))
+    return READERS[source.format](source.location, **source.options)
+
+
+def _reads_alike(dataset: Dataset, table: pd.DataFrame) -> bool:
+    schema = dataset.schema
+    if not table[schema.target.column].astype(object).equals(dataset.labels.astype(object)):
+        return False
+    return all(
+        table[names].apply(CELL_READERS[slot]).equals(dataset.prepared[names])
+        for slot, names in schema.blocks.items()
+        if names
+    )

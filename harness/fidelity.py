@@ -1,11 +1,29 @@
-"""Rougher, faster fits for comparing trials. Pass one as a family's `cheap`."""
+"""Rougher, faster fits for comparing trials. Pass a function as a family's `cheap`."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
+LARGE_ROWS = 12_000
 FASTEST_RATE = 0.25
 COARSE_BINS = 63
 FURTHER = 1.3  # with short steps and all the rows, a model can go further before it overfits
+
+
+class _Table(Protocol):
+    @property
+    def rows(self) -> int: ...
+
+
+def is_large(data: _Table) -> bool:
+    """Whether trials are compared on samples of the rows."""
+    return data.rows > LARGE_ROWS
+
+
+class AtFullSize(dict[str, Any]):
+    """An entry of a family's `first` that only a search on row samples tries, last, on all rows.
+
+    A sample favours small models, so this is where a family offers its large one.
+    """
 
 
 def fewer_trees(params: Mapping[str, Any]) -> dict[str, Any]:

@@ -53,6 +53,10 @@ class Trial:
     def value(self) -> float:
         return float(self.curve[self.position])
 
+    @property
+    def at_its_best(self) -> Candidate:
+        return self.candidate.with_picks_at(self.position)
+
 
 @dataclass(frozen=True)
 class InnerPredictions:

@@ -77,7 +77,8 @@ class Sampler:
             sampler=sampler_for(given, seed),
             pruner=optuna.pruners.NopPruner(),
         )
-        self._openings = iter(space.changes_to_try()[: None if self._is_default else 1])
+        openings = space.openings.in_order(space.opening)
+        self._openings = iter(openings if self._is_default else openings[:1])
         self._grid = space.grid()
         self._seen: set[str] = set()
         self._last: Source = "opening"
@@ -94,23 +95,30 @@ class Sampler:
             self._last = proposal.source
         return proposal
 
-    def tell(self, proposal: Proposal, value: float | None) -> None:
-        """`value` is None for a failure, and an estimate for a trial that was dropped early."""
+    def tell(self, proposal: Proposal, value: float | None, position: int = 0) -> None:
+        """`value` is None for a failure, and an estimate for a trial that was dropped early.
+
+        `position` is that of the best swept point.
+        """
         state = TrialState.FAIL if value is None else TrialState.COMPLETE
         if proposal.drawn:
             self._optuna.tell(proposal.drawn, value, state)
         elif not self._space.is_exhaustive:
-            candidate = proposal.candidate
-            ranges = {name: distribution(node) for name, node in candidate.ranges.items()}
+            picks, nodes = (
+                proposal.candidate.with_picks_at(position).picks,
+                proposal.candidate.ranges,
+            )
+            params = {name: picks[name] for name, node in nodes.items() if picks[name] in node}
+            ranges = {name: distribution(nodes[name]) for name in params}
             self._optuna.add_trial(
                 optuna.trial.create_trial(
-                    state=state, value=value, params=candidate.picks, distributions=ranges
+                    state=state, value=value, params=params, distributions=ranges
                 )
             )
 
     def _from_openings(self, best: Candidate | None) -> Proposal | None:
         so_far = best.picks if best else {}
-        candidates = (self._space.at({**so_far, **change}) for change in self._openings)
+        candidates = (self._space.opened(opening, so_far) for opening in self._openings)
         return self._first_new(candidates, "opening")
 
     def _from_grid(self) -> Proposal | None:

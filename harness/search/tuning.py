@@ -10,6 +10,7 @@ from harness.base.blame import FamilyFault
 from harness.base.digest import seed_from
 from harness.data.splits.rows import Fold, Split
 from harness.evaluate.request import Evaluation, Fit, Outcome
+from harness.fidelity import LARGE_ROWS
 from harness.recipe.recipe import Recipe
 from harness.search import racing
 from harness.search.engine import Job
@@ -18,11 +19,11 @@ from harness.search.products import Failure, InnerPredictions, Pick, Trial, Tune
 from harness.search.sampler import Sampler
 from harness.search.shortcuts import SearchForm, exact_form, search_form
 from harness.space.traversal import NotApplicable
-from harness.tasks.objective import first_best, rounding
+from harness.tasks.objective import rounding
 
 log = logging.getLogger(__name__)
 
-SAMPLE_FROM_ROWS = 12_000
+SAMPLE_FROM_ROWS = LARGE_ROWS
 SAMPLE_ROWS = 5_000
 SAMPLE_SHARE = 25
 SETTLING_FOLDS = 2  # on large data these score thousands of rows
@@ -70,10 +71,13 @@ class Tuning:
         if not self.fold.inner:
             return self._without_inner_folds(self.space.opening.at(0))
         best = yield from self._search(budget, on_trial)
+        if self.sample:
+            best = yield from self._at_full_size(best)
         pick = yield from self._settle(best)
-        best.recipe = pick.recipe
         for trial in self.trials:
-            if trial is not best and trial.state != "failed":
+            if trial is self.best:
+                trial.recipe = pick.recipe
+            elif trial.state != "failed":
                 trial.recipe = yield from self._roughly_finished(trial)
         return pick
 
@@ -86,14 +90,16 @@ class Tuning:
         seed = seed_from(self.space.seed, self.fold.repeat, self.fold.fold)
         sampler = Sampler(self.space, seed, self.experiment.sampler)
         while len(self.trials) < budget and not self._has_given_up():
-            proposal = sampler.ask(self.best.candidate if self.best else None)
+            proposal = sampler.ask(self.best.at_its_best if self.best else None)
             if proposal is None:
                 break
             form = search_form(proposal.candidate, self.space, self.sample)
             trial = Trial(proposal.candidate, proposal.source, form)
-            yield from self._race(trial)
-            sampler.tell(proposal, trial.estimate)
-            self._take_in(trial)
+            rival = None if self.space.is_exhaustive else self.best
+            yield from self._race(trial, rival, self.fold.inner)
+            sampler.tell(proposal, trial.estimate, 0 if trial.fault else trial.position)
+            if self._take_in(trial, self.best):
+                self.best = trial
             on_trial()
         if self.best is None:
             _require_success([trial.fault for trial in self.trials if trial.fault])
@@ -104,18 +110,17 @@ class Tuning:
         faults = [trial.fault for trial in self.trials if trial.fault]
         return self.best is None and sum(map(_points, faults)) >= GIVE_UP_POINTS
 
-    def _take_in(self, trial: Trial) -> None:
+    def _take_in(self, trial: Trial, best: Trial | None) -> bool:
+        """Record a trial, and say whether it beats the best."""
         detail = trial.fault.traceback or trial.fault.error if trial.fault else trial.estimate
         params = trial.candidate.recipe.params
         log.debug("%s, trial %d %s: %s %s", self, len(self.trials), trial.state, params, detail)
         self.trials.append(trial)
-        to_beat = self.best.value + rounding(self.best.value) if self.best else -np.inf
-        if trial.state == "complete" and trial.value > to_beat:
-            self.best = trial
+        to_beat = best.value + rounding(best.value) if best else -np.inf
+        return trial.state == "complete" and trial.value > to_beat
 
-    def _race(self, trial: Trial) -> Job[None]:
-        """Score a trial fold by fold, and drop it once it fails or trails the best."""
-        inner, rival = self.fold.inner, None if self.space.is_exhaustive else self.best
+    def _race(self, trial: Trial, rival: Trial | None, inner: Sequence[Split]) -> Job[None]:
+        """Score a trial fold by fold, and drop it once it fails or trails its rival."""
         is_shared = trial.source == "opening" or self.space.is_exhaustive
         for reached in racing.checkpoints(len(inner), is_shared, rival is not None):
             splits = inner[len(trial.evidence) : reached]
@@ -138,13 +143,28 @@ class Tuning:
         """A shared fit that overruns is tried again alone, so an unproven family starts alone."""
         return self.space.family.pace is None and not self.trials and not trial.evidence
 
+    def _at_full_size(self, best: Trial) -> Job[Trial]:
+        """Score the samples' winner on all rows, and race it with the family's large models."""
+        leader = Trial(best.candidate, best.source, best.form.at_full_size())
+        outcomes = yield self._evaluations(leader.form, self.settling_splits)
+        _require_success(outcomes)
+        leader.evidence = [each.evidence for each in outcomes]
+        leader.curve = self.objective.values(leader.evidence)
+        raced = [leader.candidate.recipe]
+        for changes in self.space.openings.at_full_size():
+            candidate = self.space.at({**leader.at_its_best.picks, **changes})
+            if candidate.recipe in raced:
+                continue
+            raced.append(candidate.recipe)
+            trial = Trial(candidate, "opening", search_form(candidate, self.space, None))
+            yield from self._race(trial, leader, self.settling_splits)
+            if self._take_in(trial, leader):
+                self.best = leader = trial
+        return leader
+
     def _settle(self, best: Trial) -> Job[Pick]:
-        """Fix what the search left rough: swept values at full size, and the recipe's finish."""
-        form, position = best.form.at_full_size(), best.position
-        if self.sample:
-            outcomes = yield self._evaluations(form, self.settling_splits)
-            _require_success(outcomes)
-            position = first_best(self.objective.values([each.evidence for each in outcomes]))
+        """The winner's recipe and finish, for which a rough model's predictions will not do."""
+        form, position = best.form, best.position
         recipe = best.candidate.at(position)
         if form.is_rough and self.finisher.needs_predictions(recipe):
             form, position = exact_form(recipe, self.space), 0

@@ -77,7 +77,7 @@ class Sweep(Choice):
 
 @dataclass(frozen=True, repr=False)
 class Float:
-    """A real number from `low` to `high`. The middle is tried first."""
+    """A real number from `low` to `high`."""
 
     low: float
     high: float

@@ -1,9 +1,9 @@
 """One family's search space on one fold."""
 
 import inspect
-import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import cast
 
 from harness.base.calls import Call, Node, Plain
@@ -11,7 +11,8 @@ from harness.errors import SettingsError, quoted
 from harness.recipe.recipe import Recipe
 from harness.space.candidate import Candidate
 from harness.space.declarations import Params
-from harness.space.nodes import Choice, Range, Step, ask, branches
+from harness.space.nodes import Step, Sweep, ask, branches
+from harness.space.openings import Opening, Openings
 from harness.space.overrides import parameters
 from harness.space.traversal import Ground, NotApplicable, Picker, Traversal
 
@@ -55,28 +56,35 @@ class Space(Ground):
 
     def at(self, params: Params) -> Candidate:
         """The candidate with these values where they are on offer, and defaults elsewhere."""
-        return self.resolve(_preferring(params))
+        ranges = self.openings.middle.ranges
+        beyond = {
+            name: value
+            for name, value in self.openings.library_defaults.items()
+            if name in params and params[name] == value and value not in ranges[name]
+        }
+        found = replace(self, overrides={**self.overrides, **beyond}).resolve(_preferring(params))
+        return replace(found, picks=found.picks | beyond)
+
+    @cached_property
+    def openings(self) -> Openings:
+        return Openings(self, self.resolve(_preferring({})))
 
     @property
     def opening(self) -> Candidate:
         """The first trial."""
-        return self.at(self.family.first[0] if self.family.first else {})
+        return self.at(self.openings.first)
 
-    def changes_to_try(self) -> list[Params]:
-        """The opening trials, each as changes to the best trial so far.
-
-        What the study has opened comes right after the first, so that a small budget sees it.
-        """
-        first, *own = self.family.first or [{}]
-        ranges = self.opening.ranges.items()
-        if self.family.first is None:
-            own = [{n: v} for n, node in ranges if isinstance(node, Choice) for v in node.labels]
-        opened = [[{n: v} for v in _telling(node)] for n, node in ranges if n in self.overrides]
-        asked = [change for turn in itertools.zip_longest(*opened) for change in turn if change]
-        stages = self.catalog.stages_of(self.name).values()
-        text = [change for stage in stages if stage.on == "text" for change in stage.first]
-        others = [change for stage in stages if stage.on != "text" for change in stage.first]
-        return [first, *asked, *text, *own[:2], *others, *own[2:]]
+    def opened(self, opening: Opening, so_far: Params) -> Candidate:
+        found, name = self.at({**so_far, **opening.changes}), opening.along
+        if name is None or name not in found.picks or found.sweeps:
+            return found
+        values = self.openings.line(name, found.picks[name])
+        # From the range's middle, so that equal lines are equal candidates.
+        found = self.at({other: pick for other, pick in found.picks.items() if other != name})
+        found = replace(found, sweeps={name: Sweep(*values)})
+        if not found.has_deep_sweep:
+            return found
+        return replace(found, variants=[self.at(found.picks | {name: v}).recipe for v in values])
 
     def grid(self) -> Iterator[dict[str, Plain]]:
         """Every combination of values; raises ContinuousRange if there is no end to them."""
@@ -121,11 +129,3 @@ def _preferring(params: Params) -> Picker:
     return lambda name, node: (
         params[name] if name in params and params[name] in node else node.default
     )
-
-
-def _telling(node: Range) -> list[Plain]:
-    """The values that tell most about a range: every choice, or one in each outer third."""
-    if isinstance(node, Choice):
-        return node.labels
-    values = node.spread(6)
-    return list(values) if len(values) < 4 else [values[1], values[-2]]

@@ -28,7 +28,7 @@ family = Family(
     ),
     params={
         "learning_rate": Float(0.06, 0.15, log=True),
-        "max_leaf_nodes": Int(4, 48, log=True),
+        "max_leaf_nodes": When(fidelity.is_large, Int(4, 255, log=True), Int(4, 48, log=True)),
         "max_depth": None,
         "min_samples_leaf": Int(2, 50, log=True),
     },
@@ -39,6 +39,10 @@ family = Family(
         {"max_leaf_nodes": 28},
         {"max_leaf_nodes": 4},
         {"encode": "onehot"},
+        fidelity.AtFullSize(
+            max_leaf_nodes=200, learning_rate=0.1, min_samples_leaf=20, encode="ordinal"
+        ),
+        fidelity.AtFullSize(encode=When(lambda data: data.most_levels > 32, "target")),
     ],
     cheap=fidelity.longer_steps,
     pace="slow",

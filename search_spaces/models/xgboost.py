@@ -5,7 +5,7 @@ import warnings
 
 import xgboost
 
-from harness import ByTask, Family, Float, FromData, Int, Sweep, fidelity, sweeps
+from harness import ByTask, Choice, Family, Float, FromData, Int, Sweep, When, fidelity, sweeps
 
 
 def why_not_on(device: str) -> str | None:
@@ -30,7 +30,9 @@ family = Family(
             30, 50, 75, 110, 160, 230, 330, 480, 700, via=sweeps.xgboost_rounds, patience=1
         ),
         "learning_rate": Float(0.06, 0.15, log=True),
-        "max_depth": Int(2, 10),
+        "max_depth": When(fidelity.is_large, Int(2, 24, log=True), Int(2, 10)),
+        "max_leaves": When(fidelity.is_large, 255, 0),
+        "grow_policy": When(fidelity.is_large, Choice("depthwise", "lossguide"), "depthwise"),
         "min_child_weight": Float(0.1, 10, log=True),
         "colsample_bytree": Float(0.3, 1.0),
         "reg_lambda": Float(0.1, 10, log=True),
@@ -47,6 +49,15 @@ family = Family(
         {"max_depth": 9, "min_child_weight": 0.3, "colsample_bytree": 0.8},
         {"max_depth": 2, "learning_rate": 0.1},
         {"encode": "ordinal"},
+        fidelity.AtFullSize(
+            grow_policy="lossguide",
+            max_depth=24,
+            learning_rate=0.07,
+            min_child_weight=1,
+            colsample_bytree=When(lambda data: data.numeric + data.categorical >= 10, 0.7, 1.0),
+            encode="ordinal",
+        ),
+        fidelity.AtFullSize(encode=When(lambda data: data.most_levels > 32, "target")),
     ],
     cheap=fidelity.longer_steps,
     integer_labels=True,

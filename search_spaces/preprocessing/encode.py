@@ -3,17 +3,24 @@
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
-from harness import SEED, ByTask, Option, Stage, Step
+from harness import SEED, ByTask, Facts, Option, Stage, Step, When
+from harness.space.openings import AtOnce
+
+COLUMNS = 32  # rarer levels share one
 
 
 def one_hot(drop: str | None) -> Step:
     return Step(
         OneHotEncoder,
         drop=drop,
-        max_categories=32,  # rarer levels share one column
+        max_categories=COLUMNS,
         handle_unknown="infrequent_if_exist",
         sparse_output=False,
     )
+
+
+def has_many_levels(data: Facts) -> bool:
+    return data.most_levels > COLUMNS
 
 
 stage = Stage(
@@ -30,9 +37,12 @@ stage = Stage(
                 cv=Step(KFold, n_splits=5, shuffle=True, random_state=SEED),
             ),
             when=lambda data: data.most_levels > 8 and data.classes <= 10,
-            # Its own folds would put a row's relatives on both sides.
-            needs=lambda data: not data.has_dependent_rows,
         ),
     },
     default=["onehot", "target"],
+    first=[
+        AtOnce(encode=When(has_many_levels, "target")),
+        # Related rows in the encoder's own folds can mislead a model, which the inner folds show.
+        {"encode": When(has_many_levels, "ordinal")},
+    ],
 )

@@ -1,4 +1,6 @@
 import json
+import pickle
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +34,8 @@ from harness.search.execute import prepare
     "file", sorted(ROOT.glob("search_spaces/*/*.py")), ids=lambda file: file.stem
 )
 def test_built_in_declarations_meet_the_contract(file):
+    if file.stem in ("catboost", "codes"):
+        pytest.importorskip("catboost")
     assert [faults for _, faults in checks_for(file)] == [[]]
 
 
@@ -223,9 +227,8 @@ def test_options_are_offered_only_where_the_data_calls_for_them():
     assert "resample" not in offered(noise_table(200, 3, share=0.05), "knn")
     table = mixed_table().assign(site=np.arange(160) // 4)
     assert offered(table, "logistic")["impute"] == ["median", "indicator"]
-    assert "target" in offered(table, "tree", drop="site")["encode"]
-    assert "target" not in offered(table, "tree", group="site")["encode"]
-    assert "target" not in offered(table, "tree", time="site")["encode"]
+    assert "target" in offered(table, "tree", group="site")["encode"]
+    assert "target" not in offered(table.assign(level=[*"pq"] * 80), "tree", drop="site")["encode"]
 
 
 @pytest.mark.parametrize("option", ["weights", "oversample", "undersample", "smote"])
@@ -285,3 +288,40 @@ def test_unspaced_text_works_by_default(run):
     table = pd.DataFrame({"review": [*texts[:-3], None, "", "!"], "y": y})
     board = run(table, target="y", families="multinomial_nb,tree", trials=1)
     assert board.table["score"].head(2).min() > 0.95
+
+
+NAMED = [
+    pytest.param("catboost", marks=pytest.mark.skipif(not find_spec("catboost"), reason="absent")),
+    "svm",
+    "mlp",
+]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize("family", NAMED)
+def test_a_named_family_is_weighted_exported_kept_and_reproduced(run, family, task):
+    table = mixed_table(classes=[*"abc"], awkward=True, text=family == "svm")
+    table["w"] = 1 + np.arange(len(table)) % 3
+    if task == "regression":
+        table["y"] = table["y"].map(ord) + table["c"] / 10
+    space = {"catboost": {"n_estimators": [10, 40]}, "mlp": {"max_iter": [3, 12]}}
+    options = {"weight": "w", "folds": 4, "trials": 1, "workers": 0, "space": space}
+    board = run(table, target="y", families=family, **options)
+    model, scores = board[family], board.table.set_index("family")["score"]
+    assert board.run.metric.sign * (scores[family] - scores["baseline"]) > 0.1
+    assert model.recipe.weights and model.reproduce()
+    new = table.head(20).assign(level="never seen")
+    first, kept = model.predict(new), harness.load(board.run.folder)[family].predict(new)
+    script = {}
+    exec(model.script(), script)
+    exported = script["build_pipeline"]().fit(table, table["y"])
+    pd.testing.assert_frame_equal(first, kept)
+    assert list(exported.predict(new)) == pytest.approx(list(first["predicted"]))
+    assert list(pickle.loads(pickle.dumps(model.fitted)).predict(new)) == list(first["predicted"])
+    assert not list(Path().iterdir())
+
+
+def test_named_families_stay_out_of_a_default_run():
+    experiment = prepare(*requests_for(noise_table(60, 2), {"target": "y"}))
+    assert sorted(experiment.catalog.families) == sorted(FAMILIES)

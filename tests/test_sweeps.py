@@ -1,26 +1,36 @@
 """Each shortcut against plain refitting."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import FAMILIES, mixed_table, noise_table, understood
-from lightgbm import LGBMClassifier
-from sklearn.base import clone
+from lightgbm import LGBMClassifier, LGBMRegressor
+from sklearn.base import clone, is_regressor
 from sklearn.datasets import make_classification
 from sklearn.ensemble import (
     GradientBoostingClassifier,
+    GradientBoostingRegressor,
     HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
     RandomForestClassifier,
+    RandomForestRegressor,
 )
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, GaussianNB, MultinomialNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.tree import DecisionTreeClassifier
-from xgboost import XGBClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.svm import SVC, SVR
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from threadpoolctl import threadpool_limits
+from xgboost import XGBClassifier, XGBRegressor
 
 from harness import sweeps
 from harness.config.options import Settings
 from harness.evaluate import cache
 from harness.evaluate.evaluator import Evaluator
+from harness.portable.models import from_margins
+from harness.portable.neighbors import CellNeighborsClassifier, CellNeighborsRegressor
 from harness.recipe.recipe import pipeline_call
 from harness.search.experiment import Experiment
 from harness.space.catalog import Catalog
@@ -29,6 +39,9 @@ ALPHAS = [{"alpha": alpha} for alpha in (0.01, 1, 5)]
 ROUNDS = [{"n_estimators": rounds} for rounds in (3, 10, 25)]
 NEIGHBORS = [{"n_neighbors": k, "weights": w} for k in (1, 4, 15) for w in ("uniform", "distance")]
 SAMPLED = {"subsample": 0.8, "colsample_bytree": 0.5, "n_jobs": 1, "random_state": 1}
+COSTS = [{"C": 0.1}, {"C": 3}]
+EPOCHS = [{"max_iter": count} for count in (2, 7, 60)]
+IN_ORDER = {"shuffle": False, "tol": 0.01, "n_iter_no_change": 2, "random_state": 0}
 EXACT = [
     (sweeps.smoothing, MultinomialNB(), ALPHAS),
     (sweeps.smoothing, BernoulliNB(binarize=1.0), ALPHAS),
@@ -39,10 +52,25 @@ EXACT = [
         [{"C": 0.01}, {"C": 10}],
     ),
     (sweeps.warm_path, GradientBoostingClassifier(subsample=0.8, random_state=0), ROUNDS),
-    (sweeps.warm_path, HistGradientBoostingClassifier(), [{"max_iter": 3}, {"max_iter": 9}]),
+    (sweeps.warm_path, HistGradientBoostingClassifier(early_stopping=False), EPOCHS[:2]),
     (sweeps.lightgbm_rounds, LGBMClassifier(subsample_freq=1, verbosity=-1, **SAMPLED), ROUNDS),
     (sweeps.xgboost_rounds, XGBClassifier(**SAMPLED), ROUNDS),
+    (sweeps.one_kernel, SVC(gamma=0.2, tol=1e-8), COSTS),
+    (sweeps.epochs, MLPClassifier(8, **IN_ORDER), EPOCHS),
+    (sweeps.ridge_path, Ridge(), ALPHAS),
+    (sweeps.warm_path, GradientBoostingRegressor(subsample=0.8, random_state=0), ROUNDS),
+    (sweeps.warm_path, HistGradientBoostingRegressor(early_stopping=False), EPOCHS[:2]),
+    (sweeps.lightgbm_rounds, LGBMRegressor(subsample_freq=1, verbosity=-1, **SAMPLED), ROUNDS),
+    (sweeps.xgboost_rounds, XGBRegressor(**SAMPLED), ROUNDS),
+    (sweeps.one_kernel, SVR(gamma=0.2, tol=1e-8), COSTS),
+    (sweeps.epochs, MLPRegressor(hidden_layer_sizes=8, **IN_ORDER), EPOCHS),
 ]
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    with threadpool_limits(1):
+        yield
 
 
 def problem(classes, is_tied, columns=6):
@@ -51,16 +79,61 @@ def problem(classes, is_tied, columns=6):
     return sweeps.SweepData(X[:300], y[:300], [X[300:], X[:10]])
 
 
+def suited(data, model, is_weighted=False):
+    """With a quantity for a regressor to predict."""
+    random = np.random.default_rng(0)
+    if is_regressor(model):
+        data = replace(data, y=data.y + random.normal(3, 0.3, data.y.size))
+    weights = {"sample_weight": random.exponential(size=data.y.size)}
+    return replace(data, fit_options=weights) if is_weighted else data
+
+
+def outputs(model, X):
+    if is_regressor(model):
+        return model.predict(X)[:, None]
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X)
+    return from_margins(model.decision_function(X))
+
+
 def gaps(sweep, model, grid, data):
     for setting, answers in zip(grid, sweep(clone(model), grid, data), strict=True):
-        plain = clone(model).set_params(**setting).fit(data.X, data.y)
-        yield np.abs(np.vstack(answers) - plain.predict_proba(np.vstack(data.scored)))
+        plain = clone(model).set_params(**setting).fit(data.X, data.y, **data.fit_options)
+        yield np.abs(np.vstack(answers) - outputs(plain, np.vstack(data.scored)))
 
 
+@pytest.fixture
+def no_refits(monkeypatch):
+    """Or a sweep that gave up would only be compared with itself."""
+    for home in (sweeps.data, sweeps.boosting, sweeps.networks, sweeps.ridge):
+        monkeypatch.setattr(home, "refit", None)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize("classes, is_tied", [(2, False), (3, True)])
 @pytest.mark.parametrize("sweep, model, grid", EXACT, ids=[type(e[1]).__name__ for e in EXACT])
-def test_exact_sweeps(sweep, model, grid, classes, is_tied):
-    assert max(gap.max() for gap in gaps(sweep, model, grid, problem(classes, is_tied))) < 1e-5
+def test_exact_sweeps(sweep, model, grid, classes, is_tied, is_weighted, no_refits):
+    data = suited(problem(classes, is_tied), model, is_weighted)
+    assert max(gap.max() for gap in gaps(sweep, model, grid, data)) < 1e-5
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("kind, classes", [("Classifier", 2), ("Classifier", 3), ("Regressor", 2)])
+def test_catboosts_rounds_are_exact(kind, classes, is_weighted, no_refits):
+    catboost = pytest.importorskip("catboost")
+    family = Catalog.load(families=["catboost"]).families["catboost"]
+    fixed = {name: v for name, v in family.params.items() if isinstance(v, int | float | str)}
+    model = getattr(catboost, f"CatBoost{kind}")(learning_rate=0.1, depth=2, **fixed)
+    data = suited(problem(classes, is_tied=True), model, is_weighted)
+    grid = [{"n_estimators": 5}, {"n_estimators": 210}]  # some of its defaults change at 200
+    assert max(gap.max() for gap in gaps(sweeps.catboost_rounds, model, grid, data)) < 1e-5
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_shuffled_epochs_are_close():
+    model = MLPClassifier(32, batch_size=30, learning_rate_init=0.004, random_state=0)
+    assert max(gap.mean() for gap in gaps(sweeps.epochs, model, EPOCHS, problem(3, False))) < 0.04
 
 
 def lightgbm(**params):
@@ -99,6 +172,12 @@ UNUSUAL = [
             {"scale_pos_weight": 5, "gamma": 1, "grow_policy": "lossguide", "max_leaves": 4},
         )
     ),
+    (sweeps.ridge_path, Ridge(fit_intercept=False), ALPHAS),
+    (sweeps.ridge_path, Ridge(positive=True), ALPHAS),
+    (sweeps.one_kernel, SVC(), COSTS),
+    (sweeps.one_kernel, SVC(kernel="poly", gamma=0.1), COSTS),
+    (sweeps.epochs, MLPClassifier(8, solver="lbfgs", random_state=0), EPOCHS),
+    (sweeps.epochs, MLPClassifier(8, early_stopping=True, random_state=0), EPOCHS),
     (sweeps.smoothing, ComplementNB(norm=True), ALPHAS),
     (sweeps.smoothing, MultinomialNB(fit_prior=False), ALPHAS),
     (sweeps.smoothing, BernoulliNB(), [{"binarize": 0.5}, {"binarize": 1.5}]),
@@ -119,7 +198,7 @@ UNUSUAL = [
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("sweep, model, grid", UNUSUAL, ids=[type(e[1]).__name__ for e in UNUSUAL])
 def test_a_sweep_honours_a_setting_or_refits(sweep, model, grid):
-    data = problem(2, is_tied=True)
+    data = suited(problem(2, is_tied=True), model)
     assert max(gap.max() for gap in gaps(sweep, model, grid, data)) < 1e-5
 
 
@@ -135,23 +214,49 @@ def test_no_built_in_search_falls_back_to_refitting(run, monkeypatch, family):
     assert not refitted
 
 
-def test_neighbors_are_exact_without_ties_and_close_with_them():
+@pytest.mark.parametrize(
+    "cells, exact",
+    [
+        (CellNeighborsClassifier, KNeighborsClassifier),
+        (CellNeighborsRegressor, KNeighborsRegressor),
+    ],
+)
+def test_neighbors_in_cells_vote_as_scikit_learns_do(cells, exact, no_refits):
+    data = suited(problem(3, is_tied=False), exact())
+    model = cells(cell_rows=40, overlap=3, random_state=0)
+    assert np.max(list(gaps(sweeps.neighbors, model, NEIGHBORS, data))) < 1e-6
+    for setting in NEIGHBORS:  # with every row in every cell
+        ours, theirs = data.fit(cells(cell_rows=40, **setting)), data.fit(exact(**setting))
+        assert np.allclose(outputs(ours, data.scored[0]), outputs(theirs, data.scored[0]))
+
+
+@pytest.mark.parametrize("model", [KNeighborsClassifier(), KNeighborsRegressor()])
+def test_neighbors_are_exact_without_ties_and_close_with_them(model, no_refits):
     def found(is_tied):
-        return list(gaps(sweeps.neighbors, KNeighborsClassifier(), NEIGHBORS, problem(3, is_tied)))
+        return list(gaps(sweeps.neighbors, model, NEIGHBORS, suited(problem(3, is_tied), model)))
 
     assert np.max(found(False)) < 1e-9
     *smaller, largest = found(True)
     assert largest.max() < 1e-9
-    assert np.mean(smaller) < 0.12  # tied rows are interchangeable, and a plain fit picks others
+    # Tied rows are interchangeable, and a plain fit picks others.
+    assert np.mean(smaller) < (0.3 if is_regressor(model) else 0.12)
 
 
-def test_pruning_is_exact_where_no_random_draw_matters():
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(DecisionTreeClassifier(), RandomForestClassifier(10, random_state=0)),
+        *(DecisionTreeRegressor(), RandomForestRegressor(10, random_state=0)),
+    ],
+)
+def test_pruning_is_exact_where_no_random_draw_matters(model, is_weighted, no_refits):
     grid = [{"max_depth": d, "min_samples_split": s} for d in (1, 3, None) for s in (60, 10)]
     for is_tied in (False, True):
         full = problem(3, is_tied)
         data = sweeps.SweepData(full.X[:, :1], full.y, [full.scored[0][:, :1]])
-        for model in (DecisionTreeClassifier(), RandomForestClassifier(10, random_state=0)):
-            assert np.max(list(gaps(sweeps.pruning, model, grid, data))) < 1e-9
+        data = suited(data, model, is_weighted)
+        assert np.max(list(gaps(sweeps.pruning, model, grid, data))) < 1e-9
 
 
 @pytest.mark.parametrize(

@@ -52,3 +52,20 @@ class SVDIfWider(TruncatedSVD):
         if self.is_narrow_ and input_features is not None:
             return np.asarray(input_features, dtype=object)
         return super().get_feature_names_out(input_features)
+
+
+class UnitSpread(TransformerMixin, BaseEstimator):
+    """Divides all features by one number, so that their variances sum to 1.
+
+    A kernel's width then means the same on any table.
+    """
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        self.spread_ = np.sqrt(np.var(np.asarray(X, dtype=float), axis=0).sum()) or 1.0
+        return self
+
+    def transform(self, X: ArrayLike) -> Any:
+        return np.asarray(X, dtype=float) / self.spread_
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return np.asarray(input_features, dtype=object)

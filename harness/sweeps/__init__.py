@@ -9,9 +9,11 @@ from one. `Honours` says which settings a sweep gets right, and has the others r
 """
 
 from harness.sweeps.bayes import smoothing, variance_smoothing
-from harness.sweeps.boosting import lightgbm_rounds, xgboost_rounds
+from harness.sweeps.boosting import catboost_rounds, lightgbm_rounds, xgboost_rounds
 from harness.sweeps.data import Honours, SweepData, refit, warm_path
+from harness.sweeps.kernels import one_kernel
 from harness.sweeps.knn import neighbors
+from harness.sweeps.networks import epochs
 from harness.sweeps.ridge import ridge_path
 from harness.sweeps.text import counts_once
 from harness.sweeps.trees import pruning
@@ -19,9 +21,12 @@ from harness.sweeps.trees import pruning
 __all__ = [
     "Honours",
     "SweepData",
+    "catboost_rounds",
     "counts_once",
+    "epochs",
     "lightgbm_rounds",
     "neighbors",
+    "one_kernel",
     "pruning",
     "refit",
     "ridge_path",

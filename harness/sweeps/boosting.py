@@ -1,5 +1,6 @@
 """Every number of rounds from one boosting run, on features that are binned once."""
 
+from importlib import import_module
 from itertools import pairwise
 from typing import Any
 
@@ -15,6 +16,8 @@ from harness.sweeps.data import Answers, Grid, Honours, SweepData, refit
 BINNING = ("max_bin", "min_data_in_bin", "subsample_for_bin", "random_state", "verbosity", "n_jobs")
 DEFAULT_ROUNDS = 100
 SKLEARN_ONLY = ("n_estimators", "importance_type", "class_weight", "objective")
+# Unless they are set, CatBoost chooses these by the number of rounds.
+CHOSEN_BY_ROUNDS = ("learning_rate", "leaf_estimation_iterations", "max_ctr_complexity")
 
 
 def _probabilities(margins: Floats) -> Floats:
@@ -111,3 +114,28 @@ def xgboost_rounds(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers
             booster.update(binned, number)
         found = map(booster.predict, scored)
         yield [_both_classes(each) if data.classes else each[:, None] for each in found]
+
+
+@Honours(
+    ("catboost.CatBoostClassifier", "catboost.CatBoostRegressor"),
+    swept=("n_estimators",),
+    free=(
+        *CHOSEN_BY_ROUNDS,
+        *("allow_writing_files", "bootstrap_type", "cat_features", "depth", "grow_policy"),
+        *("l2_leaf_reg", "max_bin", "min_data_in_leaf", "one_hot_max_size", "random_state"),
+        *("random_strength", "rsm", "subsample", "thread_count", "verbose"),
+    ),
+)
+def catboost_rounds(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
+    """`n_estimators` for CatBoost, which cannot resume a run and so makes the longest at once."""
+    params = model.get_params()
+    wanted = [(params | setting).get("n_estimators") for setting in grid]
+    if None in (*wanted, *map(params.get, CHOSEN_BY_ROUNDS)):
+        yield from refit(model, grid, data)
+        return
+    data.fit(model.set_params(n_estimators=max(wanted)))
+    pool = import_module("catboost").Pool
+    scored = [pool(X, cat_features=params.get("cat_features"), thread_count=1) for X in data.scored]
+    for rounds in wanted:
+        margins = [model.predict(X, "RawFormulaVal", 0, rounds, thread_count=1) for X in scored]
+        yield [_probabilities(each) if data.classes else each[:, None] for each in margins]

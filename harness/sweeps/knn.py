@@ -4,14 +4,23 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from harness.base.arrays import Floats, Ints
+from harness.portable.neighbors import vote_weights
 from harness.sweeps.data import Answers, Grid, Honours, SweepData
+
+WEIGHTINGS = ("uniform", "distance")
 
 
 @Honours(
-    ("sklearn.KNeighborsClassifier", "sklearn.KNeighborsRegressor"),
-    ("n_neighbors", "weights"),
-    ("algorithm", "leaf_size", "metric", "metric_params", "n_jobs", "p"),
-    only={"weights": ("uniform", "distance")},
+    (
+        *("sklearn.KNeighborsClassifier", "sklearn.KNeighborsRegressor"),
+        *("harness.CellNeighborsClassifier", "harness.CellNeighborsRegressor"),
+    ),
+    swept=("n_neighbors", "weights"),
+    free=(
+        *("algorithm", "leaf_size", "metric", "metric_params", "n_jobs", "p"),
+        *("cell_rows", "overlap", "random_state"),
+    ),
+    only={"weights": WEIGHTINGS},
 )
 def neighbors(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
     """`n_neighbors` and `weights`. Rows tied for last place may differ from a plain fit's."""
@@ -27,10 +36,7 @@ def neighbors(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
 
 class _Votes:
     def __init__(self, data: SweepData, distances: Floats, nearest: Ints) -> None:
-        is_exact = distances == 0
-        # As in scikit-learn, exact matches take the whole vote.
-        closeness = np.where(is_exact[:, :1], is_exact, 1 / np.where(is_exact, 1, distances))
-        self.weights = {"uniform": np.ones_like(distances), "distance": closeness}
+        self.weights = {name: vote_weights(distances, name) for name in WEIGHTINGS}
         self.classes = data.classes
         self.cells = data.y[nearest] + self.classes * np.arange(len(nearest))[:, None]
 

@@ -2,26 +2,39 @@
 
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from harness import ByTask, Choice, Family, Sweep, When, sweeps
+from harness import ByTask, Choice, Facts, Family, Step, Sweep, When, sweeps
+from harness.portable.neighbors import CellNeighborsClassifier, CellNeighborsRegressor
+
+MOST_EXACT_ROWS = 150_000
+NARROW = 6  # a k-d tree pays only in a few dimensions
+EXACT = {
+    "algorithm": When(lambda data: data.width > NARROW, "brute", "auto"),
+    # Only Euclidean distance is fast on large tables, and it ranks unit-length text as cosine does.
+    "metric": When(
+        lambda data: data.text,
+        When(lambda data: data.width, Choice("cosine", "euclidean"), "cosine"),
+        When(
+            lambda data: data.rows**2 * data.width < 2e10,
+            Choice("euclidean", "manhattan", "cosine"),
+            "euclidean",
+        ),
+    ),
+}
+
+
+def is_too_large(data: Facts) -> bool:
+    """Comparing every row with every other grows with the square of the rows."""
+    return data.rows > MOST_EXACT_ROWS and data.width > NARROW and not data.text
+
 
 family = Family(
-    ByTask(KNeighborsClassifier, KNeighborsRegressor),
+    ByTask(
+        When(is_too_large, CellNeighborsClassifier, Step(KNeighborsClassifier, **EXACT)),
+        When(is_too_large, CellNeighborsRegressor, Step(KNeighborsRegressor, **EXACT)),
+    ),
     params={
         "n_neighbors": Sweep(1, 3, 5, 8, 12, 18, 27, 40, 60, 90, via=sweeps.neighbors),
         "weights": Sweep("distance", "uniform", via=sweeps.neighbors),
-        # A k-d tree pays only in a few dimensions, as after `project`.
-        "algorithm": When(lambda data: data.width > 6 and data.rows <= 150_000, "brute", "auto"),
-        # Only Euclidean distance is fast on large tables, and it ranks unit-length text as
-        # cosine does.
-        "metric": When(
-            lambda data: data.text,
-            When(lambda data: data.width, Choice("cosine", "euclidean"), "cosine"),
-            When(
-                lambda data: data.rows**2 * data.width < 2e10,
-                Choice("euclidean", "manhattan", "cosine"),
-                "euclidean",
-            ),
-        ),
     },
     stages=["impute", "encode", "scale", "select", "project", "resample", "target"],
     options={"scale": ["standard", "quantile", "minmax", "log"]},

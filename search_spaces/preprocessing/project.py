@@ -1,24 +1,37 @@
-"""Project a large table onto a few directions, where a k-d tree finds neighbours quickly."""
+"""Map all features together into another space."""
 
 from sklearn.decomposition import PCA
+from sklearn.kernel_approximation import Nystroem
 
-from harness import Facts, Option, Stage, Step
+from harness import Facts, Float, FromData, Option, Stage, Step
+from harness.portable.steps import UnitSpread
 
-DIRECTIONS = 5
+MOST_CELLS = 40_000_000
 
 
-def is_too_large(data: Facts) -> bool:
-    """Comparing every row with every other grows with the square of the rows."""
-    return data.rows > 150_000 and min(data.numeric + data.categorical, data.width) > DIRECTIONS
+def is_dense(data: Facts) -> bool:
+    return not (data.text and data.takes_sparse)
+
+
+def landmarks(data: Facts) -> int:
+    """As many as memory allows: each is a column."""
+    return min(max(MOST_CELLS // data.rows, 100), 400, data.rows // 4)
 
 
 stage = Stage(
     on="features",
     order=70,
     options={
-        "pca": Option(
-            Step(PCA, n_components=DIRECTIONS), when=lambda d: is_too_large(d) and not d.text
+        "none": None,
+        "unit_spread": Option(Step(UnitSpread), needs=is_dense),
+        "kernel": Option(
+            [
+                Step(UnitSpread),
+                Step(Nystroem, gamma=Float(0.05, 10, log=True), n_components=FromData(landmarks)),
+            ],
+            needs=is_dense,
         ),
-        "none": Option(None, when=lambda data: not is_too_large(data)),
+        "pca": Step(PCA, n_components=FromData(lambda data: min(max(data.width, 1), 5))),
     },
+    default=["none"],
 )

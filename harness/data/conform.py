@@ -11,17 +11,35 @@ from harness.data.roles import Role, distinct_cells, text_cells
 from harness.data.schema import Schema
 from harness.errors import DataError, quoted, unknown
 from harness.portable.cells import TRUTHS, decimal_marks, fits_number, parse_dates, present
-from harness.portable.checks import reads_as_date, reads_as_number
-from harness.portable.columns import as_numbers
+from harness.portable.checks import check_numbers, reads_as_date, reads_as_number
+from harness.portable.columns import as_numbers, made_plain
+from harness.portable.measures import bare, read_amounts
 
 
 def conform(
     table: pd.DataFrame, schema: Schema, decimal: str | None, order: str | None, is_alike: bool
 ) -> pd.DataFrame:
     """`is_alike` says that nothing shows the data to be saved another way than training's."""
-    _require_inputs(table, schema)
+    try:
+        table = made_plain(table, schema.unpacking, schema.missing)
+        _require_inputs(table, schema)
+        table = _respelled_table(table, schema, decimal, order, is_alike)
+        schema.made_plain(table)  # only to check: as seconds, durations would be bare numbers
+    except ValueError as error:  # the pipeline's own refusals
+        raise DataError(str(error)) from error
+    return table
+
+
+def _respelled_table(
+    table: pd.DataFrame, schema: Schema, decimal: str | None, order: str | None, is_alike: bool
+) -> pd.DataFrame:
     inputs, kinds = set(schema.inputs), table.dtypes
     roles = [role for role in schema.roles if role.name in inputs]
+    for role in roles:
+        if role.form == "duration":
+            _refuse_bare_numbers(table[role.name])
+        elif role.holds_numbers and kinds[role.name].kind in "mM":
+            check_numbers(table[[role.name]])
     numbers = {
         role: _number_cells(table[role.name], role)
         for role in roles
@@ -53,8 +71,18 @@ def _require_inputs(table: pd.DataFrame, schema: Schema) -> None:
         )
 
 
+def _refuse_bare_numbers(column: pd.Series) -> None:
+    if pd.api.types.is_numeric_dtype(column) and column.notna().any():
+        raise DataError(
+            f"Column {column.name!r} held times in training, but has {column.dropna().iloc[0]}, "
+            "which could be seconds, minutes or days. Write them as times, such as 1:09:58."
+        )
+
+
 def _number_cells(column: pd.Series, role: Role) -> pd.Series:
     cells = present(text_cells(column))
+    if role.form == "amount":
+        cells = bare(cells, role.unit)
     if role.is_lenient:
         return cells[fits_number(cells, ".") | fits_number(cells, ",")]
     return cells[~cells.str.lower().isin(list(TRUTHS))]
@@ -75,6 +103,10 @@ def _decimal_mark(role: Role, cells: pd.Series, table_mark: str | None, is_alike
 
 def _respelled(column: pd.Series, role: Role, mark: str) -> pd.Series:
     """What the pipeline can read is left to it, or a "no" could be taken for --missing 0."""
+    if role.form == "amount":
+        symbols = ".," + role.allowed_symbols
+        options = role.unit, mark, symbols, role.is_lenient
+        return read_amounts(column.to_frame(), role.name, *options)[role.name]
     cells = text_cells(column)
     _refuse_misread(role, cells, mark)
     is_read = reads_as_number(cells, role.spelling, role.allowed_symbols, role.is_lenient)
@@ -117,10 +149,9 @@ def _date_pattern(role: Role, cells: pd.Series, order: str | None, is_alike: boo
     agrees = usual in (None, order) or (order is None and is_alike)
     if cells.empty or (agrees and reads_as_date(cells, role.spelling).all()):
         return role.spelling
-    if pattern := spelling.settle_dates(
-        role.name, cells, order, known=role.spelling if is_alike else None
-    ):
-        return pattern
+    pattern = spelling.settle_dates(role.name, cells, order, role.spelling if is_alike else None)
+    if pattern and not ("weekday" in role.parts and spelling.is_period(pattern)):
+        return spelling.in_century(pattern, role.last_year)
     strays = cells[~reads_as_date(cells, role.spelling)]
     raise DataError(
         f"Column {role.name!r} held dates in training, but has "

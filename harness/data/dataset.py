@@ -17,10 +17,11 @@ from harness.data.read import Source, reading_notes
 from harness.data.related.survey import Survey
 from harness.data.roles import distinct_cells
 from harness.data.schema import Schema
-from harness.data.tables import open_table
-from harness.data.understanding import decimal_hint, require_columns, settle_schema
+from harness.data.tables import open_table, with_plain_cells
+from harness.data.understanding import decimal_hint, require_columns, settle_schema, unpacked
 from harness.errors import DataError, SettingsError, quoted, unknown
 from harness.portable.columns import as_levels, as_numbers, parse_dates
+from harness.portable.measures import read_durations
 from harness.tasks.choose import settle_target
 from harness.tasks.column import TargetColumn
 from harness.tasks.truth import Truth
@@ -44,6 +45,9 @@ class Dataset:
     copies: Ints | None = None
     stretches: Ints | None = None
     notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "table", with_plain_cells(self.schema.made_plain(self.table)))
 
     @property
     def has_related_rows(self) -> bool:
@@ -89,13 +93,15 @@ def load_dataset(data: str | Path | pd.DataFrame, settings: Settings) -> Dataset
     table, source = open_table(data, settings)
     notes = reading_notes(source, settings)
     name = _target_name(table, source, settings)
+    table, nested, settings = unpacked(table, name, settings)
     require_columns(table, settings, name)
     target = settle_target(_target_column(table, name, source, settings), settings, notes)
     labelled = table.loc[target.labels(table).index]
     if len(labelled) < FEWEST_ROWS:
         raise DataError(f"{len(labelled)} labelled rows are too few: {FEWEST_ROWS} are needed.")
-    schema = settle_schema(labelled, target, source, settings)
-    return _with_dependence(Dataset(labelled, schema, source, notes=notes), settings)
+    times = None if settings.time is None else _times(labelled[settings.time], settings)
+    schema = settle_schema(labelled, target, source, settings, nested, times)
+    return _with_dependence(Dataset(labelled, schema, source, times=times, notes=notes), settings)
 
 
 def _target_column(
@@ -125,9 +131,8 @@ def _target_name(table: pd.DataFrame, source: Source | None, settings: Settings)
 
 
 def _with_dependence(dataset: Dataset, settings: Settings) -> Dataset:
-    table = dataset.table
+    table, times = dataset.table, dataset.times
     groups = None if settings.group is None else level_codes(table, settings.group)[0]
-    times = None if settings.time is None else _times(table[settings.time], settings)
     schema, prepared = dataset.schema, dataset.prepared
     found = Survey(
         table, prepared, schema.target.strata(dataset.y), schema, settings, groups, times
@@ -138,7 +143,6 @@ def _with_dependence(dataset: Dataset, settings: Settings) -> Dataset:
     understood = replace(
         dataset,
         groups=groups,
-        times=times,
         copies=found.copies,
         stretches=found.stretches,
         notes=dataset.notes + found.notes,
@@ -166,12 +170,18 @@ def _refuse_blanks(name: str, is_blank: pd.Series) -> None:
 def _times(column: pd.Series, settings: Settings) -> Ints:
     """Each row's rank in time; equal moments share one."""
     name = str(column.name)
-    if pd.api.types.is_datetime64_any_dtype(column):
+    if column.dtype.kind in "mM":
         moments = column
+    elif column.dtype == "category" and column.dtype.ordered:
+        moments = column.cat.codes.where(column.notna())
+    elif pd.api.types.is_numeric_dtype(column):
+        moments = as_numbers(column.to_frame())[name]
     elif pattern := spelling.settle_dates(name, distinct_cells(column), settings.date_order):
         moments = parse_dates(column, pattern)
     elif distinct_cells(column).str.fullmatch(r"\d{4}-\d\d").all():
         moments = parse_dates(column, "%Y-%m")
+    elif pattern := spelling.settle_durations(name, distinct_cells(column)):
+        moments = read_durations(column.to_frame(), name, pattern)[name]
     else:
         mark = spelling.settle_decimal(name, distinct_cells(column), settings.decimal)
         moments = as_numbers(column.to_frame(), mark or ".")[name]

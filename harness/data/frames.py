@@ -18,7 +18,7 @@ KINDS = (
 
 
 def as_frame(data: object) -> pd.DataFrame:
-    """A pandas frame is given back as it is; a wide sparse matrix becomes one packed column."""
+    """A pandas frame keeps its index. A wide sparse matrix becomes one packed column."""
     _require_table(data)
     try:
         return to_frame(data)

@@ -36,7 +36,7 @@ class NewData:
         if isinstance(data, str | Path):
             table, source = self.read(data, options)
         else:
-            table, source = named(as_frame(data)), None
+            table, source = named(self._with_index(as_frame(data))), None
         table = without_missing(table, [*self.schema.missing, *given.missing])
         mark = given.decimal or self._mark_read(table, source)
         table = conform(table, self.schema, mark, given.date_order, self._is_alike(source))
@@ -47,6 +47,12 @@ class NewData:
                 raise DataError(str(error)) from error
         return table
 
+    def _with_index(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A file's columns include the index that it was saved with, so a frame's may too."""
+        wanted = {*self.schema.inputs, *self.schema.names("identifier")}.difference(frame.columns)
+        levels = wanted.intersection(frame.index.names)
+        return frame.assign(**{name: frame.index.get_level_values(name) for name in levels})
+
     def read(self, data: str | Path, options: Mapping[str, object]) -> tuple[pd.DataFrame, Source]:
         given, settings = ReadOptions.parse(options), self.settings
         afresh = {"header": settings.header, **options}
@@ -54,14 +60,14 @@ class NewData:
         for layout_options in self._likely_layouts():
             with suppress(DataError):
                 table, source = self._read(data, ReadOptions.parse(layout_options | afresh))
-                if set(self.schema.inputs) <= set(table):
+                if self._sources <= set(table):
                     return table, source
         return self._read(data, ReadOptions.parse(afresh))
 
     def _likely_layouts(self) -> list[dict[str, object]]:
         """A file laid out like the training file needs the help that that was given."""
         given = self.settings.model_dump(include={"skip_rows", "delimiter", "sheet"})
-        if len(self.schema.inputs) == 1 and self.settings.header:
+        if len(self._sources) == 1 and self.settings.header:
             # A lone column shows no delimiter, and its cells may hold any of the others.
             delimiters = dict.fromkeys([self._usual.get("sep", ","), ",", "\t"])
             return [given | {"delimiter": each} for each in delimiters]
@@ -73,6 +79,18 @@ class NewData:
         if names and list(table) == layout.column_names(table.shape[1]):
             table = numbered(table, len(names), names.index(self.schema.target.column) + 1)
         return table.reset_index(drop=True), source
+
+    @property
+    def _sources(self) -> set[str]:
+        """The columns of a file that hold the model's inputs."""
+
+        def source(name: str) -> str:
+            outer = (
+                each for each in self.schema.nested if name.startswith((f"{each}.", f"{each}["))
+            )
+            return next(outer, name)
+
+        return set(map(source, self.schema.inputs))
 
     @property
     def _usual(self) -> layout.Arguments:

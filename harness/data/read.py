@@ -28,6 +28,7 @@ READERS: dict[str, Callable[..., pd.DataFrame]] = {
     "csv": readers.read_csv,
     "parquet": pd.read_parquet,
     "feather": readers.read_arrow,
+    "saved_frame": readers.read_saved_frame,
     "jsonl": readers.read_json,
     "excel": pd.read_excel,
     "arff": readers.read_arff,
@@ -154,6 +155,8 @@ class _File:
         settle = {"excel": self._sheet, "jsonl": self._json, "arff": self._arff}
         settle |= {"folder": self._folder, "parquet": self._parquet, "feather": self._arrow}
         source = Source(kind, str(self.path), settle[kind]())
+        if kind in ("parquet", "feather") and _needs_restoring(self.path, kind):
+            source = Source("saved_frame", str(self.path), {"format": kind})
         table = source.read()
         if kind == "parquet":  # its text is decoded only when it is used
             for name in table.select_dtypes("str"):
@@ -238,7 +241,7 @@ class _File:
         found = {"encoding": self._encoding(content)}
         if self.like.keys() == found.keys():  # a run of format 1 trained without the fractions
             return found
-        return found | {"integer": "numeric"}
+        return found | {"integer": "numeric", "categories": True}
 
     def _folder(self) -> Arguments:
         files = readers.text_files(str(self.path))
@@ -263,6 +266,32 @@ class _File:
             rows += batch.num_rows
             limits.require_shape(rows, batch.num_columns)
         return {}
+
+
+def _needs_restoring(path: Path, kind: str) -> bool:
+    """Whether pandas would hide a file's index columns, lose its categories or fail on it."""
+    import pyarrow.dataset
+
+    try:
+        schema = pyarrow.dataset.dataset(path, format=kind).schema
+    except pa.ArrowInvalid:  # an Arrow stream, or the first version of Feather
+        return False
+    saved = schema.pandas_metadata or {}
+    has_index = any(
+        each["name"] is not None
+        if isinstance(each, dict)
+        else not each.startswith("__index_level_") or pa.types.is_timestamp(schema.field(each).type)
+        for each in saved.get("index_columns", [])
+    )
+    return has_index or any(
+        "[pyarrow]" in column["numpy_type"]
+        or (
+            column["pandas_type"] == "categorical"
+            and not pa.types.is_dictionary(schema.field(column["field_name"]).type)
+        )
+        for column in saved.get("columns", [])
+        if column.get("field_name") in schema.names
+    )
 
 
 def _arrow_batches(path: Path) -> Iterator[pa.RecordBatch]:

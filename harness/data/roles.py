@@ -10,29 +10,33 @@ import pandas as pd
 from harness.base.arrays import Floats
 from harness.config import limits
 from harness.config.options import Settings
-from harness.data import spelling
+from harness.data import identifiers, spelling
 from harness.errors import DataError, quoted
 from harness.portable.cells import MISSING, TRUTHS, fits_number, parse_levels, plain_cells, present
 from harness.portable.checks import reads_as_number
-from harness.portable.columns import as_levels, as_numbers, as_ranks
+from harness.portable.columns import as_levels, as_numbers, as_ranks, as_shapes
+from harness.portable.measures import bare, read_amounts, read_durations
 
 Kind = Literal["numeric", "categorical", "ordinal", "text", "date", "identifier", "unused"]
+# How cells are written, where that takes a conversion of its own.
+Form = Literal["", "amount", "duration", "tags", "shape", "sparse"]
 
 # Thai, Lao, Myanmar, Khmer, kana and Han: scripts that put no spaces between words.
 UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
-IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[^a-z])(id|uid|uuid|guid|key|index|idx|row|no|nr|serial|number|unnamed: \d+)$)"
-    r"|[a-z](Id|ID|No|Number)$|(?i:^id[^a-z])|编号|序号"
-)
+PACKED_NAME = re.compile(r"sparse matrix of \d+ columns")
+MOST_SHAPES = 32  # of codes, to be categories
 SAMPLE = 2000
 
 
 @dataclass(frozen=True)
 class Role:
-    """What a column is taken for; `spelling` is its decimal mark, date pattern or zero padding.
+    """What a column is taken for; `spelling` is its decimal mark, pattern or zero padding.
 
     `symbols` are the thousands separator and the % that its numbers had in training, and None in
     runs that did not record them. In a lenient column, a word among the numbers is missing.
+
+    A date gives its `parts`, and the days `since` some other dates. A year of two digits in new
+    data is one of the hundred up to `last_year`.
     """
 
     name: str
@@ -41,6 +45,11 @@ class Role:
     spelling: str = ""
     symbols: str | None = None
     is_lenient: bool = False
+    form: Form = ""
+    unit: str = ""
+    parts: tuple[str, ...] = ("month", "weekday", "weekend", "hour")
+    since: tuple[str, ...] = ()
+    last_year: int = 2068  # strptime's own
 
     @property
     def is_feature(self) -> bool:
@@ -90,6 +99,10 @@ def guess_role(
         return _categorical_role(name, distinct_cells(column))
     if pd.api.types.is_datetime64_any_dtype(column):
         return _unless_constant(Role(name, "date", spelling="ISO8601"), column)
+    if is_alone and PACKED_NAME.fullmatch(name):
+        return Role(name, "text", form="sparse")
+    if column.dtype.kind == "m" and name not in settings.text:
+        return _duration_role(column, "h:m:s", settings, distinct_rows)
     if pd.api.types.is_numeric_dtype(column) and name not in settings.text:
         values = column.to_numpy(dtype=float, na_value=np.nan)
         # The mark is for a later file, where the column may be text.
@@ -103,13 +116,63 @@ def guess_role(
         return Role(name, "unused", "empty")
     if _are_truths(cells):
         return Role(name, "numeric", "", ".", "", name in settings.numeric)
-    if mark := _decimal_mark(name, present(cells), settings, decimal):
-        values = as_numbers(column.to_frame(), mark).iloc[:, 0].to_numpy()
-        role = _spelled(name, text_cells(column), mark, settings)
-        return _numeric_role(role, values, settings, distinct_rows)
+    is_declared = column.dtype == "category" and name not in settings.numeric
+    if is_declared and column.dtype.ordered and len(cells) <= 0.95 * distinct_rows:
+        return _unless_constant(Role(name, "ordinal"), column)
+    # Categories that seldom repeat were only a way to store the column.
+    is_believed = is_declared and len(cells) <= distinct_rows / 2
+    if not is_believed and (found := _measured(column, cells, settings, decimal, distinct_rows)):
+        return found
     if pattern := spelling.settle_dates(name, present(cells), settings.date_order):
         return _unless_constant(Role(name, "date", spelling=pattern), column)
     return _unless_constant(_string_role(name, cells, settings, distinct_rows, is_alone), column)
+
+
+def declared_order(column: pd.Series) -> list[str]:
+    return [str(level) for level in column.cat.categories]
+
+
+def _measured(
+    column: pd.Series, cells: pd.Series, settings: Settings, decimal: str | None, distinct_rows: int
+) -> Role | None:
+    """The role of text that holds numbers, amounts or durations."""
+    name, cells = str(column.name), present(cells)
+    unit = spelling.settle_unit(cells)
+    if unit or (spelling.has_bounds(cells) and _has_numbers(cells)):
+        written = present(text_cells(column))
+        if mark := _decimal_mark(name, bare(cells if unit else written, unit), settings, decimal):
+            role = _spelled(name, bare(written, unit), mark, settings)
+            if amount := _amount_role(replace(role, unit=unit), column, settings, distinct_rows):
+                return amount
+    if pattern := spelling.settle_durations(name, cells):
+        return _duration_role(column, pattern, settings, distinct_rows)
+    if mark := _decimal_mark(name, cells, settings, decimal):
+        values = as_numbers(column.to_frame(), mark).iloc[:, 0].to_numpy()
+        role = _spelled(name, text_cells(column), mark, settings)
+        return _numeric_role(role, values, settings, distinct_rows)
+    return None
+
+
+def _has_numbers(cells: pd.Series) -> bool:
+    sample = cells.head(SAMPLE)
+    return bool((fits_number(sample, ".") | fits_number(sample, ",")).any())
+
+
+def _amount_role(
+    role: Role, column: pd.Series, settings: Settings, distinct_rows: int
+) -> Role | None:
+    options = role.unit, role.spelling, role.allowed_symbols, role.is_lenient
+    try:
+        values = read_amounts(column.to_frame(), role.name, *options)[role.name].to_numpy()
+    except ValueError:
+        return None
+    return _numeric_role(replace(role, form="amount"), values, settings, distinct_rows)
+
+
+def _duration_role(column: pd.Series, pattern: str, settings: Settings, distinct_rows: int) -> Role:
+    role = Role(str(column.name), "numeric", spelling=pattern, form="duration")
+    values = read_durations(column.to_frame(), role.name, pattern)[role.name].to_numpy()
+    return _numeric_role(role, values, settings, distinct_rows)
 
 
 def _spelled(name: str, cells: pd.Series, mark: str, settings: Settings) -> Role:
@@ -176,25 +239,8 @@ def _numeric_role(role: Role, values: Floats, settings: Settings, distinct_rows:
         return replace(role, kind="categorical")  # a mark or a blank, which imputing would erase
     if role.name in (*settings.keep, *settings.numeric):
         return role
-    reason = _why_identifier(role.name, known, distinct_rows)
+    reason = identifiers.why_identifier(role.name, known, distinct_rows)
     return replace(role, kind="identifier", reason=reason) if reason else role
-
-
-def _why_identifier(name: str, values: Floats, distinct_rows: int) -> str:
-    if values.size < 10 or (values[:SAMPLE] % 1 != 0).any() or (values % 1 != 0).any():
-        return ""
-    distinct = pd.unique(values)
-    if np.mean(np.abs(np.diff(values)) == 1) > 0.9 and distinct.size > max(9, values.size / 20):
-        return "a row number"
-    if distinct.size < max(10, 0.95 * distinct_rows):
-        return ""
-    steps = np.diff(distinct)
-    if np.mean(np.diff(np.sort(distinct)) == 1) > 0.8:
-        return "a row number"
-    if IDENTIFIER_NAME.search(name):
-        return "an identifier"
-    is_ordered = (steps > 0).all() or (steps < 0).all()
-    return "a serial number" if is_ordered and distinct.size >= 20 else ""
 
 
 def _string_role(
@@ -211,9 +257,32 @@ def _string_role(
         and (len(cells) > 20 or words > 5 or is_alone)
     ):
         return Role(name, "text")
-    if share > 0.95 and len(cells) >= 10 and name not in settings.keep:
-        return Role(name, "identifier", "an identifier")
-    return _categorical_role(name, cells)
+    if share <= 0.5 or len(cells) < 10:
+        return _categorical_role(name, cells)
+    is_distinct, is_kept = share > 0.95, name in settings.keep
+    is_label = identifiers.is_named_as_label(name) or identifiers.are_files(sample)
+    spread = cells.iloc[:: 1 + len(cells) // SAMPLE]
+    if (is_kept or not is_label) and (role := _structured_role(name, spread, is_distinct)):
+        return role
+    if not is_distinct:
+        return _categorical_role(name, cells)
+    if is_alone and not identifiers.IDENTIFIER_NAME.search(name) and _are_words(sample):
+        return Role(name, "text", form="shape")
+    return _categorical_role(name, cells) if is_kept else Role(name, "identifier", "an identifier")
+
+
+def _are_words(cells: pd.Series) -> bool:
+    return bool(cells.str.contains(r"\d").mean() < 0.5 and not identifiers.are_files(cells))
+
+
+def _structured_role(name: str, cells: pd.Series, is_distinct: bool) -> Role | None:
+    """Links, sequences, and codes whose parts recur."""
+    if identifiers.are_links_or_sequences(cells):
+        return Role(name, "text", form="shape")
+    if not (is_distinct and identifiers.share_parts(cells)):
+        return None
+    is_few = as_shapes(cells.to_frame(name))[name].nunique() <= min(MOST_SHAPES, len(cells) / 5)
+    return Role(name, "categorical" if is_few else "text", form="shape")
 
 
 def _categorical_role(name: str, cells: pd.Series) -> Role:

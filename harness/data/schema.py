@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from harness.data.nesting import Nesting, unpacking
 from harness.data.roles import Role
-from harness.portable import checks, columns
+from harness.portable import checks, columns, measures
 from harness.portable.columns import Conversion
 from harness.tasks.choose import stored_target
 from harness.tasks.target import Target
 
-DATE_PARTS = ("month", "weekday", "weekend", "hour")
+FORMS = {"tags": columns.as_tags, "shape": columns.as_shapes, "sparse": columns.as_entries}
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Schema:
     """The target, each column's role, and the declared orders and constructed features.
 
     `missing` are the spellings that a delivered pipeline blanks, as reading did for the search.
+    `nested` columns are unpacked first, and it is their parts that have roles.
     """
 
     target: Target
@@ -27,11 +29,16 @@ class Schema:
     orders: dict[str, list[str]]
     features: dict[str, dict[str, Any]]
     missing: list[str] = field(default_factory=list)
+    nested: dict[str, Nesting] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Schema":
-        roles = [Role(**role) for role in stored["roles"]]
-        return cls(stored_target(stored["target"]), roles, stored["orders"], stored["features"])
+        roles = [
+            Role(**role | {key: tuple(role[key]) for key in ("parts", "since") if key in role})
+            for role in stored["roles"]
+        ]
+        target, nested = stored_target(stored["target"]), stored.get("nested", {})
+        return cls(target, roles, stored["orders"], stored["features"], nested=nested)
 
     @cached_property
     def verbatim(self) -> list[str]:
@@ -40,6 +47,7 @@ class Schema:
             role.name
             for role in self.roles
             if role.kind in ("categorical", "ordinal", "text", "identifier", "date")
+            or role.form == "duration"
             or "." in (role.symbols or "")
         ]
 
@@ -48,12 +56,43 @@ class Schema:
 
     def prepared_from(self, name: str) -> list[str]:
         """The prepared columns that one column of the table gives or has a part in."""
-        return [f"{name} {part}" for part in DATE_PARTS] if name in self.names("date") else [name]
+        made = [each for each, sources in self.from_dates.items() if name in sources]
+        return made or [name]
+
+    @cached_property
+    def from_dates(self) -> dict[str, tuple[str, ...]]:
+        """The prepared columns that dates give, each with the dates that it is made from."""
+        dates = [role for role in self.roles if role.kind == "date"]
+        parts = {f"{role.name} {part}": (role.name,) for role in dates for part in role.parts}
+        pairs = [(role.name, other) for role in dates for other in role.since]
+        return parts | {" since ".join(pair): pair for pair in pairs}
+
+    @cached_property
+    def unpacking(self) -> list[Conversion]:
+        return [unpacking(name, nesting) for name, nesting in self.nested.items()]
+
+    @cached_property
+    def _measuring(self) -> list[Conversion]:
+        """The steps that turn amounts and durations into plain numbers."""
+        built_on = {name for spec in self.features.values() for name in feature_inputs(spec)}
+        found: list[Conversion] = []
+        for role in (role for role in self.roles if role.is_feature or role.name in built_on):
+            options: dict[str, object] = {"name": role.name}
+            if role.form == "duration":
+                found.append((measures.read_durations, [], options | {"pattern": role.spelling}))
+            elif role.form == "amount":
+                options |= ({"unit": role.unit} if role.unit else {}) | _number_options(role)
+                found.append((measures.read_amounts, [], options))
+        return found
+
+    def made_plain(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With a column for each role, and amounts and durations as numbers. Twice does no harm."""
+        return columns.made_plain(table, self.unpacking + self._measuring, self.missing)
 
     @cached_property
     def conversions(self) -> list[Conversion]:
         """The steps of a delivered pipeline's `prepare`, which may be given any table."""
-        return self._checks() + self._converting
+        return self.unpacking + self._measuring + self._checks() + self._converting
 
     def _checks(self) -> list[Conversion]:
         found: dict[str, Conversion] = {}
@@ -68,11 +107,9 @@ class Schema:
             return checks.check_order, [], {"order": self.orders[role.name]}
         if role.kind == "date":
             return checks.check_dates, [], {"pattern": role.spelling}
-        if not role.holds_numbers or (role.is_lenient and role.symbols is None):
+        if role.form or not role.holds_numbers or (role.is_lenient and role.symbols is None):
             return None  # with `symbols` unrecorded, its training cells may not pass
-        options = {"symbols": role.allowed_symbols, "lenient": role.is_lenient}
-        given = {name: value for name, value in options.items() if value}
-        return checks.check_numbers, [], _decimal_option([role]) | given
+        return checks.check_numbers, [], _number_options(role)
 
     @cached_property
     def _converting(self) -> list[Conversion]:
@@ -84,20 +121,38 @@ class Schema:
         for key in dict.fromkeys(map(self._grouping, used)):
             roles = [role for role in used if self._grouping(role) == key]
             found.append(self._conversion(roles[0], [role.name for role in roles]))
+        patterns = {role.name: role.spelling for role in used}
+        for pair in (each for each in self.from_dates.values() if len(each) == 2):
+            found.append((columns.as_gap, list(pair), {"patterns": [patterns[n] for n in pair]}))
         return found + [self._constructed(name, spec) for name, spec in self.features.items()]
 
     @staticmethod
-    def _grouping(role: Role) -> tuple[str, str]:
-        return role.kind, role.name if role.kind == "ordinal" else role.spelling
+    def _grouping(role: Role) -> tuple[object, ...]:
+        if role.kind == "numeric" and role.form:
+            return role.kind, "."
+        if role.kind == "numeric":
+            return role.kind, role.spelling
+        return (
+            role.kind,
+            role.name if role.kind == "ordinal" else role.spelling,
+            role.form,
+            role.parts,
+        )
 
     def _conversion(self, role: Role, names: list[str]) -> Conversion:
         if role.kind == "numeric":
-            return columns.as_numbers, names, _decimal_option([role])
+            return columns.as_numbers, names, {} if role.form else _decimal_option([role])
         if role.kind == "ordinal":
             return columns.as_ranks, names, {"order": self.orders[role.name]}
         if role.kind == "date":
-            return columns.as_date_parts, names, {"pattern": role.spelling}
-        if role.holds_numbers:
+            return (
+                columns.as_date_parts,
+                names,
+                {"pattern": role.spelling, "parts": list(role.parts)},
+            )
+        if role.form in FORMS:
+            return FORMS[role.form], names, {}
+        if role.holds_numbers or role.form:
             return columns.as_marks, names, _decimal_option([role])
         if role.spelling:
             return columns.as_codes, names, {"width": len(role.spelling)}
@@ -122,19 +177,24 @@ class Schema:
         binned = [name for name, spec in self.features.items() if "bins" in spec]
         return {
             "numeric": self.names("numeric", "ordinal")
-            + [f"{name} {part}" for name in self.names("date") for part in DATE_PARTS]
+            + list(self.from_dates)
             + [name for name in self.features if name not in binned],
             "categorical": self.names("categorical") + binned,
             "text": self.names("text"),
         }
 
     def prepare(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Rows of the training table, which need no checks."""
-        return columns.prepare(table, self._converting)
+        """Rows of the training table, or conformed ones, which need no checks."""
+        return columns.prepare(table, self._measuring + self._converting)
 
 
 def feature_inputs(spec: dict[str, Any]) -> list[str]:
     return list(spec.get("ratio") or [spec.get("log") or spec["bins"]])
+
+
+def _number_options(role: Role) -> dict[str, Any]:
+    options = {"symbols": role.allowed_symbols, "lenient": role.is_lenient}
+    return _decimal_option([role]) | {name: value for name, value in options.items() if value}
 
 
 def _decimal_option(roles: list[Role]) -> dict[str, Any]:

@@ -1,11 +1,14 @@
-"""Work out how a column spells its numbers and dates."""
+"""Work out how a column spells its numbers, durations and dates."""
 
+import re
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from harness.errors import DataError
-from harness.portable.cells import decimal_marks
+from harness.portable.cells import dates_of, decimal_marks
+from harness.portable.measures import parse_durations
 
 DATE_SHAPE = (
     r"(\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}日?"
@@ -13,6 +16,24 @@ DATE_SHAPE = (
 )
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S.%f")
 NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y")
+PERIODS = (
+    *("%Y-%m", "%Y/%m", "%YM%m", "%Y年%m月", "%m/%Y", "%m-%Y", "%b %Y", "%B %Y", "%b-%Y", "%b-%y"),
+    *("%YQ%q", "%Y-Q%q", "%Y Q%q", "Q%q %Y", "Q%q-%Y", "%G-W%V", "%GW%V", "%Y-%m-%d/..."),
+)
+PERIOD_SHAPE = (
+    r"(19|20)\d\d[-/ 年]?[MQW]?\d\d?月?|\w{1,9}[-/ ](19|20)\d\d"
+    r"|[A-Za-z]{3}-\d\d|[-\d]{10}/[-\d]{10}"
+)
+CURRENCY = (
+    r"(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|AUD|CAD|SEK|NOK|DKK|PLN|BRL|Rs\.?|[A-Z]{1,2}\$|[₹₩₽₺])"
+)
+UNIT = r"[^\W\d_][^\s\d]{0,11}[23]?(?: [^\W\d_]{1,6}\.?)?|° ?[CFK]?"
+# What may follow a whole number with no space. Any other ending makes it a code, such as 12A.
+JOINED_UNITS = re.compile(
+    r"[kmμ]?g|[kcmμn]?m[23]?|[mdc]?[lL]|lb|oz|ft|in|mi|[mμ]?s|sec|min|h|hr|d|day|wk|mo|y|yr|year"
+    r"|KG|Kg|CM|KM|LB|[kKMGT][bB]|[kMG]?Hz|[kM]?Wh?|mAh|hp|cc|px|rpm|bpm|mph|kph|k?cal|sqft|k"
+    r"|.*[°/].*|[^ -~]+"
+)
 SAMPLE = 200
 
 
@@ -43,6 +64,98 @@ def settle_decimal(name: str, cells: pd.Series, table_mark: str | None) -> str |
     return "."
 
 
+def settle_unit(cells: pd.Series) -> str:
+    """The unit that most cells have after their number, or the currency before it, if any."""
+    head = cells.head(SAMPLE)
+    found = head.str.extract(
+        rf"^[<>=≤≥ ]*(?:(?P<before>{CURRENCY}) ?-?[\d.,' ]+"
+        rf"|[-+\u2212]?(?P<number>[\d.,' ]*\d)\+?(?P<space> ?)(?P<after>{UNIT}))$"
+    )
+    units = found["before"].fillna(found["after"]).str.rstrip(".").dropna()
+    singular = units.str.lower().str.replace(r"(..)s$", r"\1", regex=True)
+    if len(units) < max(1, len(head) / 2) or singular.value_counts(normalize=True).max() < 0.9:
+        return ""
+    usual = singular.mode()[0]
+    spellings = units[singular == usual].str[: len(usual)]
+    if {"m", "M"} <= set(spellings.str[0]) and len(usual) < 3:
+        return ""  # 5 mW is not 5 MW
+    unit, numbers = str(spellings.mode()[0]), found["number"].dropna()
+    is_joined = (found["space"] == "").any() and not numbers.str.contains(r"[.,]").any()
+    is_code = numbers.str.match(r"0\d").any() or (is_joined and not JOINED_UNITS.fullmatch(unit))
+    return "" if is_code else unit
+
+
+def has_bounds(cells: pd.Series) -> bool:
+    """Whether some cells are such as <5 or 20+."""
+    return bool(cells.str.contains(r"^[<>≤≥]=? ?[-$€£¥.,]*\d|\d\+$").any())
+
+
+def settle_durations(name: str, cells: pd.Series) -> str | None:
+    """The pattern of a column of durations or times of day, or None if it is not one."""
+    head = cells.head(SAMPLE)
+    # 3d and 5m alone may be codes.
+    if not head.str.contains(r"\d:\d\d|\d ?[a-z]{3}|\d ?[dhm] ?\d|^P\w*T").any():
+        return None
+    if parse_durations(head, "h:m[:s]").notna().mean() < 0.9:
+        return None
+    pattern = _duration_pattern(cells)
+    strays = cells[parse_durations(cells, pattern).isna()]
+    if len(strays) and len(cells) > 20:
+        raise DataError(
+            f"Column {name!r} holds times, but also {strays.iloc[0]!r}. Correct it, name it with "
+            "--missing, or use --categorical or --drop."
+        )
+    return None if len(strays) else pattern
+
+
+def _duration_pattern(cells: pd.Series) -> str:
+    """Beside 1:02:03, 59:30 is minutes and seconds; beside 14:02:03, 14:30 is a time of day."""
+    short = cells[cells.str.fullmatch(r"[-+]?\d+:\d\d([.,]\d+)?")]
+    long = cells[cells.str.contains(r"\d:\d\d:\d\d")]
+    if short.empty:
+        return "h:m:s"
+    if short.str.contains("[.,]").any():
+        return "[h:]m:s"
+    if long.empty or long.str.endswith(":00").all():
+        return "h:m"
+    leads, hours = (each.str.extract(r"(\d+):")[0].astype(float) for each in (short, long))
+    return "[h:]m:s" if leads.max() > min(24, hours.max() + 1) else "h:m[:s]"
+
+
+def last_year(dates: pd.Series) -> int:
+    """The end of the hundred years that have these dates in their middle."""
+    return int(dates.dt.year.quantile([0.01, 0.99]).mean()) + 50
+
+
+def in_century(pattern: str, last: int) -> str:
+    """A pattern whose years, if they have two digits, are the hundred that end with `last`."""
+    pattern = pattern.partition(" until ")[0]
+    return f"{pattern} until {last}" if "%y" in pattern else pattern
+
+
+def _with_century(pattern: str, cells: pd.Series) -> str:
+    """Births from '45 to '99 are one run of years, which strptime would cut in two at '69."""
+    if "%y" not in pattern:
+        return pattern
+    years = np.unique(dates_of(cells, pattern).dt.year)
+    gaps = np.diff(years, append=years[0] + 100)
+    if gaps.argmax() == gaps.size - 1:
+        return pattern
+    return in_century(pattern, int(years[gaps.argmax()] + gaps.max() // 2))
+
+
+def is_period(pattern: str) -> bool:
+    return pattern.partition(" until ")[0] in PERIODS
+
+
+def _period_pattern(cells: pd.Series) -> str | None:
+    head = cells.head(SAMPLE)
+    if not head.str.fullmatch(PERIOD_SHAPE).all():
+        return None
+    fitting = (each for each in PERIODS if dates_of(head, each).notna().all())
+    return next((each for each in fitting if dates_of(cells, each).notna().all()), None)
+
+
 def _date_patterns(order: str | None) -> list[str]:
     orders = {"dmy": ["%d %m"], "mdy": ["%m %d"], None: ["%d %m", "%m %d"]}[order]
     days = [
@@ -60,21 +173,24 @@ def order_of(pattern: str) -> str | None:
     return {"%d%m": "dmy", "%m%d": "mdy"}.get(pattern[:2] + pattern[3:5])
 
 
-def _dates(cells: pd.Series, pattern: str) -> pd.Series:
-    return pd.to_datetime(cells, format=pattern, errors="coerce", utc=True)
-
-
 def settle_dates(
     name: str, cells: pd.Series, order: str | None, known: str | None = None
 ) -> str | None:
     """The pattern of a column of dates, or None if it is not one. `known` settles a tie."""
-    head = cells.head(SAMPLE)
-    if cells.empty or head.str.fullmatch(DATE_SHAPE).mean() < 0.9:
+    if cells.empty:
         return None
-    if _dates(cells, "ISO8601").notna().all():
+    pattern = _day_pattern(name, cells, order, known) or _period_pattern(cells)
+    return pattern and _with_century(pattern, cells)
+
+
+def _day_pattern(name: str, cells: pd.Series, order: str | None, known: str | None) -> str | None:
+    head = cells.head(SAMPLE)
+    if head.str.fullmatch(DATE_SHAPE).mean() < 0.9:
+        return None
+    if dates_of(cells, "ISO8601").notna().all():
         return "ISO8601"
-    shares = {p: _dates(head, p).notna().mean() for p in ["ISO8601", *_date_patterns(order)]}
-    readings = {p: _dates(cells, p) for p, share in shares.items() if share >= 0.5}
+    shares = {p: dates_of(head, p).notna().mean() for p in ["ISO8601", *_date_patterns(order)]}
+    readings = {p: dates_of(cells, p) for p, share in shares.items() if share >= 0.5}
     whole = [pattern for pattern, dates in readings.items() if dates.notna().all()]
     if not readings:
         return None

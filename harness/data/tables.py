@@ -12,6 +12,7 @@ from harness.data.read import Source, read_table
 from harness.data.schema import Schema
 from harness.portable.cells import plain_cells
 from harness.portable.columns import named, without_missing
+from harness.portable.inputs import plain_types
 from harness.portable.readers import without_filler
 
 
@@ -20,7 +21,7 @@ def open_table(
 ) -> tuple[pd.DataFrame, Source | None]:
     if isinstance(data, pd.DataFrame):
         limits.require_shape(*data.shape)
-        table, source = named(data), None
+        table, source = named(plain_types(data)), None
     else:
         verbatim = [settings.target, settings.group, *settings.categorical, *settings.text]
         table, source = read_table(data, settings, [name for name in verbatim if name])
@@ -32,10 +33,12 @@ def tidied(table: pd.DataFrame, source: Source | None, settings: Settings) -> pd
     table = table.reset_index(drop=True)
     if source and source.format in ("csv", "excel"):
         return without_filler(table)
-    return without_missing(_with_plain_cells(table), settings.missing)
+    return without_missing(table, settings.missing)
 
 
-def _with_plain_cells(table: pd.DataFrame) -> pd.DataFrame:
+def with_plain_cells(table: pd.DataFrame) -> pd.DataFrame:
+    """Lists and records that were not unpacked count as their text."""
+    table = table.copy(deep=False)
     for name in table.columns[table.dtypes == np.dtype(object)]:
         table[name] = plain_cells(table[name])
     return table

@@ -7,26 +7,67 @@ import pandas as pd
 from harness.base.arrays import Ints
 from harness.config.options import Settings
 from harness.data.copies import LARGE_SET, cell_codes, equal_rows, row_codes
+from harness.data.dates import with_date_features
+from harness.data.nesting import Nesting, unpack
 from harness.data.read import Source
-from harness.data.roles import Role, guess_role, table_decimal_mark
+from harness.data.roles import Role, declared_order, guess_role, table_decimal_mark
 from harness.data.schema import Schema, feature_inputs
+from harness.data.tables import with_plain_cells
 from harness.errors import DataError, SettingsError, quoted, unknown
+from harness.portable.columns import without_missing
+from harness.portable.readers import in_training
 from harness.tasks.target import Target
 
 # Options that name a column which is then no feature.
 SETTING_ASIDE = ("fold_column", "split_column", "group", "time", "weight")
 
 
+def unpacked(
+    table: pd.DataFrame, target: str, settings: Settings
+) -> tuple[pd.DataFrame, dict[str, Nesting], Settings]:
+    """The table with plain cells, how it got them, and the settings in terms of its columns."""
+    for name in filter(None, (settings.weight, settings.split_column)):
+        if name not in table:  # a script reads these before anything is unpacked
+            raise SettingsError(unknown("column", name, table.columns))
+    aside = [getattr(settings, option) for option in SETTING_ASIDE]
+    typed = [*settings.text, *settings.categorical, *settings.ordinal]
+    plain, nested = unpack(table, {target, *aside, *typed, *settings.drop})
+    if nested:
+        plain = without_missing(plain, settings.missing)
+
+    def with_parts(names: list[str]) -> list[str]:
+        outer = [name for name in names if name in nested and name not in plain]
+        starts = tuple(name + mark for name in outer for mark in ".[")
+        parts = [name for name in plain if name not in table and name.startswith(starts)]
+        return [name for name in names if name not in outer] + parts
+
+    lists = {each: with_parts(getattr(settings, each)) for each in ("columns", "keep", "numeric")}
+    return with_plain_cells(plain), nested, settings.model_copy(update=lists)
+
+
 def settle_schema(
-    labelled: pd.DataFrame, target: Target, source: Source | None, settings: Settings
+    labelled: pd.DataFrame,
+    target: Target,
+    source: Source | None,
+    settings: Settings,
+    nested: dict[str, Nesting],
+    times: Ints | None,
 ) -> Schema:
     features = {
         feature: spec.model_dump(mode="json", exclude_defaults=True)
         for feature, spec in settings.features.items()
     }
     labels = cell_codes(target.labels(labelled))
-    roles = _roles(labelled.drop(columns=target.column), labels, source, settings)
-    schema = Schema(target, roles, settings.ordinal, features)
+    roles = _roles(labelled.drop(columns=target.column), labels, source, settings, nested)
+    if times is None and settings.split_column:
+        times = (~in_training(labelled[settings.split_column])).to_numpy(dtype=int)
+    roles = with_date_features(roles, labelled, times, settings.keep)
+    orders = settings.ordinal | {
+        role.name: declared_order(labelled[role.name])
+        for role in roles
+        if role.kind == "ordinal" and role.name not in settings.ordinal
+    }
+    schema = Schema(target, roles, orders, features, settings.missing, nested)
     _require_features(schema)
     return schema
 
@@ -57,7 +98,13 @@ def require_columns(table: pd.DataFrame, settings: Settings, target: str) -> Non
         raise SettingsError(f"The constructed feature {quoted(taken)} needs a name of its own.")
 
 
-def _roles(table: pd.DataFrame, y: Ints, source: Source | None, settings: Settings) -> list[Role]:
+def _roles(
+    table: pd.DataFrame,
+    y: Ints,
+    source: Source | None,
+    settings: Settings,
+    nested: dict[str, Nesting],
+) -> list[Role]:
     reasons = {
         getattr(settings, option): f"--{option.replace('_', '-')}" for option in SETTING_ASIDE
     }
@@ -75,6 +122,11 @@ def _roles(table: pd.DataFrame, y: Ints, source: Source | None, settings: Settin
             return Role(name, "text") if name == "text" else Role(name, "identifier", "a file name")
         if name in reasons and reasons[name] != "--time" and name not in inputs:
             return Role(name, "unused", reasons[name])
+        if name in nested:  # only tags stay in one column
+            is_varied = table[name].nunique() > 1
+            return (
+                Role(name, "text", form="tags") if is_varied else Role(name, "unused", "constant")
+            )
         guess = guess_role(table[name], settings, decimal, distinct_rows, is_alone)
         if name not in reasons or (reasons[name] == "--time" and guess.kind == "date"):
             return guess

@@ -56,9 +56,25 @@ def parse_dates(column: pd.Series, pattern: str) -> pd.Series:
     """Moments in UTC, from dates or from text in the given pattern."""
     if pd.api.types.is_datetime64_any_dtype(column):
         return pd.to_datetime(column, utc=True)
-    return by_cell(
-        column, lambda text: pd.to_datetime(text, format=pattern, errors="coerce", utc=True)
-    )
+    return by_cell(column, lambda text: dates_of(text, pattern))
+
+
+def dates_of(text: pd.Series, pattern: str) -> pd.Series:
+    """Beyond strptime: Q%q is a quarter, and "%y until 2030" says which century is meant."""
+    pattern, _, last_year = pattern.partition(" until ")
+    if "%q" in pattern:
+        text = text.str.replace(r"Q(\d)", lambda found: f"Q{3 * int(found[1]) - 2}", regex=True)
+        pattern = pattern.replace("%q", "%m")
+    elif "%V" in pattern:  # a week is its Monday
+        text, pattern = text + " 1", pattern + " %u"
+    elif pattern.endswith("/..."):  # a span is its start
+        text, pattern = text.str.replace("/.*", "", regex=True), pattern[:-4]
+    dates = pd.to_datetime(text, format=pattern, errors="coerce", utc=True)
+    if last_year:
+        century = pd.DateOffset(years=100)
+        dates = dates.mask(dates.dt.year > int(last_year), dates - century)
+        dates = dates.mask(dates.dt.year <= int(last_year) - 100, dates + century)
+    return dates
 
 
 def fits_number(cells: pd.Series, decimal: str) -> pd.Series:

@@ -11,8 +11,11 @@ from harness.portable.cells import by_cell, level_names, parse_levels, parse_num
 from harness.portable.cells import parse_dates as parse_dates
 from harness.portable.checks import check_dates, check_numbers, check_order
 from harness.portable.inputs import to_frame
+from harness.portable.measures import read_amounts, read_durations
+from harness.portable.nested import read_records, read_series, read_tags, read_vectors
 
 # A function, the columns that it reads, and its arguments. A check gives no columns.
+# One that lists none comes first, and gives back the whole table with a column made plainer.
 Conversion: TypeAlias = tuple[Callable[..., pd.DataFrame | None], list[str], Mapping[str, object]]
 
 
@@ -67,16 +70,50 @@ def as_texts(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def as_date_parts(table: pd.DataFrame, pattern: str) -> pd.DataFrame:
-    """Month, day of week, weekend and hour."""
-    parts = {}
+def as_shapes(table: pd.DataFrame) -> pd.DataFrame:
+    """Codes and links with each number as 0, since a serial number could give the label away."""
+    texts = as_texts(table)
+    return texts.apply(lambda text: text.str.lower().str.replace(r"\d+", "0", regex=True))
+
+
+def as_tags(table: pd.DataFrame) -> pd.DataFrame:
+    """The lists that `read_tags` gives, as a word for each tag."""
+    return as_texts(table.apply(lambda text: text.str.replace(r'[\[\]",]', "", regex=True)))
+
+
+def as_entries(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a packed sparse matrix."""
+    return table.fillna("").astype("str")
+
+
+def as_date_parts(
+    table: pd.DataFrame,
+    pattern: str,
+    parts: Sequence[str] = ("month", "weekday", "weekend", "hour"),
+) -> pd.DataFrame:
+    """A date's position is its year with a fraction, such as 2024.5."""
+    found: dict[str, pd.Series] = {}
     for name in table:
         moment = parse_dates(table[name], pattern).dt
-        parts[f"{name} month"] = moment.month
-        parts[f"{name} weekday"] = moment.day_of_week
-        parts[f"{name} weekend"] = moment.day_of_week // 5
-        parts[f"{name} hour"] = moment.hour
-    return pd.DataFrame(parts, dtype=float)
+        day = moment.day_of_year - 1 + (moment.hour + moment.minute / 60) / 24
+        every = {
+            "month": moment.month,
+            "weekday": moment.day_of_week,
+            "weekend": moment.day_of_week // 5,
+            "hour": moment.hour,
+            "position": moment.year + day / 366,
+        }
+        found |= {f"{name} {part}": every[part] for part in parts}
+    return pd.DataFrame(found, dtype=float)
+
+
+def as_gap(table: pd.DataFrame, patterns: Sequence[str]) -> pd.DataFrame:
+    """The days from the second column's date to the first's."""
+    end, start = (
+        parse_dates(table[name], pattern).dt.as_unit("us")
+        for name, pattern in zip(table, patterns, strict=True)
+    )
+    return ((end - start) / pd.Timedelta(days=1)).to_frame(" since ".join(table))
 
 
 def signed_log(values: ArrayLike) -> ArrayLike:
@@ -114,16 +151,25 @@ def without_missing(table: pd.DataFrame, spellings: Sequence[str]) -> pd.DataFra
     return table.mask(is_missing)
 
 
+def made_plain(
+    table: pd.DataFrame, conversions: Sequence[Conversion], missing: Sequence[str]
+) -> pd.DataFrame:
+    for convert, names, options in conversions:
+        if not names:
+            table = without_missing(convert(table, **options), missing)
+    return table
+
+
 def prepare(
     data: object, conversions: Sequence[Conversion], missing: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Pick columns by name and give each the type that it had in training."""
     table = named(to_frame(data)).reset_index(drop=True)
+    table = made_plain(without_missing(table, missing), conversions, missing)
     absent = {name for _, names, _ in conversions for name in names if name not in table}
     if absent:
         raise ValueError(f"The data lacks these columns: {sorted(absent)}")
-    table = without_missing(table, missing)
-    parts = [convert(table[names], **options) for convert, names, options in conversions]
+    parts = [convert(table[names], **options) for convert, names, options in conversions if names]
     return pd.concat(parts, axis=1)
 
 
@@ -138,5 +184,7 @@ def as_labels(column: pd.Series, kind: str, respell: dict[str, str]) -> pd.Serie
 CONVERTERS = (
     *(prepare, as_numbers, as_levels, as_ranks, as_texts),
     *(as_codes, as_marks, as_date_parts, as_log, as_ratio, as_bins),
+    *(as_shapes, as_tags, as_entries, as_gap),
+    *(read_amounts, read_durations, read_records, read_series, read_tags, read_vectors),
     *(check_numbers, check_dates, check_order),
 )

@@ -1,6 +1,5 @@
 """Arrays, lists and other libraries' tables as data frames."""
 
-from base64 import b64encode
 from itertools import pairwise
 from typing import Any
 
@@ -9,17 +8,30 @@ import pandas as pd
 from scipy import sparse
 
 MOST_DENSE_COLUMNS = 500
-ENTRY = np.dtype([("column", "<i4"), ("value", "<f8")])  # 16 characters of base 64
 
 
 def packed(matrix: Any) -> pd.Series:
-    """A sparse matrix as one string a row, under a name that gives its width."""
+    """A sparse matrix as one string a row, such as "3:0.5 17:2.0", named by its width."""
     rows = sparse.csr_array(matrix, dtype=float, copy=True)
     rows.sum_duplicates()
+    rows.data[~np.isfinite(rows.data)] = 0
     rows.eliminate_zeros()
-    text = b64encode(np.rec.fromarrays([rows.indices, rows.data], ENTRY).tobytes()).decode()
-    cells = [text[16 * start : 16 * end] for start, end in pairwise(rows.indptr.tolist())]
+    cells = [
+        " ".join(map("{}:{}".format, rows.indices[a:b].tolist(), rows.data[a:b].tolist()))
+        for a, b in pairwise(rows.indptr)
+    ]
     return pd.Series(cells, dtype="str", name=f"sparse matrix of {rows.shape[1]} columns")
+
+
+def plain_types(table: pd.DataFrame) -> pd.DataFrame:
+    """Sparse and Arrow-backed columns as ordinary ones."""
+    table = table.copy(deep=False)
+    for place, kind in enumerate(table.dtypes):
+        if isinstance(kind, pd.SparseDtype):
+            table.isetitem(place, table.iloc[:, place].sparse.to_dense().array)
+        elif isinstance(kind, pd.ArrowDtype):
+            table.isetitem(place, table.iloc[:, place].array.__arrow_array__().to_pandas().array)
+    return table
 
 
 def to_frame(data: Any) -> pd.DataFrame:
@@ -29,9 +41,9 @@ def to_frame(data: Any) -> pd.DataFrame:
     if hasattr(type(data), "to_pandas"):
         data = data.to_pandas()
     if isinstance(data, pd.DataFrame):
-        return data
+        return plain_types(data)
     if sparse.issparse(data):
         data = packed(data) if data.shape[1] > MOST_DENSE_COLUMNS else data.toarray()
-    table = pd.DataFrame(data).infer_objects()
+    table = plain_types(pd.DataFrame(data)).infer_objects()
     is_text = list(table) in ([0], [""]) and table.dtypes.iloc[0] == "str"
     return table.set_axis(["text"], axis=1) if is_text else table

@@ -93,7 +93,9 @@ def read_json(path: str | Path, **options: object) -> pd.DataFrame:
         return pd.read_json(file, **options)
 
 
-def read_arff(path: str | Path, encoding: str, integer: str = "integer") -> pd.DataFrame:
+def read_arff(
+    path: str | Path, encoding: str, integer: str = "integer", categories: bool = False
+) -> pd.DataFrame:
     """`integer` is the type to read that one as: Weka keeps its fractions, as "numeric" does."""
     import arff
 
@@ -101,7 +103,9 @@ def read_arff(path: str | Path, encoding: str, integer: str = "integer") -> pd.D
     arff._RE_TYPE_NOMINAL = re.compile(r"\{.*\}$")
     with io.TextIOWrapper(opened(path), encoding) as file:
         content = arff.loads("\n".join(plain_arff(line.strip(), integer) for line in file))
-    return pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
+    table = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
+    nominal = [name for name, kind in content["attributes"] if isinstance(kind, list)]
+    return table.astype(dict.fromkeys(nominal if categories else [], "category"))
 
 
 def plain_arff(line: str, integer: str) -> str:
@@ -132,6 +136,30 @@ def read_arrow(path: str | Path) -> pd.DataFrame:
         is_stream = file.read(4) not in (b"ARRO", b"FEA1")
         file.seek(0)
         return pa.ipc.open_stream(file).read_pandas() if is_stream else pd.read_feather(file)
+
+
+def read_saved_frame(path: str | Path, format: str) -> pd.DataFrame:
+    """What pandas saved as Parquet or Feather, with its index as columns and its categories."""
+    from pyarrow import array, feather, parquet
+
+    array(pd.array([pd.Period("2000")]))  # teaches Arrow pandas' types, or periods become counts
+    content = (parquet if format == "parquet" else feather).read_table(path)
+    table, saved = content.to_pandas(ignore_metadata=True), content.schema.pandas_metadata or {}
+    for index in saved.get("index_columns", []):
+        if isinstance(index, dict) and index["name"] is not None:  # a range is not stored
+            steps = range(index["start"], index["stop"], index["step"])
+            if len(steps) == len(table) and index["name"] not in table:
+                table.insert(0, index["name"], steps)
+    for column in saved.get("columns", []):
+        if (name := column.get("field_name")) not in table:
+            continue
+        if column["pandas_type"] == "categorical" and table[name].dtype != "category":
+            levels = pd.CategoricalDtype(ordered=column["metadata"]["ordered"])
+            table[name] = table[name].astype(levels)
+        elif column["pandas_type"] == "int64" and table[name].hasnans:  # floats lose long IDs
+            table[name] = pd.array(content[name].to_pylist(), "Int64")
+    unnamed = table.filter(regex=r"^__index_level_\d+__$")
+    return table.drop(columns=unnamed.select_dtypes(exclude=["datetime", "datetimetz"]).columns)
 
 
 def text_files(path: str) -> list[Path]:

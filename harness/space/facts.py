@@ -35,6 +35,8 @@ class Facts:
     is_unspaced: bool  # text in a script such as Chinese
     text_length: float  # mean characters a row
     has_dependent_rows: bool  # groups, copies or time order
+    is_wordless: bool = False  # text that is mostly links, codes or sequences
+    is_matrix: bool = False  # the one "text" is a sparse matrix
     task: TaskName = "classification"
     classes: int = 0
     minority_share: float = 1  # the smallest class's share of an equal one: 1 when balanced
@@ -64,7 +66,9 @@ def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
     numbers = table[blocks["numeric"]].to_numpy(dtype=float)
     levels = table[blocks["categorical"]].nunique()
     texts = [table[name].iloc[:: 1 + len(table) // TEXT_SAMPLE] for name in blocks["text"]]
+    forms = {role.name: role.form for role in dataset.schema.roles}
     length = sum(text.str.len().mean() for text in texts)
+    wordless = sum(text.str.len().mean() for text in texts if forms[text.name] == "shape")
     unspaced = sum(text.str.count(UNSPACED).mean() for text in texts)
     sample = table[blocks["numeric"]].iloc[:: 1 + len(table) // SKEW_SAMPLE]
     return Facts(
@@ -81,6 +85,8 @@ def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
         is_unspaced=bool(unspaced > 0.1 * length),
         text_length=float(length),
         has_dependent_rows=dataset.has_related_rows,
+        is_wordless=bool(wordless > length / 2),
+        is_matrix="sparse" in forms.values(),
         task=target.task,
         is_weighted=target.weight is not None,
         device=device,

@@ -9,11 +9,20 @@ from harness.present.terminal.console import console, plain, table
 
 if TYPE_CHECKING:
     from harness.data.dataset import Dataset
+    from harness.data.roles import Role
+    from harness.data.schema import Schema
     from harness.search.experiment import Experiment
 
 MOST_LISTED = 6
 MOST_COLUMNS = 200
 FEATURE_KINDS = ("numeric", "ordinal", "categorical", "date", "text")
+FORMS = {
+    "amount": "with bounds",
+    "duration": "in seconds",
+    "tags": "tags",
+    "shape": "digits masked",
+    "sparse": "sparse matrix",
+}
 
 Fact = tuple[str, str]
 
@@ -33,6 +42,9 @@ def _facts(experiment: "Experiment") -> list[Fact]:
 def _role_facts(dataset: "Dataset") -> list[Fact]:
     schema = dataset.schema
     used = {kind.capitalize(): schema.names(kind) for kind in FEATURE_KINDS}
+    used["Text"] = [r.name for r in schema.roles if r.kind == "text" and r.form != "sparse"]
+    used["Matrix"] = [role.name for role in schema.roles if role.form == "sparse"]
+    used["Unpacked"] = [f"{name} ({each['holds']})" for name, each in schema.nested.items()]
     used["Constructed"] = list(schema.features)
     facts = [(label, _listed(names)) for label, names in used.items() if names]
     left_out: dict[str, list[str]] = defaultdict(list)
@@ -44,16 +56,30 @@ def _role_facts(dataset: "Dataset") -> list[Fact]:
     return facts
 
 
+def _reading(role: "Role", schema: "Schema") -> str:
+    if not role.is_feature:
+        return f"left out: {role.reason}"
+    if role.kind == "date":
+        return f"date: {', '.join([*role.parts, *(f'days since {name}' for name in role.since)])}"
+    if role.kind == "ordinal":
+        order = schema.orders[role.name]
+        return f"ordinal: {order[0]} to {order[-1]}"
+    if role.form == "sparse":
+        return FORMS[role.form]
+    how = f"in {role.unit}" if role.unit else FORMS.get(role.form)
+    return f"{role.kind}: {how}" if how else role.kind
+
+
 def _columns(dataset: "Dataset") -> Table:
     made = table("Column", "Role", ">Missing", ">Distinct", "Example")
     for role in dataset.schema.roles[:MOST_COLUMNS]:
-        is_prepared = role.is_feature and role.kind != "date"
+        is_prepared = role.is_feature and role.kind not in ("date", "ordinal")
         column = (dataset.prepared if is_prepared else dataset.table)[role.name]
         known = column[column.notna() & ~column.isin(["", "_blank_"])]
         example = known.iloc[0] if len(known) else ""
         made.add_row(
             plain(role.name),
-            role.kind if role.is_feature else f"left out: {role.reason}",
+            plain(_reading(role, dataset.schema)),
             f"{len(column) - len(known):,}",
             f"{known.nunique():,}",
             plain(f"{example:g}" if isinstance(example, float) else example)[:20],

@@ -1,0 +1,113 @@
+"""Find the columns whose cells hold several values, and unpack them."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from harness.config import limits
+from harness.portable import nested
+from harness.portable.cells import NOT_A_NUMBER
+from harness.portable.columns import Conversion
+
+SAMPLE = 2000
+MOST_FIELDS = 500  # more are a mapping's keys, not a record's fields
+FEWEST_COMBINATIONS = 20  # fewer do as categories
+LONGEST_TAGS = 200  # characters a cell, on average
+SEPARATORS = "|;,"
+# (1,234) is a negative amount, and 1,234 or 555 0100 is no vector.
+STRUCTURE = (
+    r"(?s)\[.*\]|\{.*\}|\(.*, .*\)|\(.*,\)|\(\)|-?\d+\.\d+([ ,;]+-?\d+\.\d+)+"
+    r"|[-.\d]+([ ,;]+[-.\d]+){7,}"
+)
+READERS: dict[str, Callable[..., pd.DataFrame]] = {
+    "records": nested.read_records,
+    "vectors": nested.read_vectors,
+    "series": nested.read_series,
+    "tags": nested.read_tags,
+}
+
+# What a column `holds`, as a key of READERS, and that reader's arguments.
+Nesting: TypeAlias = dict[str, Any]
+
+
+def unpacking(name: str, nesting: Nesting) -> Conversion:
+    options = {"name": name, **nesting}
+    return READERS[options.pop("holds")], [], options
+
+
+def unpack(table: pd.DataFrame, whole: Collection[str]) -> tuple[pd.DataFrame, dict[str, Nesting]]:
+    """Outer columns come before their parts. Those in `whole` are left as they are."""
+    found: dict[str, Nesting] = {}
+    pending = _may_nest(table)
+    while pending:
+        name = pending.pop(0)
+        if name in whole or not (nesting := _nesting_of(table[name])):
+            continue
+        limits.require_shape(len(table), table.shape[1] + nesting.get("width", 0))
+        read, _, options = unpacking(name, nesting)
+        parts = read(table[[name]], **options)
+        assert parts is not None
+        if not parts.columns.difference([name]).isin(table.columns).any():
+            table, found[name] = nested.replaced(table, name, parts), nesting
+            pending += [each for each in _may_nest(parts) if each != name]
+    return table, found
+
+
+def _may_nest(table: pd.DataFrame) -> list[str]:
+    types = table.dtypes.items()
+    return [
+        name for name, kind in types if isinstance(kind, pd.StringDtype) or kind == np.dtype("O")
+    ]
+
+
+def _nesting_of(column: pd.Series) -> Nesting | None:
+    known = column.dropna()
+    sample = known.iloc[:: 1 + len(known) // SAMPLE]
+    if not (has_objects := known.dtype == object and not known.map(pd.api.types.is_scalar).all()):
+        texts = sample.astype("str").str.strip().drop_duplicates()
+        texts = texts[~texts.str.lower().isin(NOT_A_NUMBER)]
+        if texts.empty or not texts.str.fullmatch(STRUCTURE).all():
+            return _separated_tags(texts)
+    cells = [cell for cell in map(nested.structure, known.tolist()) if cell is not None]
+    if all(isinstance(cell, dict) for cell in cells):
+        keys = list(dict.fromkeys(key for cell in cells for key in nested.fields_of(cell)))
+        return {"holds": "records", "keys": keys} if 0 < len(keys) <= MOST_FIELDS else None
+    lists = [cell for cell in cells if isinstance(cell, list | np.ndarray)]
+    if len(lists) < len(cells):  # JSON often has a lone tag in place of a list of one
+        is_tags = has_objects and all(isinstance(c, list | np.ndarray | str) for c in cells)
+        return {"holds": "tags", "separator": "|"} if is_tags and lists else None
+    if not has_objects and all(len(each) == 1 and isinstance(each[0], str) for each in lists):
+        return None  # a word in brackets
+    return _numbers(lists) or {"holds": "tags"}
+
+
+def _numbers(lists: list[Any]) -> Nesting | None:
+    """Whole numbers in lists of any length are taken for codes."""
+    try:
+        vectors = [nested.numbers_of(each) for each in lists]
+    except (TypeError, ValueError, OverflowError):
+        return None
+    widths = {each.size for each in vectors} - {0}
+    if len(widths) == 1:
+        return {"holds": "vectors", "width": widths.pop()}
+    has_fractions = any((each[np.isfinite(each)] % 1 > 0).any() for each in vectors)
+    return {"holds": "series"} if has_fractions else None
+
+
+def _separated_tags(cells: pd.Series) -> Nesting | None:
+    """Cells such as "red|dry": many combinations, of varying length, of few values."""
+    if len(cells) <= FEWEST_COMBINATIONS or cells.str.len().mean() > LONGEST_TAGS:
+        return None
+    for separator in SEPARATORS:
+        if cells.str.contains(separator, regex=False).mean() < 0.5:
+            continue
+        lists = [cell.split(separator) for cell in cells]
+        tags = {tag.strip() for each in lists for tag in each}
+        is_regular = max(Counter(map(len, lists)).values()) > 0.9 * len(lists)
+        may_be_numbers = separator == "," and np.mean([tag[:1].isdigit() for tag in tags]) > 0.5
+        if len(tags) <= len(cells) / 2 and not is_regular and not may_be_numbers:
+            return {"holds": "tags", "separator": separator}
+    return None

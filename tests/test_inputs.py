@@ -130,6 +130,8 @@ def test_a_packed_matrix_keeps_every_value():
         back[:, int(name.split()[-1])] += sizes.toarray()[0] * (-1 if "minus" in name else 1)
     np.testing.assert_array_equal(back, X.toarray())
     assert step.transform(pd.Series(["", ""])).nnz == 0
+    in_pieces = pd.concat([cells[:11], cells[11:]])
+    assert (step.transform(in_pieces) != step.transform(cells)).nnz == 0
 
 
 def test_a_wide_matrix_stays_sparse_or_is_narrowed():

@@ -10,11 +10,15 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 def entries_of(cells: pd.Series) -> tuple[Any, Any, Any]:
     """Each entry's row, feature and size. Column n's features are 2n, and 2n + 1 if negative."""
-    cells = list(cells)
-    rows = np.repeat(np.arange(len(cells)), [cell.count(":") for cell in cells])
-    text = " ".join(cells).replace(":", " ").strip()
-    columns, values = np.fromstring(text, sep=" ").reshape(-1, 2).T
-    return rows, 2 * columns.astype(np.int64) + (values < 0), np.abs(values)
+    import pyarrow as pa  # it parses numbers many times faster than NumPy
+    import pyarrow.compute as pc
+
+    entries = pc.split_pattern(pa.array(pd.Series(cells), pa.large_string()), " ")
+    rows, entries = np.asarray(pc.list_parent_indices(entries)), pc.list_flatten(entries)
+    is_entry = pc.not_equal(entries, "")
+    numbers = pc.list_flatten(pc.split_pattern(entries.filter(is_entry), ":"))
+    columns, values = np.asarray(numbers.cast(pa.float64())).reshape(-1, 2).T
+    return rows[np.asarray(is_entry)], 2 * columns.astype(np.int64) + (values < 0), np.abs(values)
 
 
 class SparseColumns(TransformerMixin, BaseEstimator):
@@ -26,7 +30,7 @@ class SparseColumns(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: pd.Series, y: object = None) -> Any:
         rows, features, sizes = entries_of(X)
-        self.features_, places = np.unique(features, return_inverse=True)
+        places, self.features_ = pd.factorize(features, sort=True)
         return sparse.csr_matrix((sizes, (rows, places)), (len(X), self.features_.size))
 
     def transform(self, X: pd.Series) -> Any:

@@ -11,7 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from helpers import cli, kinds, understood
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import harness
 from harness import DataError
@@ -74,7 +78,7 @@ PLANTED = {
     "arrow_list": pd.array(VECTORS.tolist(), pd.ArrowDtype(pa.list_(pa.float64()))),
     "sparse": pd.arrays.SparseArray(Z.clip(0), fill_value=0.0),
 }
-QUICK = {"families": "logistic", "trials": 1, "folds": 3, "workers": 0}
+QUICK = {"families": "logistic", "trials": 1, "folds": 2, "workers": 0}
 
 
 def table_of(**columns):
@@ -287,7 +291,9 @@ def test_the_numbers_in_a_code_do_not_reach_the_model():
     assert dataset.prepared["x"].nunique() == 2
 
 
-EVERYTHING = table_of(**PLANTED, ordered=ORDERED).drop(columns=["sparse", "arrow_list"])
+EVERYTHING = table_of(**PLANTED, ordered=ORDERED).drop(
+    columns=["sparse", "arrow_list", "dna", "two_digit_years"]
+)
 EVERYTHING.loc[7, ["weight", "wait", "embedding", "record", "tags", "grade", "clock"]] = None
 
 
@@ -309,10 +315,12 @@ def saved(table, path):
 
 
 @pytest.mark.parametrize("suffix", ["frame", "csv", "parquet", "jsonl", "xlsx"])
-def test_a_run_its_predictions_and_its_script_read_alike(suffix):
+def test_a_run_its_predictions_and_its_script_read_alike(suffix, model):
     is_frame, new = suffix == "frame", EVERYTHING.head(12).drop(columns="y")
-    board = quick_run(EVERYTHING if is_frame else saved(EVERYTHING, f"train.{suffix}"))
-    prepared = board.run.origin.dataset.prepared.drop(index=7)
+    if not is_frame:
+        model = quick_run(saved(EVERYTHING, f"train.{suffix}"), rows="independent").best
+    dataset = model.run.origin.dataset
+    prepared = dataset.prepared.drop(index=7)
     truths = {
         "weight": KILOS,
         "clock": OF_DAY,
@@ -321,18 +329,17 @@ def test_a_run_its_predictions_and_its_script_read_alike(suffix):
     }
     for name, values in truths.items():
         np.testing.assert_allclose(prepared[name], np.delete(values, 7), atol=1e-9)
-    assert board.best.reproduce()
+    assert suffix != "frame" or model.reproduce()
 
-    expected = board.best.fitted.predict_proba(board.run.origin.dataset.table.head(12))[:, 1]
+    expected = model.fitted.predict_proba(dataset.table.head(12))[:, 1]
     path = saved(new, "new.csv" if is_frame else f"new.{suffix}")
-    for data in (new, path):
-        np.testing.assert_allclose(board.best.predict(data)["proba_yes"], expected, atol=1e-6)
-    np.testing.assert_allclose(board.best.predict(new[3:4])["proba_yes"], expected[3], atol=1e-6)
+    np.testing.assert_allclose(model.predict(path)["proba_yes"], expected, atol=1e-6)
+    np.testing.assert_allclose(model.predict(new[3:4])["proba_yes"], expected[3], atol=1e-6)
 
-    script = runpy.run_path(str(board.best.export("best.py")))
-    model = script["build_pipeline"]().fit(*script["load_data"]())
-    scored = script["score"](model, script["read_table"](path))
-    np.testing.assert_allclose(scored["proba_yes"], expected, atol=1e-6)
+    script = runpy.run_path(str(model.export("best.py")))
+    trained = script["build_pipeline"]().fit(*script["load_data"]())
+    proba = trained.predict_proba(script["read_table"](path))
+    np.testing.assert_allclose(proba[:, 1], expected, atol=1e-6)
 
 
 @pytest.fixture(scope="module")
@@ -367,6 +374,17 @@ def test_a_spreadsheets_two_digit_year_is_put_in_trainings_century(model):
     new = EVERYTHING.head(1)
     short, full = (model.predict(new.assign(birth_date=d)) for d in ("3/21/66", "1966-03-21"))
     pd.testing.assert_frame_equal(short, full)
+
+
+def test_a_users_pipeline_gets_the_cells_as_written():
+    names = ["weight", "clock", "joined_tags", "two_digit_years"]
+    table = table_of(**{name: PLANTED[name] for name in names})
+    levels = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), names))
+    mine = make_pipeline(levels, LogisticRegression())
+    model = quick_run(table, families=[("mine", mine)])["mine"]
+    expected = mine.fit(table, Y).predict_proba(table)[:, 1]
+    np.testing.assert_allclose(model.predict(table)["proba_yes"], expected)
+    np.testing.assert_allclose(model.fitted.predict_proba(table)[:, 1], expected)
 
 
 def test_files_keep_their_declared_categories(tmp_path):

@@ -12,7 +12,7 @@ from harness.data.schema import Schema
 from harness.errors import DataError, quoted, unknown
 from harness.portable.cells import TRUTHS, decimal_marks, fits_number, parse_dates, present
 from harness.portable.checks import check_numbers, reads_as_date, reads_as_number
-from harness.portable.columns import as_numbers, made_plain
+from harness.portable.columns import as_numbers
 from harness.portable.measures import bare, read_amounts
 
 
@@ -21,10 +21,10 @@ def conform(
 ) -> pd.DataFrame:
     """`is_alike` says that nothing shows the data to be saved another way than training's."""
     try:
-        table = made_plain(table, schema.unpacking, schema.missing)
+        table = schema.unpacked(table)
         _require_inputs(table, schema)
         table = _respelled_table(table, schema, decimal, order, is_alike)
-        schema.made_plain(table)  # only to check: as seconds, durations would be bare numbers
+        schema.respelled(table)  # only to check
     except ValueError as error:  # the pipeline's own refusals
         raise DataError(str(error)) from error
     return table
@@ -57,9 +57,9 @@ def _respelled_table(
         mark = _decimal_mark(role, cells, decimal, is_alike)
         table[role.name] = _respelled(table[role.name], role, mark)
     for role, cells in dates.items():
-        table[role.name] = parse_dates(
-            table[role.name], _date_pattern(role, cells, order, is_alike)
-        )
+        pattern = _date_pattern(role, cells, order, is_alike)
+        if pattern != role.spelling or spelling.is_strftime(pattern):
+            table[role.name] = parse_dates(table[role.name], pattern)
     return table
 
 
@@ -103,11 +103,15 @@ def _decimal_mark(role: Role, cells: pd.Series, table_mark: str | None, is_alike
 
 def _respelled(column: pd.Series, role: Role, mark: str) -> pd.Series:
     """What the pipeline can read is left to it, or a "no" could be taken for --missing 0."""
-    if role.form == "amount":
-        symbols = ".," + role.allowed_symbols
-        options = role.unit, mark, symbols, role.is_lenient
-        return read_amounts(column.to_frame(), role.name, *options)[role.name]
     cells = text_cells(column)
+    if role.form == "amount":
+        is_usual = reads_as_number(
+            bare(cells, role.unit), role.spelling, role.allowed_symbols, role.is_lenient
+        )
+        if mark == role.spelling and is_usual.all():
+            return column
+        options = role.unit, mark, ".," + role.allowed_symbols, role.is_lenient
+        return read_amounts(column.to_frame(), role.name, *options)[role.name]
     _refuse_misread(role, cells, mark)
     is_read = reads_as_number(cells, role.spelling, role.allowed_symbols, role.is_lenient)
     if mark == role.spelling and is_read.all():

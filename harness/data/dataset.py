@@ -47,7 +47,7 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "table", with_plain_cells(self.schema.made_plain(self.table)))
+        object.__setattr__(self, "table", with_plain_cells(self.schema.unpacked(self.table)))
 
     @property
     def has_related_rows(self) -> bool:
@@ -131,8 +131,8 @@ def _target_name(table: pd.DataFrame, source: Source | None, settings: Settings)
 
 
 def _with_dependence(dataset: Dataset, settings: Settings) -> Dataset:
-    table, times = dataset.table, dataset.times
-    groups = None if settings.group is None else level_codes(table, settings.group)[0]
+    table, times = dataset.schema.respelled(dataset.table), dataset.times
+    groups = None if settings.group is None else level_codes(dataset.table, settings.group)[0]
     schema, prepared = dataset.schema, dataset.prepared
     found = Survey(
         table, prepared, schema.target.strata(dataset.y), schema, settings, groups, times

@@ -56,6 +56,10 @@ def unpack(table: pd.DataFrame, whole: Collection[str]) -> tuple[pd.DataFrame, d
     return table, found
 
 
+def is_text(column: pd.Series) -> bool:
+    return bool(pd.api.types.infer_dtype(column) == "string")
+
+
 def _may_nest(table: pd.DataFrame) -> list[str]:
     types = table.dtypes.items()
     return [

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from harness.data.nesting import Nesting, unpacking
+from harness.data.nesting import Nesting, is_text, unpacking
 from harness.data.roles import Role
 from harness.portable import checks, columns, measures
 from harness.portable.columns import Conversion
@@ -68,31 +68,41 @@ class Schema:
         return parts | {" since ".join(pair): pair for pair in pairs}
 
     @cached_property
-    def unpacking(self) -> list[Conversion]:
-        return [unpacking(name, nesting) for name, nesting in self.nested.items()]
+    def _unpacking(self) -> list[Conversion]:
+        """The steps that put several columns in the place of one."""
+        return [unpacking(n, each) for n, each in self.nested.items() if each["holds"] != "tags"]
 
     @cached_property
-    def _measuring(self) -> list[Conversion]:
-        """The steps that turn amounts and durations into plain numbers."""
+    def _respelling(self) -> list[Conversion]:
+        """The steps that sort a column's tags, or make numbers of its amounts or durations."""
         built_on = {name for spec in self.features.values() for name in feature_inputs(spec)}
         found: list[Conversion] = []
         for role in (role for role in self.roles if role.is_feature or role.name in built_on):
             options: dict[str, object] = {"name": role.name}
-            if role.form == "duration":
+            if role.form == "tags":
+                found.append(unpacking(role.name, self.nested[role.name]))
+            elif role.form == "duration":
                 found.append((measures.read_durations, [], options | {"pattern": role.spelling}))
             elif role.form == "amount":
                 options |= ({"unit": role.unit} if role.unit else {}) | _number_options(role)
                 found.append((measures.read_amounts, [], options))
         return found
 
-    def made_plain(self, table: pd.DataFrame) -> pd.DataFrame:
-        """With a column for each role, and amounts and durations as numbers. Twice does no harm."""
-        return columns.made_plain(table, self.unpacking + self._measuring, self.missing)
+    def unpacked(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With a column for each role. Its other cells stay as written, for users' pipelines."""
+        table = columns.made_plain(table, self._unpacking, self.missing)
+        for name in (name for name in self.nested if name in table):
+            if not is_text(table[name]):  # lists of tags cannot be hashed or stored
+                table = columns.made_plain(table, [unpacking(name, self.nested[name])], [])
+        return table
+
+    def respelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        return columns.made_plain(table, self._respelling, self.missing)
 
     @cached_property
     def conversions(self) -> list[Conversion]:
         """The steps of a delivered pipeline's `prepare`, which may be given any table."""
-        return self.unpacking + self._measuring + self._checks() + self._converting
+        return self._unpacking + self._respelling + self._checks() + self._converting
 
     def _checks(self) -> list[Conversion]:
         found: dict[str, Conversion] = {}
@@ -185,7 +195,7 @@ class Schema:
 
     def prepare(self, table: pd.DataFrame) -> pd.DataFrame:
         """Rows of the training table, or conformed ones, which need no checks."""
-        return columns.prepare(table, self._measuring + self._converting)
+        return columns.prepare(self.respelled(table), self._converting)
 
 
 def feature_inputs(spec: dict[str, Any]) -> list[str]:

@@ -148,6 +148,11 @@ def is_period(pattern: str) -> bool:
     return pattern.partition(" until ")[0] in PERIODS
 
 
+def is_strftime(pattern: str) -> bool:
+    """Whether the pattern can write the cells that it reads."""
+    return not re.search(r" until |%q|\.\.\.$", pattern)
+
+
 def _period_pattern(cells: pd.Series) -> str | None:
     head = cells.head(SAMPLE)
     if not head.str.fullmatch(PERIOD_SHAPE).all():

@@ -8,7 +8,7 @@ from harness.base.arrays import Ints
 from harness.config.options import Settings
 from harness.data.copies import LARGE_SET, cell_codes, equal_rows, row_codes
 from harness.data.dates import with_date_features
-from harness.data.nesting import Nesting, unpack
+from harness.data.nesting import Nesting, is_text, unpack
 from harness.data.read import Source
 from harness.data.roles import Role, declared_order, guess_role, table_decimal_mark
 from harness.data.schema import Schema, feature_inputs
@@ -32,6 +32,9 @@ def unpacked(
     aside = [getattr(settings, option) for option in SETTING_ASIDE]
     typed = [*settings.text, *settings.categorical, *settings.ordinal]
     plain, nested = unpack(table, {target, *aside, *typed, *settings.drop})
+    for name in nested:
+        if name in plain and name in table and is_text(table[name]):
+            plain[name] = table[name]  # tags in text stay as written
     if nested:
         plain = without_missing(plain, settings.missing)
 
@@ -123,7 +126,7 @@ def _roles(
         if name in reasons and reasons[name] != "--time" and name not in inputs:
             return Role(name, "unused", reasons[name])
         if name in nested:  # only tags stay in one column
-            is_varied = table[name].nunique() > 1
+            is_varied = table[name].nunique(dropna=False) > 1
             return (
                 Role(name, "text", form="tags") if is_varied else Role(name, "unused", "constant")
             )

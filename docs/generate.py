@@ -1,8 +1,11 @@
 """Write the pages that come from the code: `python docs/generate.py [FOLDER]`."""
 
+import inspect
 import sys
+from functools import cached_property
 from pathlib import Path
 
+import harness
 from harness.cli.options import described, flag_of
 from harness.config.options import GROUPS
 from harness.present.terminal.listing import default_options, searched_parameters
@@ -75,7 +78,60 @@ def spaces_page():
     )
 
 
+def signature_of(function):
+    """Names and defaults. The options have a page of their own."""
+    own, has_options = [], False
+    for each in inspect.signature(function).parameters.values():
+        if function in (harness.run, harness.run_all) and each.kind is each.KEYWORD_ONLY:
+            has_options = True
+        elif each.name != "self":
+            default = each.default
+            if (
+                not isinstance(default, bool | int | float | str | None)
+                and default is not each.empty
+            ):
+                default = Ellipsis
+            own.append(each.replace(annotation=each.empty, default=default))
+    own += [inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)] * has_options
+    return str(inspect.Signature(own)).replace("Ellipsis", "...")
+
+
+def prose_of(thing):
+    return inspect.cleandoc(thing.__doc__).partition(f"\n\n{GROUPS[0].__doc__}:")[0]
+
+
+def members_of(kind):
+    for name, member in vars(kind).items():
+        is_attribute = isinstance(member, property | cached_property)
+        if not name.startswith("_") and (is_attribute or callable(member)) and member.__doc__:
+            call = "" if is_attribute else signature_of(member)
+            yield f"`{name}{call}`", " ".join(prose_of(member).split())
+
+
+def python_page():
+    yield "# Python reference"
+    yield "Everything is imported from `harness`. `**options` are [these](options.md)."
+    things = {name: getattr(harness, name) for name in harness.__all__}
+    held = ("Leaderboard", "Model")
+    errors = [name for name in things if name.endswith("Error")]
+    yield "## Functions"
+    for name, thing in things.items():
+        if inspect.isfunction(thing):
+            yield f"### `{name}{signature_of(thing)}`\n\n{prose_of(thing)}"
+    for name in held:
+        yield f"## `{name}`\n\n{prose_of(things[name])}"
+        yield table(["Member", "Meaning"], members_of(things[name]))
+    yield "## Declarations"
+    for name, thing in things.items():
+        if inspect.isclass(thing) and name not in (*held, *errors):
+            yield f"### `{name}{signature_of(thing)}`\n\n{prose_of(thing)}"
+    yield "## Errors"
+    yield table(["Error", "Meaning"], [(f"`{name}`", prose_of(things[name])) for name in errors])
+
+
+PAGES = {"options.md": options_page, "spaces.md": spaces_page, "python.md": python_page}
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent
-    for page, parts in (("options.md", options_page()), ("spaces.md", spaces_page())):
-        (folder / page).write_text("\n\n".join([NOTICE, *parts]) + "\n", "utf-8")
+    for page, parts in PAGES.items():
+        (folder / page).write_text("\n\n".join([NOTICE, *parts()]) + "\n", "utf-8")

@@ -101,5 +101,5 @@ def test_the_wheel_has_every_file_and_runs_by_itself():
 
 def test_the_generated_docs_are_current():
     subprocess.run([sys.executable, ROOT / "docs" / "generate.py", "."], check=True)
-    for page in ("options.md", "spaces.md"):
+    for page in ("options.md", "spaces.md", "python.md"):
         assert Path(page).read_text("utf-8") == (ROOT / "docs" / page).read_text("utf-8")

@@ -63,8 +63,8 @@ def test_a_run_of_format_1_opens_whole():
     assert harness.load("example", out=ROOT / "leaderboards").name == "example"
 
 
-@pytest.mark.parametrize("name", ["format-1-grouped", "format-1-hold-out"])
-def test_runs_of_format_1_give_the_numbers_that_their_release_gave(name):
+@pytest.mark.parametrize("name", ["format-1-grouped", "format-1-hold-out", "format-2"])
+def test_earlier_runs_give_the_numbers_that_their_release_gave(name):
     """Between them: text, dates, groups, thresholds, rebalancing, calibration and blends."""
     fixture, new = ROOT / "tests" / "fixtures" / name, mixed_table(8, seed=1, awkward=True)
     board, then = harness.load(shutil.copytree(fixture, "run")), pd.read_csv(f"{fixture}.csv")
@@ -115,8 +115,14 @@ def test_a_recipe_can_name_only_what_declarations_use(stored):
     assert not Path("made").exists()
 
 
-def test_a_recipe_cannot_point_a_pipeline_at_stored_pickles(stored):
-    step = {"call": "sklearn.pipeline.Pipeline", "params": {"steps": [], "memory": "cache"}}
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"call": "sklearn.pipeline.Pipeline", "params": {"steps": [], "memory": "cache"}},
+        {"call": "harness.portable.given.with_params", "params": {"inner__memory": "cache"}},
+    ],
+)
+def test_a_recipe_cannot_point_a_pipeline_at_stored_pickles(stored, step):
     recipe = json.dumps({"family": "logistic", "model": step})
     rewrite(stored, "leaderboard", lambda rows: rows.assign(recipe=recipe))
     with pytest.raises(harness.RunError, match="memory"):

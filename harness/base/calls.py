@@ -138,7 +138,8 @@ def encode(value: object) -> Node:
 
 
 def arguments(node: Call) -> tuple[list[Node], dict[str, Node]]:
-    if "memory" in node["params"]:  # a Pipeline would load pickles from there
+    names = {name.rpartition("__")[2] for name in node["params"]}
+    if "memory" in names:  # a Pipeline would load pickles from there
         raise RunError("A recipe may not set `memory`.")
     return node.get("args", []), node["params"]
 

@@ -29,6 +29,7 @@ class WeightedPipeline(Pipeline):
     def __init__(
         self,
         steps: list[tuple[str, Any]],
+        *,
         use: str | None = None,
         key: str = "",
         column: str | None = None,

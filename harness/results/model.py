@@ -59,7 +59,7 @@ class Model:
 
     def scored_on(self, data: Any, read_options: Mapping[str, object]) -> Scored:
         dataset = self.run.origin.new_dataset(data, read_options)
-        return Scored(self.run, dataset, self.outputs(dataset.table), self.recipe.threshold)
+        return Scored(self.run, dataset, self._outputs(dataset.table), self.recipe.threshold)
 
     @property
     def oof(self) -> pd.DataFrame:
@@ -120,12 +120,11 @@ class Model:
         table, target = origin.new_table(data, read_options), origin.schema.target
         if table.empty:
             raise RunError("The data to predict has no rows.")
-        answers = target.answers(self.outputs(table), self.recipe.threshold).set_axis(table.index)
+        answers = target.answers(self._outputs(table), self.recipe.threshold).set_axis(table.index)
         carried = [name for name in origin.schema.names("identifier") if name in table]
         return pd.concat([table[carried], answers], axis=1)
 
-    def outputs(self, table: pd.DataFrame) -> Floats:
-        """For rows that have been read as training's were, with a warning for each doubt."""
+    def _outputs(self, table: pd.DataFrame) -> Floats:
         origin, fitted = self.run.origin, self.fitted
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             try:

@@ -83,11 +83,10 @@ class Family:
     """A kind of model and its open parameters.
 
     `estimator` is a class, an estimator object, or a `When` or `ByTask` between classes or Steps.
-    `options` replaces a stage's
-    default options. `first` lists the opening trials, each as changes to the best trial so far.
-    `cheap` maps parameters to the changes that make a rougher, faster fit for comparing trials.
-    `skip` returns the reason why the family does not suit the data, if it does not, and
-    `why_not_on` the same for a device. `docs/studies.md` describes the others.
+    `options` replaces a stage's default options. `first` lists the opening trials, each as changes
+    to the best trial so far. `cheap` maps parameters to the changes that make a rougher, faster
+    fit for comparing trials. `skip` returns the reason why the family does not suit the data, if
+    it does not, and `why_not_on` the same for a device. `docs/studies.md` describes the others.
     """
 
     estimator: object

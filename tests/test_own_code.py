@@ -21,11 +21,11 @@ from helpers import (
 from lightgbm import LGBMClassifier
 
 import harness
+from harness.base.calls import DECLARED_PREFIX
 from harness.config.studies import requests_for
 from harness.evaluate import features
 from harness.search import racing
 from harness.search.execute import prepare
-from harness.space.catalog import DECLARED_PREFIX
 from harness.tasks.classification.objective import ClassObjective
 
 TABLE = noise_table(80, 2).eval("x0 = x0 + 5 * y")

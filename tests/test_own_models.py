@@ -114,6 +114,21 @@ def test_a_file_reaches_a_pipeline_as_pandas_reads_it(run):
     assert_as_cross_val_score(board, estimator, pd.read_csv("t.csv").drop(columns="y"), table["y"])
 
 
+def test_a_frames_types_reach_a_pipeline_after_the_run_is_stored_too(run):
+    table = table_for()[["b", "y"]]
+    rank = (table["b"].rank(pct=True) * 11).round().astype(int)
+    table["size"] = pd.Categorical(rank, range(11, -1, -1), ordered=True)
+    table["flag"] = pd.Series(table["b"] > 0, dtype=object).mask(table.index == 3)
+    codes = FunctionTransformer(lambda X: np.c_[X["size"].cat.codes, X["flag"].fillna(0) * 2])
+    estimator = make_pipeline(codes, LogisticRegression())
+    board = run(table, target="y", families=[("mine", estimator)], **QUICK)
+    assert_as_cross_val_score(board, estimator, table, table["y"])
+    table.to_csv("new.csv", index=False)
+    expected = estimator.fit(table, table["y"]).predict_proba(table)[:, 1]
+    for new in (table, "new.csv"):
+        assert list(board.best.predict(new)["proba_yes"]) == pytest.approx(list(expected))
+
+
 def test_an_identifier_neither_leaks_into_a_pipeline_nor_shifts_its_columns(run):
     table = table_for()[["b", "c", "y"]].sort_values("y").assign(b=np.sin(np.arange(160) * 7))
     table.insert(0, "id", range(160))

@@ -10,7 +10,9 @@ from harness.base.calls import Call, DictNode, call, encode
 from harness.base.digest import digest
 from harness.data.dataset import Dataset
 from harness.data.roles import Role
-from harness.portable.given import RawColumns
+from harness.portable.given import ENTRIES
+
+NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
 
 def raw_roles(dataset: Dataset) -> list[Role]:
@@ -34,16 +36,19 @@ def entry_step(dataset: Dataset, named: Collection[str], form: str, missing: lis
         if role.kind == "identifier" and role.name not in named:
             kind = "blank_number" if kind == "number" else "blank_text"
         kinds[role.name] = kind
-    return call(RawColumns, kinds=encode(kinds), missing=spellings, form=form)
+    return call(ENTRIES[form], kinds=encode(kinds), missing=spellings)
 
 
-def _kind(column: pd.Series, role: Role, missing: list[str] | None) -> str:
+def _kind(column: pd.Series, role: Role, missing: list[str] | None) -> object:
+    """One that the same cells come back as from any file, and from a run's own copy."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return "category"
-    if column.dtype.kind in "iuf":
-        return "number"
-    if not pd.api.types.is_string_dtype(column.dropna()):
+        levels = column.cat.categories
+        plain = levels if levels.dtype.kind in "biuf" else levels.map(str)
+        return {"categories": plain.tolist(), "ordered": bool(column.cat.ordered)}
+    if column.dtype.kind in "bmM":
         return "any"
+    if pd.api.types.infer_dtype(column) in NUMBERS:
+        return "number"
     if role.kind == "date":
         return role.spelling
     if missing is None or role.kind != "numeric":

@@ -9,11 +9,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 
-from harness.portable.columns import named, without_missing
+from harness.portable.columns import as_levels, named, without_missing
 from harness.portable.entry import Entry
 from harness.portable.inputs import to_frame
+from harness.portable.matrices import entries_of
 from harness.portable.models import Around, Wrapper, from_margins
 
 
@@ -31,43 +33,67 @@ def embedded(python: str, text: str) -> Any:
 class RawColumns(Entry):
     """Gives the training table's columns in their order, and of their `kinds`.
 
-    A kind is number, text, category, any, the pattern of dates written as text, or for a column
-    that must tell a model nothing, blank_number or blank_text. `form` is what the user gave.
+    A kind is number, text, any, the pattern of dates written as text, the arguments of a category
+    type or, for a column that must tell a model nothing, blank_number or blank_text.
     """
 
-    def __init__(
-        self, kinds: Mapping[str, str], missing: Sequence[str] = (), form: str = "frame"
-    ) -> None:
-        self.kinds, self.missing, self.form = kinds, missing, form
+    def __init__(self, kinds: Mapping[str, Any], missing: Sequence[str] = ()) -> None:
+        self.kinds, self.missing = kinds, missing
 
     def convert(self, X: Any) -> Any:
         table = named(to_frame(X))
-        blanks = {"blank_number": 0, "blank_text": "-"}
-        if absent := [n for n, kind in self.kinds.items() if n not in table and kind not in blanks]:
+        needed = [name for name, kind in self.kinds.items() if not str(kind).startswith("blank")]
+        if absent := [name for name in needed if name not in table]:
             raise ValueError(f"The data lacks these columns: {absent}")
         table = without_missing(table.reindex(columns=list(self.kinds)), self.missing)
+        types = table.dtypes
         for name, kind in self.kinds.items():
-            if kind in blanks:
-                table[name] = blanks[kind]
-            elif (column := self.of_kind(table[name], kind)) is not None:
-                table[name] = column
-        if self.form == "column":
-            return table.iloc[:, 0].fillna("")
-        return table if self.form == "frame" else table.to_numpy()
+            if kind != "any" and not (kind == "number" and types[name].kind in "iuf"):
+                table[name] = of_kind(table[name], kind)
+        return table
 
-    @staticmethod
-    def of_kind(column: pd.Series, kind: str) -> pd.Series | None:
-        """None if it is so already."""
-        if kind == "any" or (kind == "number" and pd.api.types.is_numeric_dtype(column)):
-            return None
-        if kind == "number":
-            return pd.to_numeric(column.astype(object))
-        if kind == "category":
-            return column.astype("category")
-        if column.dtype.kind == "M":
-            column = column.dt.tz_localize(None)
-            column = column.dt.strftime(kind) if "%" in kind else column
-        return column.astype("str")
+
+def of_kind(column: pd.Series, kind: Any) -> Any:
+    if isinstance(kind, dict):
+        written = as_levels(pd.DataFrame({"": kind["categories"]}))[""].tolist()
+        known = dict(zip(written, kind["categories"], strict=True))
+        known = known if len(known) == len(written) else {}  # some differ only in case
+        values = as_levels(column.to_frame(""))[""].map(known).astype(object)
+        values = values.where(values.notna(), column.astype(object))
+        unseen = [each for each in values.dropna().unique() if each not in kind["categories"]]
+        return pd.Categorical(values, [*kind["categories"], *unseen], kind["ordered"])
+    if kind.startswith("blank"):
+        return 0 if kind == "blank_number" else "-"
+    if kind == "number":
+        return pd.to_numeric(column.astype(object).replace({"True": 1, "False": 0})).astype(float)
+    if column.dtype.kind == "M":
+        column = column.dt.tz_localize(None)
+        column = column.dt.strftime(kind) if "%" in kind else column
+    return column.astype("str")
+
+
+class RawArray(RawColumns):
+    def convert(self, X: Any) -> Any:
+        return super().convert(X).to_numpy()
+
+
+class RawTexts(RawColumns):
+    def convert(self, X: Any) -> Any:
+        return super().convert(X).iloc[:, 0].fillna("")
+
+
+class RawSparse(RawColumns):
+    def convert(self, X: Any) -> Any:
+        table = super().convert(X)
+        if pd.api.types.is_numeric_dtype(table.dtypes.iloc[0]):
+            return sparse.csr_matrix(table.to_numpy(dtype=float))
+        rows, features, sizes = entries_of(table.iloc[:, 0].fillna(""))
+        width = int(table.columns[0].split()[-2])  # as `inputs.packed` named it
+        values = np.where(features % 2, -sizes, sizes)
+        return sparse.csr_matrix((values, (rows, features // 2)), (len(table), width))
+
+
+ENTRIES = {"frame": RawColumns, "array": RawArray, "column": RawTexts, "sparse": RawSparse}
 
 
 class OwnDecisions(Around):

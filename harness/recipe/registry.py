@@ -20,7 +20,7 @@ from harness.tasks import fitting
 STRUCTURE = (
     *(ColumnTransformer, FunctionTransformer, Pipeline, WeightedPipeline, make_pipeline),
     *(frames.Categories, frames.Framed, frames.as_array, frames.with_frames),
-    *(entry.Prepare, given.RawColumns, given.with_params),
+    *(entry.Prepare, given.with_params, *given.ENTRIES.values()),
     *fitting.STRUCTURE,
     *columns.CONVERTERS,
 )

@@ -1,7 +1,7 @@
 """harness beside FLAML on the corpus's regression tables, on the same outer folds.
 
 FLAML is set up as the yardstick sets it up for classes: one search of 30 trials on four inner
-folds for each family and outer fold.
+folds for each family and outer fold. harness's CPU time is its whole process's, start-up included.
 """
 
 import argparse
@@ -88,17 +88,17 @@ def cpu_of_children():
 
 
 def measure(name, kept, scratch):
-    theirs, frame = flaml(name, kept), with_folds(name)
+    theirs, frame, before = flaml(name, kept), with_folds(name), cpu_of_children()
     options = ["--target", "target", "--task", "regression", "--fold-column", "fold"]
-    options += ["--families", ",".join(FLAML_NAMES), "--workers", WORKERS]
-    board, cost = timed_run(saved(frame, scratch, name), scratch, *options)
-    best = min(theirs["rmse"].values())
+    options += ["--families", ",".join(FLAML_NAMES), "--workers", 0]
+    board, _ = timed_run(saved(frame, scratch, name), scratch, *options)
+    cpu, best = cpu_of_children() - before, min(theirs["rmse"].values())
     return {
         "Table": name,
         "Rows": f"{len(frame):,}",
-        "FLAML s": round(theirs["seconds"]),
-        "harness s": round(cost.seconds, 1),
-        "Times faster": round(theirs["seconds"] / cost.seconds, 1),
+        "FLAML CPU s": round(theirs["cpu"]),
+        "harness CPU s": round(cpu, 1),
+        "Times faster": round(theirs["cpu"] / cpu, 1),
         "FLAML RMSE": f"{best:.5g}",
         "harness RMSE": f"{board.table['score'].iloc[0]:.5g}",
         "RMSE ratio": round(board.table["score"].iloc[0] / best, 4),

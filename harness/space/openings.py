@@ -58,13 +58,19 @@ class Openings:
         if ground.family.first is None:
             return self._undeclared(early, others)
         own = [self._on_data(c) for c in ground.family.first[1:] if not isinstance(c, AtFullSize)]
+        own = [changes for changes in own if changes]
         return [Opening(changes) for changes in (*early, *own[:2], *others, *own[2:])]
 
     def at_full_size(self) -> list[Params]:
-        """Of these changes, those that the study leaves to the family."""
-        found = (c for c in self.ground.family.first or () if isinstance(c, AtFullSize))
-        given = self.ground.overrides
-        return [{n: v for n, v in self._on_data(c).items() if n not in given} for c in found]
+        """Of these changes, those that are on offer and that the study leaves to the family."""
+        ranges, given = self.middle.ranges, self.ground.overrides
+        found = (
+            self._on_data(c) for c in self.ground.family.first or () if isinstance(c, AtFullSize)
+        )
+        return [
+            {n: v for n, v in changes.items() if n not in given and v in ranges.get(n, [v])}
+            for changes in found
+        ]
 
     def line(self, name: str, through: Plain) -> list[Plain]:
         """Values across a range, with the library's default and the one in hand."""

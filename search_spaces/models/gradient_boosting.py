@@ -4,18 +4,28 @@ from sklearn import ensemble
 
 from harness import ByTask, Family, Float, Int, Step, Sweep, When, fidelity, sweeps
 
-ROUNDS = Sweep(30, 60, 100, 160, 250, 400, via=sweeps.warm_path, patience=1)
+ROUNDS = ByTask(
+    Sweep(30, 60, 100, 160, 250, 400, via=sweeps.warm_path, patience=1),
+    Sweep(30, 60, 100, 160, 250, 400, 640, via=sweeps.warm_path, patience=1),
+)
 
 
 def by_size(classic: type, histogram: type) -> When:
     return When(
         lambda data: data.rows * data.outputs <= 2000,
-        Step(classic, n_estimators=ROUNDS, subsample=0.8, max_features="sqrt"),
+        Step(
+            classic,
+            n_estimators=ROUNDS,
+            subsample=0.8,
+            max_features=When(
+                lambda data: data.classes or data.width > 40 or data.text, "sqrt", 0.5
+            ),
+        ),
         Step(
             histogram,
             max_iter=ROUNDS,
             max_features=0.5,
-            max_bins=127,
+            max_bins=ByTask(127, 255),
             early_stopping=False,  # its own validation split would ignore groups and time
         ),
     )
@@ -35,9 +45,13 @@ family = Family(
     stages=["impute", "encode", "select", "resample", "target"],
     options={"impute": ["indicator", "median"], "encode": ["ordinal", "onehot", "target"]},
     first=[
-        {"learning_rate": 0.08, "max_leaf_nodes": 8, "min_samples_leaf": 10},
-        {"max_leaf_nodes": 28},
-        {"max_leaf_nodes": 4},
+        {
+            "learning_rate": ByTask(0.08, 0.06),
+            "max_leaf_nodes": ByTask(8, 16),
+            "min_samples_leaf": ByTask(10, 5),
+        },
+        {"max_leaf_nodes": ByTask(28, 40)},
+        {"max_leaf_nodes": ByTask(4, 6)},
         {"encode": "onehot"},
         fidelity.AtFullSize(
             max_leaf_nodes=200, learning_rate=0.1, min_samples_leaf=20, encode="ordinal"

@@ -4,11 +4,14 @@ from lightgbm import LGBMClassifier, LGBMRegressor
 
 from harness import ByTask, Choice, Family, Float, Int, Sweep, When, fidelity, sweeps
 
+ROUNDS = (30, 50, 75, 110, 160, 230, 330, 480, 700)
+
 family = Family(
     ByTask(LGBMClassifier, LGBMRegressor),
     params={
-        "n_estimators": Sweep(
-            30, 50, 75, 110, 160, 230, 330, 480, 700, via=sweeps.lightgbm_rounds, patience=1
+        "n_estimators": ByTask(
+            Sweep(*ROUNDS, via=sweeps.lightgbm_rounds, patience=1),
+            Sweep(*ROUNDS, 1000, 1450, via=sweeps.lightgbm_rounds, patience=1),
         ),
         "learning_rate": Float(0.05, 0.12, log=True),
         "num_leaves": When(fidelity.is_large, Int(4, 255, log=True), Int(4, 96, log=True)),
@@ -18,7 +21,7 @@ family = Family(
         "extra_trees": Choice(False, True),
         "subsample": 0.8,
         "subsample_freq": 1,
-        "max_bin": 127,
+        "max_bin": ByTask(127, 255),
         "force_col_wise": True,
         "deterministic": True,
         "n_jobs": 1,
@@ -27,9 +30,20 @@ family = Family(
     stages=["impute", "encode", "select", "resample", "target"],
     options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
     first=[
-        {"learning_rate": 0.06, "num_leaves": 8, "min_child_samples": 10, "colsample_bytree": 0.5},
-        {"num_leaves": 48, "min_child_samples": 8, "colsample_bytree": 0.8},
-        {"extra_trees": True, "num_leaves": 20, "min_child_samples": 5, "learning_rate": 0.07},
+        {
+            "learning_rate": ByTask(0.06, 0.05),
+            "num_leaves": ByTask(8, 20),
+            "min_child_samples": ByTask(10, 5),
+            "colsample_bytree": ByTask(0.5, 0.7),
+        },
+        {"num_leaves": ByTask(48, 7), "min_child_samples": 8, "colsample_bytree": ByTask(0.8, 0.6)},
+        {
+            "extra_trees": True,
+            "num_leaves": ByTask(20, 40),
+            "min_child_samples": ByTask(5, 3),
+            "learning_rate": ByTask(0.07, 0.05),
+            "colsample_bytree": ByTask(None, 0.9),
+        },
         {"encode": "ordinal"},
         fidelity.AtFullSize(
             num_leaves=200,

@@ -2,7 +2,12 @@
 
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from harness import ByTask, Family, Float, Int, Sweep, When, fidelity, sweeps
+from harness import ByTask, Facts, Family, Float, Int, Sweep, When, fidelity, sweeps
+
+
+def wants_more_features(data: Facts) -> bool:
+    return data.task == "regression" and data.width <= 40
+
 
 family = Family(
     ByTask(RandomForestClassifier, RandomForestRegressor),
@@ -25,8 +30,9 @@ family = Family(
         ),
     },
     first=[
-        {"max_features": 0.2, "min_samples_leaf": 1},
-        {"max_features": 0.45},
+        {"max_features": When(wants_more_features, 0.5, 0.2), "min_samples_leaf": 1},
+        {"max_features": When(wants_more_features, 0.85, 0.45)},
+        {"max_features": When(wants_more_features, 0.3)},
         {"encode": "ordinal"},
         {"min_samples_leaf": 3},
         {"max_features": 0.1},

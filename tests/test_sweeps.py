@@ -20,6 +20,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.preprocessing import KBinsDiscretizer
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
@@ -31,6 +32,7 @@ from harness.evaluate import cache
 from harness.evaluate.evaluator import Evaluator
 from harness.portable.models import from_margins
 from harness.portable.neighbors import CellNeighborsClassifier, CellNeighborsRegressor
+from harness.portable.steps import OneHotBins
 from harness.recipe.recipe import pipeline_call
 from harness.search.experiment import Experiment
 from harness.space.catalog import Catalog
@@ -284,6 +286,15 @@ def test_cached_preprocessing_equals_the_pipelines_own(space):
     assert (
         abs(cached.scored[0] - plain.transform(dataset.table.iloc[fold.score.index])).max() < 1e-12
     )
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_one_hot_bins_are_scikit_learns():
+    table = noise_table(200, 3).assign(constant=1)
+    ours = OneHotBins(4).fit(table[:50])
+    theirs = KBinsDiscretizer(4, strategy="uniform", encode="onehot-dense").fit(table[:50])
+    assert np.array_equal(ours.transform(table), theirs.transform(table))
+    assert list(ours.get_feature_names_out()) == list(theirs.get_feature_names_out())
 
 
 def test_the_cache_is_bounded(monkeypatch):

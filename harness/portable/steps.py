@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import TruncatedSVD
+from sklearn.preprocessing import KBinsDiscretizer
 
 
 class TargetScale(TransformerMixin, BaseEstimator):
@@ -69,3 +70,25 @@ class UnitSpread(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         return np.asarray(input_features, dtype=object)
+
+
+class OneHotBins(TransformerMixin, BaseEstimator):
+    """A column for each bin of equal width, as from KBinsDiscretizer, which is slow on many."""
+
+    def __init__(self, n_bins: int = 8, random_state: int | None = None) -> None:
+        self.n_bins, self.random_state = n_bins, random_state
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        self.bins_ = KBinsDiscretizer(encode="ordinal", strategy="uniform", **self.get_params())
+        self.bins_.fit(X)
+        return self
+
+    def transform(self, X: ArrayLike) -> Any:
+        codes, counts = np.asarray(self.bins_.transform(X), dtype=int), self.bins_.n_bins_
+        marks = np.zeros((len(codes), counts.sum()))
+        np.put_along_axis(marks, codes + counts.cumsum() - counts, 1, axis=1)
+        return marks
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        columns = zip(self.bins_.get_feature_names_out(input_features), self.bins_.n_bins_, strict=True)
+        return np.array([f"{name}_{n}.0" for name, count in columns for n in range(count)], object)

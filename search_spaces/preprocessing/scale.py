@@ -13,9 +13,11 @@ from sklearn.preprocessing import (
 
 from harness import Choice, Option, Stage, Step, When
 from harness.portable.columns import signed_log
+from harness.portable.steps import OneHotBins
 
 STANDARD = Step(StandardScaler)
 RANKS = Step(QuantileTransformer, n_quantiles=100)
+BINS = Choice(8, 4, 16, 2)
 MOST_RANKED = 200  # ranking goes column by column
 
 stage = Stage(
@@ -33,11 +35,10 @@ stage = Stage(
         # Ranking first keeps a flag or a mostly-zero column from collapsing into one bin.
         "bins": [
             When(lambda data: data.numeric <= MOST_RANKED, RANKS),
-            Step(
-                KBinsDiscretizer,
-                n_bins=Choice(8, 4, 16, 2),
-                strategy="uniform",
-                encode="onehot-dense",
+            When(
+                lambda data: data.numeric <= 5,
+                Step(KBinsDiscretizer, n_bins=BINS, strategy="uniform", encode="onehot-dense"),
+                Step(OneHotBins, n_bins=BINS),
             ),
         ],
         "splines": Option(

@@ -90,5 +90,7 @@ class OneHotBins(TransformerMixin, BaseEstimator):
         return marks
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        columns = zip(self.bins_.get_feature_names_out(input_features), self.bins_.n_bins_, strict=True)
+        columns = zip(
+            self.bins_.get_feature_names_out(input_features), self.bins_.n_bins_, strict=True
+        )
         return np.array([f"{name}_{n}.0" for name, count in columns for n in range(count)], object)

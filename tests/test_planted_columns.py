@@ -144,6 +144,7 @@ OF_DAY = (CLOCK - CLOCK.dt.normalize()).dt.total_seconds()
         ([f"USD {k * 100:,.0f}.50" for k in KILOS], (KILOS * 100).round() + 0.5),
         ([f"{n} year{'s' * (n != 1)}" for n in BAND.tolist()], BAND),
         ([f"{k} sq ft" for k in KILOS], KILOS),
+        ([f"{abs(z):.2f}{'-' * int(z < 0)}" for z in Z], Z.round(2)),
         ([f"{-k} m²" for k in KILOS], -KILOS),
         ([str(dt.timedelta(seconds=s * 30)) for s in SECONDS], SECONDS * 30),
         ((WAIT - pd.Timedelta(hours=1)).astype(str), SECONDS - 3600),
@@ -218,6 +219,7 @@ def test_periods_keep_their_place_in_time(frequency, pattern):
         lambda row: str(list(row)),
         lambda row: str(tuple(row.tolist())),
         lambda row: "{" + ",".join(map(str, row)) + "}",
+        lambda row: json.dumps(list(map(str, row))),
         lambda row: " ".join(map(str, row)),
     ],
 )
@@ -225,6 +227,16 @@ def test_vectors_are_read_from_their_text(write):
     read = understood(table_of(v=[None, *map(write, VECTORS[1:])])).prepared
     assert read.loc[0, ["v[0]", "v[1]", "v[2]"]].isna().all()
     np.testing.assert_allclose(read.loc[1:, ["v[0]", "v[1]", "v[2]"]], VECTORS[1:])
+
+
+def test_one_odd_cell_does_not_turn_vectors_into_text():
+    rest = VECTORS[2:].tolist()
+    read = understood(table_of(v=[[1.5, "N/A", 2.5], [0.5], *rest])).prepared.iloc[:, :3]
+    np.testing.assert_allclose(read, [[1.5, np.nan, 2.5], [0.5, np.nan, np.nan], *rest])
+    table = table_of(v=["failed", "failed", *map(str, rest)])
+    with pytest.raises(DataError, match="'failed'"):
+        understood(table)
+    assert "v[2]" in understood(table, missing="failed").prepared
 
 
 def counter(rate):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from harness.config import limits
+from harness.errors import DataError, quoted
 from harness.portable import nested
 from harness.portable.cells import NOT_A_NUMBER
 from harness.portable.columns import Conversion
@@ -16,6 +17,7 @@ SAMPLE = 2000
 MOST_FIELDS = 500  # more are a mapping's keys, not a record's fields
 FEWEST_COMBINATIONS = 20  # fewer do as categories
 LONGEST_TAGS = 200  # characters a cell, on average
+MOSTLY = 0.9
 SEPARATORS = "|;,"
 # (1,234) is a negative amount, and 1,234 or 555 0100 is no vector.
 STRUCTURE = (
@@ -73,9 +75,10 @@ def _nesting_of(column: pd.Series) -> Nesting | None:
     if not (has_objects := known.dtype == object and not known.map(pd.api.types.is_scalar).all()):
         texts = sample.astype("str").str.strip().drop_duplicates()
         texts = texts[~texts.str.lower().isin(NOT_A_NUMBER)]
-        if texts.empty or not texts.str.fullmatch(STRUCTURE).all():
+        if texts.empty or texts.str.fullmatch(STRUCTURE).mean() < MOSTLY:
             return _separated_tags(texts)
     cells = [cell for cell in map(nested.structure, known.tolist()) if cell is not None]
+    _refuse_strays(str(column.name), cells)
     if all(isinstance(cell, dict) for cell in cells):
         keys = list(dict.fromkeys(key for cell in cells for key in nested.fields_of(cell)))
         return {"holds": "records", "keys": keys} if 0 < len(keys) <= MOST_FIELDS else None
@@ -88,17 +91,38 @@ def _nesting_of(column: pd.Series) -> Nesting | None:
     return _numbers(lists) or {"holds": "tags"}
 
 
+def _refuse_strays(name: str, cells: list[Any]) -> None:
+    """One bad cell must not turn a column of records or vectors into text."""
+    strays = [cell for cell in cells if not isinstance(cell, dict | list | np.ndarray)]
+    if not strays or len(strays) > (1 - MOSTLY) * len(cells):
+        return
+    others = [cell for cell in cells if isinstance(cell, dict | list | np.ndarray)]
+    if isinstance(others[0], dict) or _numbers(others):
+        raise DataError(
+            f"Column {name!r} holds records or lists, but also {quoted(strays, 3)}. Correct "
+            "those cells, name them with --missing, or use --text or --drop."
+        )
+
+
 def _numbers(lists: list[Any]) -> Nesting | None:
-    """Whole numbers in lists of any length are taken for codes."""
+    """Whole numbers are taken for codes if they are quoted, or in lists of any length."""
     try:
-        vectors = [nested.numbers_of(each) for each in lists]
+        vectors = [each for each in map(nested.numbers_of, lists) if each.size]
     except (TypeError, ValueError, OverflowError):
         return None
-    widths = {each.size for each in vectors} - {0}
-    if len(widths) == 1:
-        return {"holds": "vectors", "width": widths.pop()}
+    widths = np.array([each.size for each in vectors])
     has_fractions = any((each[np.isfinite(each)] % 1 > 0).any() for each in vectors)
-    return {"holds": "series"} if has_fractions else None
+    is_quoted = all(isinstance(each[0], str) for each in lists if len(each))
+    if not vectors or (is_quoted and not has_fractions):
+        return None
+    whole = {"holds": "vectors", "width": int(widths.max())}
+    if widths.min() == widths.max():
+        return whole
+    if not has_fractions:
+        return None
+    return (
+        whole | {"pad": True} if np.mean(widths == widths.max()) >= MOSTLY else {"holds": "series"}
+    )
 
 
 def _separated_tags(cells: pd.Series) -> Nesting | None:
@@ -110,7 +134,7 @@ def _separated_tags(cells: pd.Series) -> Nesting | None:
             continue
         lists = [cell.split(separator) for cell in cells]
         tags = {tag.strip() for each in lists for tag in each}
-        is_regular = max(Counter(map(len, lists)).values()) > 0.9 * len(lists)
+        is_regular = max(Counter(map(len, lists)).values()) > MOSTLY * len(lists)
         may_be_numbers = separator == "," and np.mean([tag[:1].isdigit() for tag in tags]) > 0.5
         if len(tags) <= len(cells) / 2 and not is_regular and not may_be_numbers:
             return {"holds": "tags", "separator": separator}

@@ -85,9 +85,9 @@ def settle_unit(cells: pd.Series) -> str:
     return "" if is_code else unit
 
 
-def has_bounds(cells: pd.Series) -> bool:
-    """Whether some cells are such as <5 or 20+."""
-    return bool(cells.str.contains(r"^[<>≤≥]=? ?[-$€£¥.,]*\d|\d\+$").any())
+def has_signs(cells: pd.Series) -> bool:
+    """Whether some cells are such as <5, 20+ or 7.50-."""
+    return bool(cells.str.contains(r"^[<>≤≥]=? ?[-$€£¥.,]*\d|\d\+$|[.,]\d+-$").any())
 
 
 def settle_durations(name: str, cells: pd.Series) -> str | None:

@@ -11,7 +11,8 @@ PAST_A_BOUND = 0.01  # of its size, so that "<5" sorts just below 5
 
 
 def bare(text: pd.Series, unit: str) -> pd.Series:
-    """The 5 of "<5 kg", "5+ years" or "USD 5"."""
+    """The 5 of "<5 kg", "5+ years" or "USD 5". A ledger's 5.00- is -5.00."""
+    text = text.str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
     word = rf"(?:{re.escape(unit)}s?\.?)?" if unit else ""
     number = r"([-+(.,$€£¥\u2212]*\d(?:[\d.,%)eE'’ -]*[\d%)])?)"
     around = rf"^(?:[<>]=?|[≤≥])? ?{word} ?{number}\+? ?{word}\+?$"

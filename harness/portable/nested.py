@@ -43,7 +43,7 @@ def structure(cell: Any) -> Any:
     if isinstance(cell, str):
         if cell.strip().lower() in NOT_A_NUMBER:
             return None
-        cell = parse_structure(cell.strip())
+        cell = parse_structure(cell.strip().replace("\xa0", " "))
     if isinstance(cell, tuple | set | frozenset):
         return list(cell)
     return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else cell
@@ -92,19 +92,23 @@ def numbers_of(items: Any) -> Any:
         return np.empty(0)
     if isinstance(items, np.ndarray) and items.dtype == object:  # Arrow's lists of lists
         items = items.tolist()
-    if not isinstance(items, list | np.ndarray) or isinstance(next(iter(items), 0), str):
-        raise TypeError("not a list of numbers")
+    if not isinstance(items, list | np.ndarray):
+        raise TypeError("not a list")
+    if isinstance(items, list):
+        items = [None if isinstance(n, str) and n.lower() in NOT_A_NUMBER else n for n in items]
     return np.asarray(items, dtype=float).ravel()
 
 
-def read_vectors(table: pd.DataFrame, name: str, width: int) -> pd.DataFrame:
-    """A column for each place, such as "embedding[0]"."""
+def read_vectors(table: pd.DataFrame, name: str, width: int, pad: bool = False) -> pd.DataFrame:
+    """A column for each place, such as "embedding[0]". With `pad`, a list may end early."""
     if name not in table:
         return table
 
     def row(items: Any) -> Any:
         numbers = numbers_of(items)
-        return numbers.reshape(width) if numbers.size else np.full(width, np.nan)
+        if pad or not numbers.size:
+            numbers = np.append(numbers, np.full(width - numbers.size, np.nan))
+        return numbers.reshape(width)
 
     rows = np.reshape(each_structure(table[name], row, f"lists of {width} numbers"), (-1, width))
     return replaced(table, name, pd.DataFrame(rows, columns=[f"{name}[{n}]" for n in range(width)]))

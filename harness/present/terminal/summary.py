@@ -17,7 +17,7 @@ MOST_LISTED = 6
 MOST_COLUMNS = 200
 FEATURE_KINDS = ("numeric", "ordinal", "categorical", "date", "text")
 FORMS = {
-    "amount": "with bounds",
+    "amount": "with <, > or a sign",
     "duration": "in seconds",
     "tags": "tags",
     "shape": "digits masked",

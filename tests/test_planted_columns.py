@@ -132,6 +132,13 @@ def test_dates_that_advance_with_time_give_gaps_but_no_position():
     assert "ordered position" not in understood(table, split_column="part").prepared
 
 
+def test_a_label_that_drifts_with_a_date_is_noted_under_shuffled_folds():
+    table = table_of(born=BORN, ordered=ORDERED)
+    (note,) = understood(table).notes
+    assert "--time 'born'" in note and "ordered" not in note
+    assert not understood(table, time="ordered").notes
+
+
 SECONDS = WAIT.dt.total_seconds().astype(int)
 OF_DAY = (CLOCK - CLOCK.dt.normalize()).dt.total_seconds()
 

@@ -12,7 +12,7 @@ from harness.base.arrays import Floats, Ints, Ys
 from harness.base.digest import digest
 from harness.config.options import Settings
 from harness.data import spelling
-from harness.data.guards import check_columns
+from harness.data.guards import check_columns, drift_notes
 from harness.data.read import Source, reading_notes
 from harness.data.related.survey import Survey
 from harness.data.roles import distinct_cells
@@ -140,6 +140,8 @@ def _with_dependence(dataset: Dataset, settings: Settings) -> Dataset:
     found.settle_copies()
     found.notes += check_columns(prepared, dataset.y, schema, settings.keep, found.copies)
     found.ask()
+    if times is None and not settings.gives_folds and settings.rows != "independent":
+        found.notes += drift_notes(prepared, found.y, schema, settings.keep)
     understood = replace(
         dataset,
         groups=groups,

@@ -1,9 +1,10 @@
-"""Stop at columns that give the answer away."""
+"""Stop at columns that give the answer away, and note those that may flatter a score."""
 
 from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.stats import chi2_contingency
 
 from harness.base.arrays import Ints, Ys
 from harness.data.identifiers import LETTERS
@@ -12,6 +13,8 @@ from harness.errors import DataError, quoted
 
 FEWEST_ROWS = 20
 STRONG = 0.9
+PERIODS = 10
+DRIFT = 0.02  # of the labels' variation
 WORDS_OF_A_CODE = (0, 1, 2, 3, 4, -2, -1)
 
 
@@ -46,6 +49,26 @@ def check_columns(
     return [
         f"{quoted(strong, 5)} alone nearly decides the label: check that it is known beforehand."
     ]
+
+
+def drift_notes(
+    prepared: pd.DataFrame, strata: Ints, schema: Schema, fair: Collection[str]
+) -> list[str]:
+    """For shuffled folds. The cells cannot tell a date of birth from the date of a record."""
+    dates = [role.name for role in schema.roles if role.kind == "date" and "position" in role.parts]
+    drifting = [n for n in dates if n not in fair and _drifts(prepared[f"{n} position"], strata)]
+    if not drifting:
+        return []
+    return [
+        f"The label changes with {quoted(drifting, 3)}, and these folds train on both sides of "
+        f"each scored date. If the model is for later dates, use --time {drifting[0]!r}."
+    ]
+
+
+def _drifts(positions: pd.Series, strata: Ints) -> bool:
+    counts = pd.crosstab(np.ceil(PERIODS * positions.rank(pct=True).to_numpy()), strata)
+    test = chi2_contingency(counts)
+    return bool(test.pvalue < 0.001 and test.statistic - test.dof > DRIFT * strata.size)
 
 
 def _is_batch_mark(name: str, values: pd.Series, y: Ys, schema: Schema) -> bool:

@@ -27,7 +27,7 @@ OPTIONS = {"vowel": {"label_case": "keep"}, "job_change": {"categorical": ["expe
 
 
 def tables():
-    for folder in ("classification", "large"):
+    for folder in ("classification", "regression", "large"):
         for path in sorted((SHARED / "corpus" / folder).glob("*.parquet")):
             yield path, "target"
     for name, target in sorted((TARGETS | MORE_TARGETS).items()):
@@ -46,7 +46,8 @@ def timing(method, seconds):
 
 
 def decision(path, target):
-    settings = Settings.parse({"target": target} | OPTIONS.get(path.stem, {}))
+    task = {"task": "regression"} if path.parent.name == "regression" else {}
+    settings = Settings.parse({"target": target} | task | OPTIONS.get(path.stem, {}))
     try:
         dataset = load_dataset(path, settings)
         plan = make_plan(dataset, settings)

@@ -48,6 +48,36 @@ def relabelled(table):
     return table.assign(y=planted.noisy(table["y"].to_numpy(), 0.3, np.random.default_rng(1)))
 
 
+def calendar_parts(when, names=("year", "month", "day", "hour")):
+    return dict(zip(names, (when.year, when.month, when.day, when.hour), strict=True))
+
+
+def seasons(spell, rows=1200):
+    """Independent rows, whose label follows the season and the hour."""
+    random = np.random.default_rng(0)
+    when = pd.Timestamp("2019-01-01") + pd.to_timedelta(random.random(rows) * 1500, "D")
+    merit = np.sin(when.day_of_year / 58.1) + np.sin(when.hour / 3.8)
+    table = planted.features(merit.to_numpy()[:, None] + random.normal(0, 2, (rows, 3)))
+    return table.assign(**spell(when), y=(merit + random.normal(0, 0.5, rows) > 0).astype(int))
+
+
+def combinations():
+    levels = np.indices((4, 4, 4, 3, 3)).reshape(5, -1).T
+    is_good = levels[:, :2].sum(axis=1) * levels[:, 2:].sum(axis=1) > 9
+    return planted.features(levels).map("v{}".format).assign(y=is_good.astype(int))
+
+
+def whole_numbers(rows, columns, levels, share):
+    random = np.random.default_rng(0)
+    table = planted.features(random.integers(0, levels, (rows, columns)))
+    return table.assign(y=(random.random(rows) < share).astype(int))
+
+
+def drawn_until_even():
+    """The file ends in a run of the rarer class, as SMOTE's does."""
+    return whole_numbers(3000, 6, 10, 0.15).groupby("y").head(300)
+
+
 INDEPENDENT = {
     "a category and its codes": lambda: with_codes(states()),
     "the same, with no noise": lambda: with_codes(states(plans=3, noise=0)),
@@ -78,6 +108,10 @@ INDEPENDENT = {
         ["plan", "state", "y"]
     ),
     "dates of birth": planted.births,
+    "seasons and hours in columns of their own": lambda: seasons(calendar_parts),
+    "times of day over many days": lambda: seasons(lambda when: {"at": when.strftime("%H:%M:%S")}),
+    "every combination, written out": lambda: combinations(),
+    "whole numbers, drawn until the classes are even": lambda: drawn_until_even(),
 }
 
 
@@ -361,3 +395,185 @@ def test_an_oversampled_class_of_few_possible_rows_stops_the_run(levels, columns
 def test_a_class_that_a_rule_confines_is_not_taken_for_oversampled(rule):
     table = answers(2, 8, 3000)
     assert planned(table.assign(y=table.eval(rule).astype(int)))[1].units is None
+
+
+def parted_share(units, sets):
+    """The share of the sets whose rows may fall in different folds."""
+    return (pd.Series(units).groupby(np.asarray(sets)).nunique() > 1).mean()
+
+
+def test_a_file_whose_order_flatters_a_little_is_split_in_stretches():
+    random = np.random.default_rng(0)
+    table = planted.honest(1500, strength=1.5)
+    spell = np.arange(1500) // 15
+    table[["x2", "x3", "x4"]] = (
+        random.normal(size=(100, 3))[spell] + 0.2 * table[["x2", "x3", "x4"]]
+    )
+    merit = table["x0"] + table["x1"] + 1.2 * random.normal(size=100)[spell]
+    table["y"] = (merit > 0).astype(int)
+    dataset, plan = planned(table)
+    assert plan.description.endswith("stretches of the file together")
+    assert "--rows independent" in dataset.notes[0]
+    assert nearest_neighbour_auc(table) < nearest_neighbour_auc(table, rows="independent") - 0.03
+
+
+def speakers(count=15, words=12, takes=5):
+    """Each speaker says every word in turn, several times, and in a way of their own."""
+    random = np.random.default_rng(0)
+    who, _, word = np.indices((count, takes, words)).reshape(3, -1)
+    values = random.normal(size=(words, 6))[word] + random.normal(size=(count, words, 6))[who, word]
+    return planted.features(values + random.normal(0, 0.4, values.shape)).assign(y=word), who
+
+
+def test_relatives_far_apart_in_the_file_are_seen_and_kept_together():
+    table, who = speakers()
+    with pytest.raises(DataError, match="--rows ordered"):
+        understood(table)
+    assert parted_share(understood(table, rows="ordered").stretches, who) == 0
+
+
+def every(seconds, rows=900):
+    return pd.Timestamp("2023-12-20 08:00") + pd.to_timedelta(np.arange(rows) * seconds, "s")
+
+
+PIECED = {
+    "year to hour": calendar_parts(every(3600)),
+    "in another language": calendar_parts(every(9 * 3600), ("jahr", "monat", "tag", "stunde")),
+    "a month by name": {"month": every(20_000).month_name(), "day": every(20_000).day},
+    "two dates and a time": {"on": every(120).date, "at": every(120).strftime("%H:%M")},
+    "a time of day": {"at": every(20).strftime("%I:%M:%S %p")},
+    "hours to seconds": {unit: getattr(every(7), unit) for unit in ("hour", "minute", "second")},
+}
+
+
+@pytest.mark.parametrize("case", PIECED)
+def test_time_in_pieces_is_split_in_stretches(case):
+    table = shuffled(planted.readings(900).assign(**PIECED[case], moment=np.arange(900)))
+    moment = table.pop("moment")
+    dataset = understood(table)
+    assert f"Rows close in {next(iter(PIECED[case]))!r}" in dataset.notes[-1]
+    assert np.count_nonzero(np.diff(dataset.stretches[np.argsort(moment)])) <= 40
+
+
+def test_time_in_pieces_stops_the_run_if_groups_decide_the_folds():
+    table = planted.readings(900).assign(**PIECED["year to hour"], g=np.arange(900) % 50)
+    with pytest.raises(DataError, match="give --time a column of full dates"):
+        understood(shuffled(table), group="g")
+
+
+@pytest.mark.parametrize(
+    "rows, times", [(100, 30), (20, 100), (25, 20), (60, np.arange(60) % 30 + 10)]
+)
+def test_large_sets_of_near_copies_are_found(rows, times):
+    table, original = planted.jittered(rows, times, jitter=0.05)
+    assert np.array_equal(pd.factorize(understood(table).copies)[0], pd.factorize(original)[0])
+
+
+@pytest.mark.parametrize(
+    "columns, levels, order", [(3, 8, None), (8, 2, None), (6, 10, shuffled), (15, 5, shuffled)]
+)
+def test_rows_made_by_smote_among_whole_numbers_stop_the_run(columns, levels, order):
+    table = whole_numbers(700, columns, levels, 0.15)
+    X, y = SMOTE(random_state=0).fit_resample(table.drop(columns="y"), table["y"])
+    with pytest.raises(DataError, match="as SMOTE makes"):
+        understood(X.assign(y=y).pipe(order or pd.DataFrame.copy))
+
+
+def amounts(shape=lambda merit: merit, rows=600):
+    random = np.random.default_rng(0)
+    table = planted.features(random.normal(size=(rows, 3)))
+    return table.assign(y=shape(table["x0"] + table["x1"] + random.normal(0, 0.3, rows)))
+
+
+def measured(table, sets, noise=0.3):
+    """A quantity that only knowing the set tells."""
+    random, sets = np.random.default_rng(1), pd.factorize(sets)[0]
+    return table.assign(y=random.normal(size=sets.size)[sets] + random.normal(0, noise, sets.size))
+
+
+def priced(table, noise):
+    return measured(table, table["state"] + table["plan"], noise)
+
+
+INDEPENDENT_AMOUNTS = {
+    "skewed": lambda: amounts(np.exp),
+    "mostly zero": lambda: amounts(lambda merit: (merit - 1).clip(0)),
+    "few values, sorted": lambda: amounts(np.round).sort_values("y"),
+    "sorted by the target": lambda: amounts().sort_values("y"),
+    "sorted by a feature": lambda: amounts().sort_values("x0"),
+    "few combinations": lambda: priced(with_codes(states(400, 200, 4)), 0.02),
+    "a category that nearly fixes it": lambda: priced(states(600, 15, 1), 0.02),
+    "sorted by two categories": lambda: (
+        priced(states(1200, 6, 8), 0.5).assign(x=amounts(rows=1200)["x0"])
+    ).sort_values(["state", "plan"]),
+}
+
+
+@pytest.mark.parametrize("case", INDEPENDENT_AMOUNTS)
+def test_independent_rows_of_a_quantity_get_ordinary_folds(case):
+    assert not understood(INDEPENDENT_AMOUNTS[case](), task="regression").has_related_rows
+
+
+def test_subjects_are_known_by_a_noisy_quantity_of_their_own():
+    table = shuffled(named(subjects(100, (2, 9), spread=20), "ref"))
+    table = measured(table, table["ref"])
+    with pytest.raises(DataError, match=r"rank correlation is .* --group 'ref'"):
+        understood(table, task="regression")
+    timed = understood(table.assign(t=np.arange(len(table))), task="regression", time="t")
+    assert "'ref' values that were trained on" in timed.notes[-1]
+
+
+@pytest.mark.parametrize("times, jitter", [(3, 0), (3, 0.02), (20, 0.02)])
+def test_copies_with_a_noisy_quantity_stay_together(times, jitter):
+    table, original = planted.jittered(60, times, jitter)
+    copies = understood(measured(table, original), task="regression").copies
+    assert np.array_equal(pd.factorize(copies)[0], pd.factorize(original)[0])
+
+
+def test_time_and_order_stop_the_run_for_a_quantity():
+    table = measured(planted.readings(900), np.arange(900) // 30)
+    with pytest.raises(DataError, match="--rows ordered"):
+        understood(table, task="regression")
+    with pytest.raises(DataError, match="--time 'day'"):
+        understood(shuffled(table.assign(day=planted.minutes(900))), task="regression")
+
+
+def test_the_quick_correlation_follows_from_the_auc_of_cuts_between_bands():
+    random = np.random.default_rng(0)
+    bands, outputs = random.integers(0, 3, 300), random.dirichlet([1, 1, 1], 300)
+    areas = [roc_auc_score(bands > cut, outputs @ [0, 1, 2]) for cut in (0, 1)]
+    assert quick.correlation(outputs, bands).value == pytest.approx(2 * np.mean(areas) - 1)
+
+
+DISGUISES = {
+    "other units": lambda y: 32 + 1.8 * y,
+    "another scale": lambda y: -np.log(y),
+    "rounded": lambda y: y.round(1),
+    "quartiles": lambda y: pd.qcut(y, 4, labels=False),
+    "named bins": lambda y: pd.cut(y, [0, 0.5, 2, np.inf], labels=list("lmh")).astype(str),
+    "bins with blanks": lambda y: pd.qcut(y, 3).astype(str).mask(y.index % 5 == 0),
+    "above a limit": lambda y: y > 2,
+}
+
+
+@pytest.mark.parametrize("case", DISGUISES)
+def test_a_quantity_in_disguise_stops_the_run(case):
+    table = amounts(np.exp, 300)
+    with pytest.raises(DataError, match="'z' is the target under another name"):
+        understood(table.assign(z=DISGUISES[case](table["y"])), task="regression")
+
+
+FAIR = {
+    "a close estimate": lambda x, noise: (x, x + 0.05 * noise),
+    "a dose": lambda x, noise: ((4 * x).round(), (4 * x).round() + 0.05 * noise),
+    "two kinds far apart": lambda x, noise: (x > 0, (x > 0) + 0.1 * noise),
+    "closed shops": lambda x, noise: (x > -1, (x > -1) * np.exp(noise)),
+}
+
+
+@pytest.mark.parametrize("case", FAIR)
+def test_a_strong_but_fair_column_passes(case):
+    table = amounts(rows=300)
+    z, y = FAIR[case](table.pop("x0"), table.pop("x1"))
+    dataset = understood(table.assign(z=z, y=y), task="regression", rows="independent")
+    assert "z" in dataset.schema.inputs

@@ -13,12 +13,13 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from harness.base.arrays import Ints, Mask
+from harness.base.arrays import Ints, Mask, Ys
 
 # One row this common, and far ahead of the next, is a default or a blank and not a copy.
 COMMON_SHARE = 0.1
 COMMON_LEAD = 5
 MOST_DISAGREEMENT = 0.1
+MOST_RANK_DISAGREEMENT = 0.25  # a quantity is seldom the same twice
 MANY_REPEATS = 0.1
 MOSTLY_FILLED = 0.5
 PARTLY_FILLED = 0.1
@@ -88,23 +89,30 @@ def joined(first: Ints, second: Ints) -> Ints:
     return components(np.array([first, offset + second]), offset + int(second.max()) + 1)[first]
 
 
-def disagreement(y: Ints, first: Ints, second: Ints) -> float:
-    """How often pairs of rows differ in label: 0 if never, and 1 if as often as any two rows."""
+def disagreement(y: Ys, first: Ints, second: Ints) -> float:
+    """How much pairs of rows differ in label: 0 if not at all, and 1 if as much as any two rows.
+
+    Whole numbers are equal or not, while floats, the ranks of a quantity, can be close.
+    """
+    if y.dtype == float:
+        by_chance = np.sum(y.var() + (y[first] - y.mean()) ** 2)
+        return float(np.sum((y[first] - y[second]) ** 2) / by_chance)
     shares = np.bincount(y) / y.size
     by_chance = np.sum(1 - shares[y[first]])
     return float(np.count_nonzero(y[first] != y[second]) / by_chance)
 
 
-def label_disagreement(sets: Ints, y: Ints) -> float:
-    """Among the rows of a set: 0 if labels never differ, and 1 if as often as anywhere."""
+def label_disagreement(sets: Ints, y: Ys) -> float:
+    """Among the rows of a set: 0 if labels never differ, and 1 if as much as anywhere."""
     order = np.argsort(sets, kind="stable")
     is_pair = np.diff(sets[order]) == 0
     return disagreement(y, order[1:][is_pair], order[:-1][is_pair])
 
 
-def share_labels(sets: Ints, y: Ints) -> bool:
+def share_labels(sets: Ints, y: Ys) -> bool:
     """A copy takes its label along; an independent row draws its own."""
-    return label_disagreement(sets, y) <= MOST_DISAGREEMENT
+    most = MOST_RANK_DISAGREEMENT if y.dtype == float else MOST_DISAGREEMENT
+    return label_disagreement(sets, y) <= most
 
 
 def _is_fine(column: pd.Series) -> bool:
@@ -116,7 +124,10 @@ def _is_fine(column: pd.Series) -> bool:
 
 @dataclass(frozen=True)
 class EqualRows:
-    """Rows with equal features. Without `y`, they are judged by their features alone."""
+    """Rows with equal features. Without `y`, they are judged by their features alone.
+
+    `y` numbers the target's different values, since a copy repeats a quantity exactly.
+    """
 
     features: pd.DataFrame
     y: Ints | None
@@ -176,7 +187,8 @@ class EqualRows:
         overfills_a_fold = sizes > max(rows / self.folds, LARGE_SET)
         if self.y is not None:  # unless its class is nothing but a few rows, over and over
             distinct = np.bincount(self.y[firsts(self.codes)], minlength=self.y.max() + 1)
-            overfills_a_fold &= distinct[self.y] > self.folds
+            is_seldom = np.bincount(self.y)[self.y] < FEWEST_ORIGINALS
+            overfills_a_fold &= (distinct[self.y] > self.folds) | is_seldom
         return np.asarray(is_dominant | overfills_a_fold)
 
     @property

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from harness.base.arrays import Ints
+from harness.base.arrays import Ints, Ys
 from harness.data.copies import cell_codes, label_disagreement, repeats, row_codes, share_labels
 from harness.data.related.probe import Relation
 from harness.data.related.ruler import Ruler, spread_evenly
@@ -22,7 +22,7 @@ MOST_DISAGREEMENT = 0.7  # in one column, where different subjects share a value
 ABOVE_CHANCE = 3
 
 
-def unnamed_subjects(ruler: Ruler, y: Ints) -> Iterator[Subjects]:
+def unnamed_subjects(ruler: Ruler, y: Ys) -> Iterator[Subjects]:
     """At most one: the pair of columns whose repeats tie the most rows to one label."""
     table, labels = ruler.table[ruler.numeric].head(ROWS_READ), y[:ROWS_READ]
     codes = _telling_columns(table, labels)
@@ -36,7 +36,7 @@ def unnamed_subjects(ruler: Ruler, y: Ints) -> Iterator[Subjects]:
         yield Subjects(pair[0], Relation(keys), have_one_label=True)
 
 
-def _telling_columns(table: pd.DataFrame, y: Ints) -> dict[str, Ints]:
+def _telling_columns(table: pd.DataFrame, y: Ys) -> dict[str, Ints]:
     """The measurements whose equal values go with equal labels most often."""
     names = [name for name in spread_evenly(list(table), COLUMNS_READ) if is_measured(table[name])]
     codes = {name: cell_codes(table[name]) for name in names}
@@ -53,7 +53,7 @@ def _recurs(codes: Ints) -> bool:
     return bool(repeated.size >= FEWEST_SUBJECTS and repeated.sum() >= REPEATED_SHARE * codes.size)
 
 
-def _shared_rows(first: Ints, second: Ints, y: Ints) -> int:
+def _shared_rows(first: Ints, second: Ints, y: Ys) -> int:
     """How many rows repeat both values and their label; none if chance could explain it."""
     both = row_codes([first, second], y.size)
     by_chance = row_codes([first, np.random.default_rng(0).permutation(second)], y.size)

@@ -2,7 +2,8 @@
 
 Among independent rows, the logarithm of the ratio between the distances to the j-th and the next
 neighbour, times j, is exponential with the same mean for every j. Far neighbours give that mean,
-and a set of near copies ends at a gap that is far beyond it.
+and a set of near copies ends at a gap that is far beyond it. A set with more rows than that can
+see is an island: no chain of neighbours leaves it.
 """
 
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from harness.base.arrays import Floats, Ints, Mask
+from harness.base.arrays import Floats, Ints, Mask, Ys
 from harness.data.copies import LARGE_SET, components, firsts, joined, renumbered, share_labels
 from harness.data.related.ruler import FINGERPRINT, Ruler, count_fingerprints, nearest
 
@@ -28,16 +29,25 @@ CELL_ROWS = 500
 CELLS_SAMPLED = 4
 PARTITIONS = 4
 PAIRS = 300
+ISLAND_LINKS = 8  # neighbours of each row
+LEAST_MOAT = 1.8  # the distance to other rows, over that within an island
+FEWEST_ISLANDS = 5
+MANY_ISLANDS = 40
+LARGEST_SHARE = 0.07  # of rows, in one set
 
 
 @dataclass(frozen=True)
 class Cell:
-    """Rows that lie together. `neighbours` counts within them, and a link within the table."""
+    """Rows that lie together. `neighbours` counts within them, and a link within the table.
+
+    `islands` numbers the large sets, and is -1 for other rows.
+    """
 
     rows: Ints
     numbers: Floats
     neighbours: Ints
     distances: Floats
+    islands: Ints
 
     @classmethod
     def of(cls, ruler: Ruler, rows: Ints) -> "Cell":
@@ -45,7 +55,8 @@ class Cell:
         distances = points.distances(np.arange(rows.size))
         np.fill_diagonal(distances, np.inf)
         neighbours, squares = nearest(distances, NEIGHBOURS)
-        return cls(rows, points.numbers, neighbours, np.sqrt(squares.clip(1e-12)))
+        islands = _islands(distances, neighbours, squares)
+        return cls(rows, points.numbers, neighbours, np.sqrt(squares.clip(1e-12)), islands)
 
     @cached_property
     def is_copy(self) -> Mask:
@@ -62,6 +73,24 @@ class Cell:
     @property
     def links(self) -> Ints:
         return self.rows[self._pairs(self.is_copy)]
+
+    @property
+    def island_links(self) -> Ints:
+        is_inside = self.islands[self.neighbours] == self.islands[:, None]
+        return np.asarray(self.rows[self._pairs(is_inside & (self.islands >= 0)[:, None])])
+
+    def links_within(self, radius: float) -> Ints:
+        """Islands, and the parts of them that lie on this side of the cell's edge."""
+        return self.rows[self._pairs(self.distances[:, :ISLAND_LINKS] <= radius)]
+
+    def island_pairs(self, random: np.random.Generator) -> Ints:
+        """Each row of an island, with any other of it, and with any row of the cell."""
+        own = random.permutation(np.flatnonzero(self.islands >= 0))
+        own = own[np.argsort(self.islands[own], kind="stable")]
+        is_pair = np.diff(self.islands[own]) == 0
+        first, second = own[1:][is_pair], own[:-1][is_pair]
+        others = random.choice(self.rows.size, first.size)
+        return np.asarray(self.rows[np.array([first, second, others])])
 
     def wider_links(self, count: int, radius: float) -> Ints:
         """Sets that lie side by side hide each other's gap, so link rows that are as close too."""
@@ -112,11 +141,18 @@ class Search:
         count = max(int(cell.is_copy.sum(axis=1).max()) for cell in sample)
         distances = np.concatenate([cell.distances[cell.is_copy] for cell in sample])
         radius = WIDER * float(np.quantile(distances, 0.9))
-        cells = sample if self._rows.size <= WHOLE_TABLE else self._partitions()
-        return np.hstack([cell.wider_links(count, radius) for cell in cells])
+        return np.hstack([cell.wider_links(count, radius) for cell in self._partitions(sample)])
 
-    def _partitions(self) -> Iterator[Cell]:
+    def all_island_links(self, sample: list[Cell]) -> Ints:
+        reaches = [cell.distances[cell.islands >= 0, ISLAND_LINKS - 1] for cell in sample]
+        radius = WIDER * float(np.quantile(np.concatenate(reaches), 0.9))
+        return np.hstack([cell.links_within(radius) for cell in self._partitions(sample)])
+
+    def _partitions(self, sample: list[Cell]) -> Iterator[Cell]:
         """Several, as each one parts a few near copies."""
+        if self._rows.size <= WHOLE_TABLE:
+            yield from sample
+            return
         random = np.random.default_rng(1)
         for _ in range(PARTITIONS):
             keys, waiting = self.ruler.sort_keys(random), [self._rows]
@@ -127,7 +163,7 @@ class Search:
                 else:
                     yield Cell.of(self.ruler, rows)
 
-    def look_copied(self, cells: list[Cell], y: Ints) -> bool:
+    def look_copied(self, cells: list[Cell], y: Ys) -> bool:
         """Whether the sets in a sample are neither a few flukes, nor clusters, nor categories."""
         counts = np.concatenate([cell.is_copy.sum(axis=1) for cell in cells])
         sizes = counts[counts > 0] + 1
@@ -138,14 +174,24 @@ class Search:
         if np.median(sizes) > LARGE_SET and usual < max(sizes.size / 2, 5 * np.median(sizes)):
             return False
         links = np.hstack([cell.links for cell in cells])
-        return share_labels(components(links, y.size), y) or self._are_jittered(links)
-
-    def _are_jittered(self, links: Ints) -> bool:
-        """Whether linked rows differ slightly in several measurements, or only in their words."""
+        if share_labels(components(links, y.size), y):
+            return True
         random = np.random.default_rng(0)
-        first, second = random.permutation(links, axis=1)[:, :PAIRS]
+        return self._are_jittered(np.vstack([links, random.choice(self._rows, links.shape[1])]))
+
+    def has_islands(self, cells: list[Cell]) -> bool:
+        random = np.random.default_rng(0)
+        triples = np.hstack([cell.island_pairs(random) for cell in cells])
+        return bool(triples.size) and self._are_jittered(triples)
+
+    def _are_jittered(self, triples: Ints) -> bool:
+        """Whether rows differ slightly in several measurements, or only in their words.
+
+        Each triple is a row, its supposed copy, and another row.
+        """
+        first, second, other = np.random.default_rng(0).permutation(triples, axis=1)[:, :PAIRS]
         within = self.ruler.differences(first, second)
-        between = self.ruler.differences(first, random.choice(self._rows, first.size))
+        between = self.ruler.differences(first, other)
         if not within.any():
             return bool(self.ruler.texts)
         return count_fingerprints(within, between, FINGERPRINT) >= 2
@@ -154,9 +200,19 @@ class Search:
         """A number for each set of copies, near or exact."""
         linked = components(self.equal[links], self._rows.size)[self.equal]
         is_linked = np.isin(self.equal, self.equal[links])
-        is_linked &= np.bincount(linked)[linked] <= max(3 * LARGEST_SET, linked.size / 20)
+        is_linked &= np.bincount(linked)[linked] <= max(
+            3 * LARGEST_SET, LARGEST_SHARE * linked.size
+        )
         found = renumbered(np.where(is_linked, linked, -1 - np.arange(linked.size)))
         return found if copies is None else joined(found, copies)
+
+
+def look_augmented(sets: Ints) -> bool:
+    """Whether the large sets are of one size, or too many for the clusters of a population."""
+    sizes = np.bincount(sets)
+    sizes = sizes[sizes > LARGEST_SET]
+    usual = np.bincount(sizes).max(initial=0)
+    return bool(sizes.size >= MANY_ISLANDS or usual >= max(FEWEST_ISLANDS, sizes.size / 2))
 
 
 def _halves(keys: pd.DataFrame, rows: Ints, random: np.random.Generator) -> list[Ints]:
@@ -172,6 +228,25 @@ def _halves(keys: pd.DataFrame, rows: Ints, random: np.random.Generator) -> list
             if 0.1 < is_low.mean() < 0.9:
                 return [rows[is_low], rows[~is_low]]
     return np.array_split(rows, 2)
+
+
+def _islands(squares: Floats, neighbours: Ints, nearest_squares: Floats) -> Ints:
+    """Given the squared distances to all rows, and to each row's neighbours."""
+    size = len(squares)
+    found = np.full(size, -1)
+    if size < FEWEST_ROWS:
+        return found
+    # A stray row has neighbours on several islands, but is far off by their standards.
+    reach = (WIDER**2 * nearest_squares[:, ISLAND_LINKS - 1])[neighbours[:, :ISLAND_LINKS]]
+    row, place = np.nonzero(nearest_squares[:, :ISLAND_LINKS] <= reach)
+    sets = components(np.array([row, neighbours[row, place]]), size)
+    sizes = np.bincount(sets)
+    for each in np.flatnonzero((sizes > LARGEST_SET) & (sizes < size / 2)):
+        is_own = sets == each
+        own = squares[np.flatnonzero(is_own)[:LARGEST_SET]]
+        if np.median(own[:, ~is_own].min(axis=1)) > LEAST_MOAT**2 * np.median(own[:, is_own]):
+            found[is_own] = found.max() + 1
+    return found
 
 
 def _copies_of_each(distances: Floats) -> Ints:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from harness.base.arrays import Ints, Mask
+from harness.base.arrays import Floats, Ints, Mask, Ys
 from harness.data import spelling
+from harness.data.related import calendar
 from harness.data.related.probe import CLEAR, GLARING, MATERIAL, Relation
-from harness.data.related.ruler import Ruler
+from harness.data.related.ruler import Ruler, nearest
 from harness.data.related.subjects import words_of
 from harness.data.roles import Role, distinct_cells
 from harness.data.schema import Schema
@@ -32,6 +33,7 @@ FEWEST_TICKS = 50
 # holding out a wide range of any quantity lowers a score.
 NARROW = 0.01
 WIDE = 0.1
+WIDE_IN_A_FILE = 0.05
 SHORTEST_REACH = 5  # rows of a file
 LONGEST_REACH = 500
 DATES_READ = 500
@@ -39,44 +41,88 @@ ROWS_READ = 20_000
 STRETCHES_A_FOLD = (2, 4, 8, 16, 32)
 COMMON = 0.02  # of rows
 CUTS_TRIED = 200
+LINKS_A_ROW = 3
 
 
 @dataclass(frozen=True)
 class Clock:
-    """A column that may hold time, and what to ask: each relation with the flattery that counts."""
+    """Columns that may hold time, and what to ask: each relation with the flattery that counts.
 
-    name: str
+    It takes `stops_at` to stop the run, and `is_pieced` says that --time cannot take it as it is.
+    """
+
+    names: list[str]
     questions: list[tuple[Relation, float]]
+    stops_at: float = 0.0
+    is_pieced: bool = False
 
 
 def possible_clocks(table: pd.DataFrame, schema: Schema, date_order: str | None) -> Iterator[Clock]:
-    """Dates come first, features or not."""
+    """Dates come first, features or not, and then time that is spread over several columns."""
+    dates: dict[str, pd.Series] = {}
+    numbers = []
     for role in sorted(schema.roles, key=lambda role: role.kind != "date"):
         moments = _moments(table, role, date_order)
         if moments is None or moments.isna().mean() > 0.5:
             continue
-        places = moments.rank(na_option="bottom").to_numpy(dtype=int)
-        narrow, wide = (max(1, int(share * places.size)) for share in (NARROW, WIDE))
-        if not pd.api.types.is_datetime64_any_dtype(moments):
-            if moments.nunique() >= FEWEST_TICKS:
-                yield Clock(role.name, [_about_numbers(role, moments, Relation(places, narrow))])
-        elif moments.nunique() >= FEWEST_DATES:
-            # A season's own effect is fair, but not a day's, which its parts also give away.
-            parts = schema.prepared_from(role.name)
-            questions = [
-                (Relation(places, wide, ignoring=parts), CLEAR),
-                (Relation(places, narrow), MATERIAL),
-            ]
-            yield Clock(role.name, questions)
+        if pd.api.types.is_datetime64_any_dtype(moments):
+            dates[role.name] = moments
+            if moments.nunique() >= FEWEST_DATES:
+                yield Clock([role.name], _about_dates(moments, schema.prepared_from(role.name)))
+        elif moments.nunique() >= FEWEST_TICKS:
+            numbers.append((role, moments))
+    pieces = calendar.pieces_of_time(table, dates)
+    if pieces and (clock := _pieced(pieces, schema)):
+        yield clock
+    for role, moments in numbers:
+        yield _about_numbers(role, moments)
 
 
-def _about_numbers(role: Role, moments: pd.Series, relation: Relation) -> tuple[Relation, float]:
+def _within(moments: pd.Series, share: float) -> Relation:
+    places = moments.rank(na_option="bottom").to_numpy(dtype=int)
+    return Relation(places, max(1, int(share * places.size)))
+
+
+def _about_dates(
+    moments: pd.Series, parts: list[str], is_feature: bool = False
+) -> list[tuple[Relation, float]]:
+    """A season's own effect is fair, but not a day's, which its parts also give away."""
+    narrow = _within(moments, NARROW)
+    wide = Relation(narrow.keys, max(1, int(WIDE * len(moments))), ignoring=parts)
+    return [(wide, CLEAR), (replace(narrow, is_feature=is_feature), MATERIAL)]
+
+
+def _pieced(pieces: list[calendar.Piece], schema: Schema) -> Clock | None:
+    names, moments = [piece.name for piece in pieces], calendar.joined(pieces)
+    parts = [part for name in names for part in schema.prepared_from(name)]
+    is_feature = all(each.name in schema.inputs or each.seconds.std() == 0 for each in pieces)
+    if pieces[0].is_dated and moments.nunique() >= FEWEST_DATES:
+        return Clock(names, _about_dates(moments, parts, is_feature), is_pieced=True)
+    if moments.nunique() < FEWEST_TICKS:
+        return None
+    # Over many days, an hour's own effect is fair. Only one recording ticks evenly.
+    relation = replace(_within(moments, NARROW), ignoring=parts)
+    if is_feature and _ticks_evenly(moments):
+        relation = replace(relation, is_feature=True)
+    return Clock(names, [(relation, MATERIAL)], is_pieced=True)
+
+
+def _ticks_evenly(moments: pd.Series) -> bool:
+    steps = np.diff(np.sort(moments.to_numpy(dtype=float, na_value=np.nan)))
+    usual = np.median(steps)
+    return bool(usual > 0 and np.mean(np.abs(steps - usual) < 0.1 * usual) > 0.8)
+
+
+def _about_numbers(role: Role, moments: pd.Series) -> Clock:
+    relation = _within(moments, NARROW)
     is_stamp = bool(STAMP_NAME.fullmatch(words_of(role.name))) or _is_unix_time(moments)
     if role.is_feature and (is_stamp or moments.is_monotonic_increasing):
         relation = replace(relation, is_feature=True)
     else:  # out of order, a day or a step may be one of a cycle, and then its own effect is fair
         relation = replace(relation, ignoring=[role.name])
-    return relation, MATERIAL if is_stamp else GLARING
+    if is_stamp:
+        return Clock([role.name], [(relation, MATERIAL)])
+    return Clock([role.name], [(relation, CLEAR)], stops_at=GLARING)
 
 
 def _is_unix_time(column: pd.Series) -> bool:
@@ -93,6 +139,8 @@ def _moments(table: pd.DataFrame, role: Role, date_order: str | None) -> pd.Seri
         return parse_dates(table[role.name], role.spelling)
     words = words_of(role.name)
     is_named = STAMP_NAME.fullmatch(words) or TICK_NAME.fullmatch(words)
+    if calendar.is_time_of_day(table[role.name]):
+        return None
     if role.kind == "numeric" and (is_named or _is_unix_time(table[role.name])):
         return as_numbers(table[[role.name]], role.spelling).iloc[:, 0]
     if role.is_feature:
@@ -124,48 +172,89 @@ def periods(times: Ints, count: int) -> Ints:
     return np.searchsorted(np.sort(times), times) * count // times.size
 
 
-def file_relation(ruler: Ruler, strata: Ints) -> Relation | None:
-    """Nearness in the file, unless it comes from sorting by a feature."""
-    table = ruler.table[ruler.names].head(ROWS_READ)
-    sortings = int(strata.max()) + 1 if np.count_nonzero(np.diff(strata)) == strata.max() else 1
-    changes = np.zeros(len(table) - 1, dtype=bool)
-    measurements = []
-    for name in table:
-        steps = _steps_if_sorted(table[name], sortings)
-        if steps is not None and steps.mean() > 0.75:
-            measurements.append(name)
-        elif steps is not None:
-            changes |= steps
+def file_relation(ruler: Ruler, strata: Ints, labels: Ys) -> tuple[Relation, list[int]]:
+    """Nearness in the file and the reaches to ask about, unless it comes from sorting."""
+    rows = np.arange(strata.size)
+    changes, measurements = _sorting(ruler.table[ruler.names].head(ROWS_READ), strata)
     # Most rows of a sorted category must stay to be learned from, as they do in ordinary folds.
-    run = strata.size if not changes.any() else len(table) / (changes.sum() + 1)
-    reach = np.clip(
-        int(NARROW * strata.size), min(SHORTEST_REACH, strata.size // 30), LONGEST_REACH
-    )
-    reach = min(int(reach), int(run / 10))
-    return Relation(np.arange(strata.size), reach, ignoring=measurements) if reach else None
+    run = strata.size if not changes.any() else changes.size / (changes.sum() + 1)
+    shortest = min(SHORTEST_REACH, strata.size // 30)
+    narrow = int(min(max(NARROW * strata.size, shortest), LONGEST_REACH, run / 10))
+    if _is_sorted_by(strata):
+        run = min(run, np.bincount(strata).min())
+    # A subject's rows may lie further apart, if each class is recorded in turn.
+    wide = int(min(WIDE_IN_A_FILE * strata.size, LONGEST_REACH, run / 4))
+    reaches = [narrow, wide] if wide > 2 * narrow and not measurements else [narrow]
+    sections = np.cumsum(np.r_[0, changes])[rows.clip(max=changes.size)]
+    is_by_quantity = labels.dtype == float and not _turns(np.diff(labels[:ROWS_READ])[~changes])
+    relation = Relation(rows, ignoring=measurements, sections=sections)
+    return relation, reaches if narrow and not is_by_quantity else []
 
 
-def _steps_if_sorted(column: pd.Series, sortings: int) -> Mask | None:
-    """Where a column changes, if the file is sorted by it, as a whole or within each stratum."""
-    is_number = column.dtype == float
-    values = column.to_numpy() if is_number else pd.factorize(column)[0]
-    steps = np.diff(values)
-    return steps != 0 if min(np.sum(steps < 0), np.sum(steps > 0)) <= sortings else None
+def _sorting(table: pd.DataFrame, strata: Ints) -> tuple[Mask, list[str]]:
+    """Where the categories that the file is sorted by change, and the measurements that it is."""
+    steps = {name: np.diff(_in_order(table[name])) for name in table}
+    sortings = int(strata.max()) + 1 if _is_sorted_by(strata) else 1
+    keys = [name for name in steps if _turns(steps[name]) <= sortings]
+    changes = np.zeros(len(table) - 1, dtype=bool)
+    measurements: list[str] = []
+    while keys:
+        for name in keys:
+            is_step = steps.pop(name) != 0
+            if is_step.mean() > 0.75:
+                measurements.append(name)
+            else:
+                changes |= is_step
+        # A further key starts again in each section, and never turns within one.
+        inner = {name: each[~changes] for name, each in steps.items()}
+        keys = [
+            name
+            for name, each in inner.items()
+            if np.count_nonzero(each) > changes.sum() / 2 and not _turns(each)
+        ]
+    return changes, measurements
 
 
-def stretches(ruler: Ruler, strata: Ints, folds: int) -> Ints:
-    """Cut the file into runs of about equal length, each where neighbours differ most."""
-    count = _fewest_stretches(strata, folds)
+def _is_sorted_by(strata: Ints) -> bool:
+    return bool(np.count_nonzero(np.diff(strata)) == strata.max())
+
+
+def _in_order(column: pd.Series) -> Floats | Ints:
+    """Levels in the alphabet's order or that of their first rows, whichever turns less."""
+    if column.dtype == float:
+        return np.asarray(column)
+    codes, levels = pd.factorize(column)
+    by_alphabet = np.argsort(levels.argsort())[codes]
+    return np.asarray(min(codes, by_alphabet, key=lambda each: _turns(np.diff(each))))
+
+
+def _turns(steps: Floats | Ints) -> int:
+    return int(min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)))
+
+
+def stretches(ruler: Ruler, strata: Ints, folds: int, places: Ints) -> Ints:
+    """Cut an order into runs of about equal length. Rows of one place stay together."""
+    rows = np.argsort(places, kind="stable")
+    count = _fewest_stretches(strata[rows], folds)
     length = strata.size / count
     if length < 2:
-        return np.arange(strata.size)
+        return places
     slack = min(int(length / 2), CUTS_TRIED // 2)
-    cuts = []
-    for middle in (np.arange(1, count) * length).astype(int):
-        rows = np.arange(middle - slack, middle + slack)
-        jumps = ruler.points(rows).distances(np.arange(rows.size)).diagonal(1)
-        cuts.append(rows[1 + jumps.argmax()])
-    return np.searchsorted(cuts, np.arange(strata.size), side="right")
+    middles = (np.arange(1, count) * length).astype(int)
+    cuts = [_cleanest_cut(ruler, rows[m - 2 * slack : m + 2 * slack]) for m in middles]
+    return np.searchsorted(places[cuts], places, side="right")
+
+
+def _cleanest_cut(ruler: Ruler, rows: Ints) -> int:
+    """The row in the middle half before which a cut parts the fewest rows from their likes."""
+    own = np.arange(rows.size)
+    distances = ruler.points(rows).distances(own)
+    np.fill_diagonal(distances, np.inf)
+    likes = nearest(distances, LINKS_A_ROW)[0].T
+    tried = own[rows.size // 4 + 1 : -(rows.size // 4), None, None]
+    parted = ((own < tried) != (likes < tried)).sum(axis=(1, 2))
+    tried = tried.ravel()
+    return int(rows[tried[np.lexsort((-distances[tried - 1, tried], parted))[0]]])
 
 
 def _fewest_stretches(strata: Ints, folds: int) -> int:

@@ -4,7 +4,7 @@ Rows are predicted from their nearest neighbours twice: without their relatives,
 many other rows of the same strata. For independent rows the two differ only by noise.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +30,7 @@ class Relation:
     """Rows are related if their keys differ by at most `reach`.
 
     `is_feature` says that models can read the key, and `ignoring` names columns not to read.
+    The rows hidden in their stead come from the same `sections`, such as those of a sorted file.
     A difference within `standard_errors` is taken for noise.
     """
 
@@ -38,6 +39,7 @@ class Relation:
     is_feature: bool = False
     ignoring: Collection[str] = ()
     standard_errors: float = 3
+    sections: Ints | None = None
 
 
 @dataclass(frozen=True)
@@ -47,15 +49,18 @@ class Effect:
     mixed: float
     apart: float
     noise: float
+    is_correlation: bool = False
 
     @property
     def flattery(self) -> float:
         """The part of the difference that noise cannot explain."""
-        return self.mixed - max(self.apart, quick.CHANCE) - self.noise
+        chance = 0 if self.is_correlation else quick.CHANCE
+        return self.mixed - max(self.apart, chance) - self.noise
 
     def __str__(self) -> str:
+        score = "rank correlation" if self.is_correlation else "AUC"
         return (
-            f"a quick model's {quick.SCORE_NAME} is {self.mixed:.2f} with them to learn from "
+            f"a quick model's {score} is {self.mixed:.2f} with them to learn from "
             f"and {self.apart:.2f} without"
         )
 
@@ -69,29 +74,39 @@ class Probe:
     units: Sequence[Ints] = ()
     periods: Ints | None = None
     copies: Ints | None = None
+    is_quantity: bool = False
 
     def ask(self, relation: Relation, among: Ints | None = None) -> Effect:
         """Measure on a bounded sample. `among` limits the rows that are scored."""
+        return next(self.ask_at([relation.reach], relation, among))
+
+    def ask_at(
+        self, reaches: Sequence[int], relation: Relation, among: Ints | None = None
+    ) -> Iterator[Effect]:
+        """The effect at each of several reaches, which share most of the work."""
         random = np.random.default_rng(0)
         scored = self._drawn(self._scorable(among), SCORED_ROWS, random)
         if np.unique(self.y[scored]).size < 2:
-            return Effect(quick.CHANCE, quick.CHANCE, 0.0)
+            yield Effect(quick.CHANCE, quick.CHANCE, 0.0)
+            return
         pool = self._pool(scored, relation.keys, random)
         keys = relation.keys.astype(np.int32)
-        gaps = np.abs(keys[scored, None] - keys[pool])
-        related, unseen = gaps <= relation.reach, self._unseen(scored, pool)
-        moved = _shuffled_within(self.y[pool], random)
-        stand_ins = (related & ~unseen)[:, moved]
+        gaps, unseen = np.abs(keys[scored, None] - keys[pool]), self._unseen(scored, pool)
+        sections = 0 if relation.sections is None else relation.sections[pool]
+        moved = _shuffled_within(self.y[pool] + sections * (self.y.max() + 1), random)
         views = [self._distances(scored, pool, relation.ignoring)]
         if relation.is_feature:  # one time is like the next, but one subject is not
-            views.append(gaps if relation.reach else np.where(related, 0, np.inf))
+            views.append(gaps if relation.reach else np.where(gaps == 0, 0, np.inf))
         ties = random.random(pool.size, dtype=np.float32) * 1e-5  # so that none follows the file
         views = [view.astype(np.float32) + ties for view in views]
-        mixed, apart = (
-            self._best(views, hidden | unseen, scored, pool) for hidden in (stand_ins, related)
-        )
-        noise = relation.standard_errors * mixed.error_of_difference(apart)
-        return Effect(mixed.value, apart.value, noise)
+        for reach in reaches:
+            related = gaps <= reach
+            stand_ins = (related & ~unseen)[:, moved]
+            mixed, apart = (
+                self._best(views, hidden | unseen, scored, pool) for hidden in (stand_ins, related)
+            )
+            noise = relation.standard_errors * mixed.error_of_difference(apart)
+            yield Effect(mixed.value, apart.value, noise, self.is_quantity)
 
     def _scorable(self, among: Ints | None) -> Ints:
         rows = np.arange(self.y.size) if among is None else among
@@ -139,13 +154,16 @@ class Probe:
         return points.distances(np.searchsorted(pool, scored), weights)
 
     def _best(self, views: list[Floats], hidden: Mask, scored: Ints, pool: Ints) -> quick.Score:
-        """Of a vote in the first view, and of that with each further view's added."""
+        """Of a vote in each view, and of their sum."""
         votes = []
         for distances in views:
             rows, found = nearest(np.where(hidden, np.float32(np.inf), distances), NEIGHBOURS)
             weights = np.isfinite(found) / np.arange(1, rows.shape[1] + 1)
             votes.append(quick.votes(rows, weights, self.y[pool]))
-        scores = (quick.score(each, self.y[scored]) for each in np.cumsum(votes, axis=0))
+        score = quick.correlation if self.is_quantity else quick.score
+        if len(votes) > 1:
+            votes.append(votes[0] + votes[1])
+        scores = (score(each, self.y[scored]) for each in votes)
         return max(scores, key=lambda score: score.value)
 
 

@@ -7,7 +7,6 @@ from scipy.stats import rankdata
 
 from harness.base.arrays import Floats, Ints
 
-SCORE_NAME = "AUC"
 CHANCE = 0.5
 
 
@@ -51,3 +50,12 @@ def score(outputs: Floats, y: Ints) -> Score:
         parts[~is_own] -= (losses - losses.mean()) / others.size
         areas.append(wins.mean())
     return Score(float(np.mean(areas)), parts / len(areas))
+
+
+def correlation(outputs: Floats, bands: Ints) -> Score:
+    """For a quantity: the rank-biserial correlation, averaged over the cuts between bands."""
+    predicted = outputs @ np.arange(outputs.shape[1])
+    sides = np.column_stack([-predicted, predicted])
+    cuts = [score(sides, (bands > band).astype(int)) for band in np.unique(bands)[:-1]]
+    parts = np.mean([cut.parts for cut in cuts], axis=0)
+    return Score(2 * float(np.mean([cut.value for cut in cuts])) - 1, 2 * parts)

@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from harness.base.arrays import Floats, Ints
-from harness.data.copies import disagreement
+from harness.base.arrays import Floats, Ints, Ys
+from harness.data.copies import MOST_RANK_DISAGREEMENT, disagreement
 from harness.data.related.probe import Relation
 from harness.data.related.ruler import FINGERPRINT, Ruler, count_fingerprints
 from harness.data.roles import Role
@@ -39,6 +39,7 @@ PAIRS = 300
 LARGEST_SHARE = 0.2
 ROWS_READ = 20_000
 FAINT_FINGERPRINT = 0.6
+STRAY_LABELS = 0.02
 
 
 def words_of(name: str) -> str:
@@ -54,7 +55,7 @@ class Subjects:
 
 
 def possible_subjects(
-    table: pd.DataFrame, prepared: pd.DataFrame, roles: list[Role], y: Ints, ruler: Ruler
+    table: pd.DataFrame, prepared: pd.DataFrame, roles: list[Role], y: Ys, ruler: Ruler
 ) -> Iterator[Subjects]:
     """The columns that may name subjects, features or not, those named like one first."""
     for role in _worth_a_look(roles):
@@ -98,7 +99,7 @@ def _codes(column: pd.Series) -> Ints:
 class _Column:
     role: Role
     codes: Ints
-    y: Ints
+    y: Ys
     ruler: Ruler
     is_number: bool
 
@@ -109,7 +110,7 @@ class _Column:
         if repeated.size < fewest or repeated.sum() < REPEATED_SHARE * self.y.size:
             return None
         keys = np.where(self.codes < 0, self.sizes.size + np.arange(self.y.size), self.codes)
-        if is_named or self._is_sampled_by_value() or self.has_one_label_each:
+        if is_named or self._is_sampled_by_value() or self._has_a_label_of_its_own():
             return Relation(keys, 0, self.role.is_feature, [self.role.name], STANDARD_ERRORS)
         if not self._leaves_a_fingerprint():
             return None
@@ -147,12 +148,24 @@ class _Column:
 
     @cached_property
     def has_one_label_each(self) -> bool:
-        rows, same, neighbouring = self._pairs
-        if rows.size < FEWEST_SUBJECTS or disagreement(self.y, rows, same) > 0.02:
-            return False
+        values = pd.factorize(self.y)[0] if self.y.dtype == float else self.y
+        return self._labels_agree(values, STRAY_LABELS) and self._labels_jump()
+
+    def _has_a_label_of_its_own(self) -> bool:
+        """A category with many rows may nearly fix a quantity too, as a product does its price."""
+        if self.y.dtype == float and self._has_few_rows_each:
+            return self._labels_agree(self.y, MOST_RANK_DISAGREEMENT) and self._labels_jump()
+        return self.has_one_label_each
+
+    def _labels_agree(self, y: Ys, most: float) -> bool:
+        rows, same, _ = self._pairs
+        return rows.size >= FEWEST_SUBJECTS and disagreement(y, rows, same) <= most
+
+    def _labels_jump(self) -> bool:
+        """A quantity that decides the label does so by a few cuts, and not value by value."""
         if not self.is_number or (self._is_in_runs and self._has_equal_sizes):
             return True
-        # A quantity that decides the label does so by a few cuts, and not value by value.
+        rows, _, neighbouring = self._pairs
         return disagreement(self.y, rows, neighbouring) > 0.5
 
     def _leaves_a_fingerprint(self) -> bool:

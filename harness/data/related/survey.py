@@ -7,9 +7,10 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 from threadpoolctl import threadpool_limits
 
-from harness.base.arrays import Ints
+from harness.base.arrays import Ints, Ys
 from harness.config.options import Settings
 from harness.data.copies import EqualRows, firsts, repeats
 from harness.data.related import near, order, synthetic
@@ -18,7 +19,7 @@ from harness.data.related.probe import GLARING, MATERIAL, Effect, Probe, Relatio
 from harness.data.related.ruler import Ruler
 from harness.data.related.subjects import Subjects, possible_subjects
 from harness.data.schema import Schema
-from harness.errors import DataError
+from harness.errors import DataError, quoted
 
 FEWEST_ROWS = 20
 MOST_QUESTIONS = 3  # of each kind
@@ -30,7 +31,7 @@ INDEPENDENT = "--rows independent"
 class Survey:
     """Fills in `copies`, `stretches` and `notes`, or raises if the user has to choose.
 
-    Throughout this package `y` is each row's stratum: its class, or a band of a quantity.
+    `y` is each row's stratum: its class, or a band of a quantity.
     """
 
     table: pd.DataFrame
@@ -44,11 +45,22 @@ class Survey:
     stretches: Ints | None = None
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def _is_quantity(self) -> bool:
+        return self.schema.target.task == "regression"
+
+    @cached_property
+    def _labels(self) -> Ys:
+        """Classes as whole numbers, or a quantity's ranks as floats."""
+        target = self.schema.target
+        return rankdata(target.encode(target.labels(self.table))) if self._is_quantity else self.y
+
     @cached_property
     def _equal(self) -> EqualRows:
         """Under folds that the user gave, no label may change anything."""
         settings = self.settings
-        return EqualRows(self.prepared, None if settings.gives_folds else self.y, settings.folds)
+        values = pd.factorize(self._labels, sort=True)[0]
+        return EqualRows(self.prepared, None if settings.gives_folds else values, settings.folds)
 
     def ask(self) -> None:
         """Call `settle_copies` first."""
@@ -57,7 +69,7 @@ class Survey:
             return
         ruler = Ruler(self.prepared, self.schema.blocks)
         if settings.rows == "ordered":
-            self.stretches = order.stretches(ruler, self.y, settings.folds)
+            self.stretches = order.stretches(ruler, self.y, settings.folds, np.arange(self.y.size))
         if self.y.size >= FEWEST_ROWS:
             with threadpool_limits(1):
                 self._ask(ruler, equal)
@@ -65,7 +77,8 @@ class Survey:
     @cached_property
     def _clocks(self) -> list[order.Clock]:
         found = order.possible_clocks(self.table, self.schema, self.settings.date_order)
-        return list(islice((c for c in found if c.name != self.settings.group), MOST_QUESTIONS))
+        others = (clock for clock in found if clock.names != [self.settings.group])
+        return list(islice(others, MOST_QUESTIONS))
 
     def settle_copies(self) -> None:
         equal = self._equal
@@ -94,19 +107,21 @@ class Survey:
         periods = None if self.times is None else order.periods(self.times, self.settings.folds + 1)
         if column := self.settings.fold_column or self.settings.split_column:
             units.append(pd.factorize(self.table[column])[0])
-        return Probe(ruler, self.y, units, periods, self.copies)
+        return Probe(ruler, self.y, units, periods, self.copies, self._is_quantity)
 
     def _ask(self, ruler: Ruler, equal: EqualRows) -> None:
         settings = self.settings
-        named = possible_subjects(self.table, self.prepared, self.schema.roles, self.y, ruler)
+        named = possible_subjects(self.table, self.prepared, self.schema.roles, self._labels, ruler)
         is_answered = self._ask_subjects(self._probe(ruler), named)
         if is_answered or settings.gives_folds or settings.time:
             return
         if self.stretches is None:
             self._ask_times(self._probe(ruler))
-        if settings.copies != "split" and not equal.are_few_possible:
+        if settings.copies != "split" and equal.are_few_possible:
+            self._refuse_synthetic(ruler, [])
+        elif settings.copies != "split":
             self._ask_near_copies(self._probe(ruler), equal.codes)
-            self._ask_subjects(self._probe(ruler), unnamed_subjects(ruler, self.y))
+            self._ask_subjects(self._probe(ruler), unnamed_subjects(ruler, self._labels))
         # A table of few possible rows is often written out one combination after another.
         is_counted = self._equal_by_chance(equal) > self.y.size / 2
         if self.stretches is None and self.groups is None and not is_counted:
@@ -114,7 +129,8 @@ class Survey:
 
     def _ask_subjects(self, probe: Probe, found: Iterable[Subjects]) -> bool:
         """True if rows are related by a column that the user has called fair."""
-        taken = [self.settings.group, self.settings.time, *(clock.name for clock in self._clocks)]
+        taken = [self.settings.group, self.settings.time]
+        taken += [name for clock in self._clocks for name in clock.names]
         others = (each for each in found if each.name not in taken)
         is_answered = False
         for subjects in islice(others, MOST_QUESTIONS):
@@ -154,57 +170,77 @@ class Survey:
         for clock in self._clocks:
             for relation, least in clock.questions:
                 if (effect := probe.ask(relation)).flattery > least:
-                    raise DataError(
-                        f"Rows close in {clock.name!r} are related: {effect}. If the model is for "
-                        f"later rows, use --time {clock.name!r}. If it is for more rows of the "
-                        f"same period, use {INDEPENDENT}."
-                    )
+                    self._object_to_time(clock, effect)
+                    self._keep_stretches(probe, relation, quoted(clock.names), effect)
+                    return
+
+    def _object_to_time(self, clock: order.Clock, effect: Effect) -> None:
+        """Stop, unless stretches will do. They cannot stay together if groups must."""
+        if self.groups is None and (clock.is_pieced or effect.flattery <= clock.stops_at):
+            return
+        names = quoted(clock.names)
+        remedy = "give --time a column of full dates" if clock.is_pieced else f"use --time {names}"
+        raise DataError(
+            f"Rows close in {names} are related: {effect}. If the model is for later rows, "
+            f"{remedy}. If it is for more rows of the same period, use {INDEPENDENT}."
+        )
+
+    def _keep_stretches(self, probe: Probe, relation: Relation, along: str, effect: Effect) -> None:
+        self.stretches = order.stretches(probe.ruler, self.y, self.settings.folds, relation.keys)
+        self.notes.append(
+            f"Rows close in {along} are related: {effect}. Stretches of them stay in one fold "
+            f"({INDEPENDENT} overrides)."
+        )
 
     def _ask_near_copies(self, probe: Probe, equal: Ints) -> None:
         search = near.Search(probe.ruler, equal)
         cells = search.sample(self.y)
-        if self.schema.target.is_resampled:
-            self._refuse_synthetic(cells)
-        if not search.look_copied(cells, self.y):
-            return
+        self._refuse_synthetic(probe.ruler, cells)
         sampled = np.unique(np.concatenate([cell.rows for cell in cells]))
-        links = np.hstack([cell.links for cell in cells])
-        effect = probe.ask(Relation(search.sets(links, self.copies)), sampled)
-        if effect.flattery > MATERIAL:
-            self.copies = search.sets(search.all_links(cells), self.copies)
-            self.notes.append(
-                f"Some rows have near copies: {effect}. They count as copies "
-                f"({INDEPENDENT} overrides)."
-            )
 
-    def _refuse_synthetic(self, cells: list[near.Cell]) -> None:
-        strata = [self.y[cell.rows] for cell in cells]
-        votes = [
-            synthetic.lie_between(cell.numbers, cell.neighbours, own)
-            for cell, own in zip(cells, strata, strict=True)
-        ]
-        if synthetic.were_oversampled(np.concatenate(votes), np.concatenate(strata)):
+        def effect_of(links: Iterable[Ints]) -> Effect:
+            return probe.ask(Relation(search.sets(np.hstack(list(links)), self.copies)), sampled)
+
+        if search.has_islands(cells):
+            effect = effect_of(cell.island_links for cell in cells)
+            if effect.flattery > MATERIAL:
+                sets = search.sets(search.all_island_links(cells), self.copies)
+                if near.look_augmented(sets):
+                    self._keep_near_copies(sets, effect)
+                    return
+        if search.look_copied(cells, self._labels):
+            effect = effect_of(cell.links for cell in cells)
+            if effect.flattery > MATERIAL:
+                self._keep_near_copies(search.sets(search.all_links(cells), self.copies), effect)
+
+    def _keep_near_copies(self, sets: Ints, effect: Effect) -> None:
+        self.copies = sets
+        self.notes.append(
+            f"Some rows have near copies: {effect}. They count as copies ({INDEPENDENT} overrides)."
+        )
+
+    def _refuse_synthetic(self, ruler: Ruler, cells: list[near.Cell]) -> None:
+        is_resampled = self.schema.target.is_resampled
+        if is_resampled and synthetic.look_oversampled(ruler, cells, self.y, self.copies):
             raise DataError(
-                "Many rows lie right between two others with the same label, as SMOTE makes "
-                "them, so every fold would be scored on its own training rows. Give the table as "
-                "it was before oversampling: the search resamples inside each fold. If the rows "
-                f"are real, use {INDEPENDENT}."
+                "Many rows of one class lie close between others of it, as SMOTE makes them, so "
+                "every fold would be scored on its own training rows. Give the table as it was "
+                "before oversampling: the search resamples inside each fold. If the rows are "
+                f"real, use {INDEPENDENT}."
             )
 
     def _ask_file_order(self, probe: Probe) -> None:
-        relation = order.file_relation(probe.ruler, self.y)
-        if relation is None:
+        relation, reaches = order.file_relation(probe.ruler, self.y, self._labels)
+        if not reaches:
             return
-        effect = probe.ask(relation)
-        if effect.flattery > GLARING:
-            raise DataError(
-                f"Rows close in the file are related, like readings in time order: {effect}. If "
-                "the model is for other periods or subjects, name them with --time or --group, "
-                "or use --rows ordered to keep stretches of the file together. If it is for more "
-                f"rows of the same ones, use {INDEPENDENT}."
-            )
-        if effect.flattery > MATERIAL:
-            self.notes.append(
-                f"Rows close in the file are somewhat alike: {effect} (--rows ordered keeps "
-                "stretches of the file together)."
-            )
+        for effect in probe.ask_at(reaches, relation):
+            if effect.flattery > GLARING:
+                raise DataError(
+                    f"Rows close in the file are related, like readings in time order: {effect}. "
+                    "If the model is for other periods or subjects, name them with --time or "
+                    "--group, or use --rows ordered to keep stretches of the file together. If it "
+                    f"is for more rows of the same ones, use {INDEPENDENT}."
+                )
+            if effect.flattery > MATERIAL:
+                self._keep_stretches(probe, relation, "the file", effect)
+                return

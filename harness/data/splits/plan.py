@@ -75,8 +75,9 @@ class _Planner:
         kept = []
         if self.settings.group:
             kept.append(f"each {self.settings.group!r}")
-        if self.dataset.stretches is not None:
-            kept.append("stretches of the file")
+        if (stretches := self.dataset.stretches) is not None:
+            is_consecutive = (np.diff(stretches) >= 0).all()
+            kept.append("stretches of the file" if is_consecutive else "stretches of related rows")
         if self.dataset.copies is not None and self.is_dealt and self.units.straddling is None:
             kept.append("copied rows")
         return kept

@@ -257,6 +257,7 @@ CLOCKS = {
     "days": planted.minutes(1500).strftime("%Y-%m-%d"),
     "timestamp": 1.7e9 + np.arange(1500) * 60.5,
     "number": np.arange(1500),
+    "clock": (planted.minutes(1)[0] + pd.to_timedelta(np.arange(1500) * 20, "s")).strftime("%X"),
     "recorded": 1_700_000_000 + np.arange(1500) // 2 * 60,
     "logged": 1.7e12 + np.arange(1500) * 500.5,
 }
@@ -441,7 +442,6 @@ PIECED = {
     "in another language": calendar_parts(every(9 * 3600), ("jahr", "monat", "tag", "stunde")),
     "a month by name": {"month": every(20_000).month_name(), "day": every(20_000).day},
     "two dates and a time": {"on": every(120).date, "at": every(120).strftime("%H:%M")},
-    "a time of day": {"at": every(20).strftime("%I:%M:%S %p")},
     "hours to seconds": {unit: getattr(every(7), unit) for unit in ("hour", "minute", "second")},
 }
 
@@ -453,6 +453,18 @@ def test_time_in_pieces_is_split_in_stretches(case):
     dataset = understood(table)
     assert f"Rows close in {next(iter(PIECED[case]))!r}" in dataset.notes[-1]
     assert np.count_nonzero(np.diff(dataset.stretches[np.argsort(moment)])) <= 40
+
+
+def test_a_days_own_effect_counts_though_no_other_column_gives_it_away():
+    random = np.random.default_rng(0)
+    day = random.integers(0, 200, 1500)
+    table = noise_table(1500, 3).assign(
+        y=planted.noisy(random.integers(0, 2, 200)[day], 0.3, random)
+    )
+    when = pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")
+    assert understood(table.assign(**calendar_parts(when))).stretches is not None
+    with pytest.raises(DataError, match="--time 'on'"):
+        understood(table.assign(on=when))
 
 
 def test_time_in_pieces_stops_the_run_if_groups_decide_the_folds():

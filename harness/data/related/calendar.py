@@ -11,7 +11,6 @@ from harness.data.related.subjects import words_of
 
 CELLS_READ = 2000
 COLUMNS_AT_EACH_END = 30
-TIME_OF_DAY = r"(?i)^(?:0 days )?(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([ap])m)?$"
 MONTHS = {name.lower(): number for number, name in enumerate(month_abbr) if name}
 YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, END = range(7)
 
@@ -53,21 +52,21 @@ class Piece:
         return self.start <= MONTH
 
 
-def pieces_of_time(table: pd.DataFrame, dates: dict[str, pd.Series]) -> list[Piece]:
+def pieces_of_time(
+    table: pd.DataFrame, dates: dict[str, pd.Series], times_of_day: dict[str, pd.Series]
+) -> list[Piece]:
     """The longest chain with no unit missing: a month and an hour are two cycles, not a time."""
-    ends = [*table.columns[:COLUMNS_AT_EACH_END], *table.columns[-COLUMNS_AT_EACH_END:]]
-    waiting = [
+    pieces = [
         Piece(name, YEAR, HOUR, (days - days.min()).dt.total_seconds())
         for name, days in dates.items()
     ]
+    pieces += [Piece(name, HOUR, END, seconds) for name, seconds in times_of_day.items()]
+    ends = [*table.columns[:COLUMNS_AT_EACH_END], *table.columns[-COLUMNS_AT_EACH_END:]]
     for name in dict.fromkeys(ends):
-        if name not in dates:
-            waiting += _readings(name, table[name])
-    chains = [_chain(first, waiting) for first in waiting]
-    times = [
-        chain for chain in chains if len(chain) > 1 or chain[0].stop == END > chain[0].start + 1
-    ]
-    return max(times, key=lambda chain: chain[-1].stop - chain[0].start, default=[])
+        if name not in dates and name not in times_of_day:
+            pieces += _readings(name, table[name])
+    chains = [chain for first in pieces if len(chain := _chain(first, pieces)) > 1]
+    return max(chains, key=lambda chain: chain[-1].stop - chain[0].start, default=[])
 
 
 def joined(pieces: list[Piece]) -> pd.Series:
@@ -80,16 +79,7 @@ def _chain(first: Piece, pieces: list[Piece]) -> list[Piece]:
     return [first, *_chain(following[0], others)] if following else [first]
 
 
-def is_time_of_day(column: pd.Series) -> bool:
-    if pd.api.types.is_numeric_dtype(column):
-        return False
-    cells = [str(cell) for cell in column.head(20).dropna()]
-    return sum(bool(re.match(TIME_OF_DAY, cell)) for cell in cells) > len(cells) / 2
-
-
 def _readings(name: str, column: pd.Series) -> list[Piece]:
-    if is_time_of_day(column):
-        return [Piece(name, HOUR, END, _seconds_of_day(column))]
     words = words_of(name)
     named = [u for u in UNITS if re.fullmatch(f"(.* )?({u.words})( num| number)?", words)][:1]
     if named and not pd.api.types.is_numeric_dtype(column):
@@ -109,12 +99,3 @@ def _readings(name: str, column: pd.Series) -> list[Piece]:
         or (unit.start == YEAR and 1900 < low <= high < 2100)
     ]
     return [Piece(name, u.start, u.stop, column.astype(float) * u.seconds) for u in units]
-
-
-def _seconds_of_day(column: pd.Series) -> pd.Series:
-    codes, cells = pd.factorize(column, use_na_sentinel=False)
-    found = pd.Series(cells.astype(str)).str.strip().str.extract(TIME_OF_DAY)
-    hours, minutes, seconds = (found[part].astype(float) for part in range(3))
-    hours = hours.where(found[3].isna(), hours % 12 + 12 * found[3].isin(["p", "P"]))
-    total = 3600 * hours + 60 * minutes + seconds.fillna(0)
-    return pd.Series(total.to_numpy()[codes], column.index)

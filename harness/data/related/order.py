@@ -18,6 +18,7 @@ from harness.data.schema import Schema
 from harness.errors import DataError
 from harness.portable.cells import present
 from harness.portable.columns import as_numbers, parse_dates
+from harness.portable.measures import read_durations
 
 STAMP_NAME = re.compile(
     r"(.* )?(timestamp|time stamp|datetime|date|epoch|ts)( .*)?|.*(时间戳|日期)"
@@ -27,6 +28,7 @@ TICK_NAME = re.compile(
 )
 UNIX_YEARS = (6e8, 2.2e9)  # 1989 to 2039
 UNIX_UNITS = (1, 1e3, 1e6, 1e9)
+SECONDS_A_DAY = 86_400
 FEWEST_DATES = 10
 FEWEST_TICKS = 50
 # Shares of the rows on each side. A number that only may be a time is asked about narrowly, as
@@ -60,18 +62,23 @@ class Clock:
 def possible_clocks(table: pd.DataFrame, schema: Schema, date_order: str | None) -> Iterator[Clock]:
     """Dates come first, features or not, and then time that is spread over several columns."""
     dates: dict[str, pd.Series] = {}
+    times_of_day: dict[str, pd.Series] = {}
     numbers = []
     for role in sorted(schema.roles, key=lambda role: role.kind != "date"):
-        moments = _moments(table, role, date_order)
+        seconds = _seconds(table[role.name], role)
+        if seconds is not None and seconds.max() <= SECONDS_A_DAY:
+            times_of_day[role.name] = seconds
+        moments = _moments(table, role, date_order) if seconds is None else seconds
         if moments is None or moments.isna().mean() > 0.5:
             continue
         if pd.api.types.is_datetime64_any_dtype(moments):
             dates[role.name] = moments
             if moments.nunique() >= FEWEST_DATES:
-                yield Clock([role.name], _about_dates(moments, schema.prepared_from(role.name)))
+                parts = schema.prepared_from(role.name)
+                yield Clock([role.name], _about_dates(moments, parts, role.is_feature))
         elif moments.nunique() >= FEWEST_TICKS:
             numbers.append((role, moments))
-    pieces = calendar.pieces_of_time(table, dates)
+    pieces = calendar.pieces_of_time(table, dates, times_of_day)
     if pieces and (clock := _pieced(pieces, schema)):
         yield clock
     for role, moments in numbers:
@@ -84,7 +91,7 @@ def _within(moments: pd.Series, share: float) -> Relation:
 
 
 def _about_dates(
-    moments: pd.Series, parts: list[str], is_feature: bool = False
+    moments: pd.Series, parts: list[str], is_feature: bool
 ) -> list[tuple[Relation, float]]:
     """A season's own effect is fair, but not a day's, which its parts also give away."""
     narrow = _within(moments, NARROW)
@@ -100,7 +107,6 @@ def _pieced(pieces: list[calendar.Piece], schema: Schema) -> Clock | None:
         return Clock(names, _about_dates(moments, parts, is_feature), is_pieced=True)
     if moments.nunique() < FEWEST_TICKS:
         return None
-    # Over many days, an hour's own effect is fair. Only one recording ticks evenly.
     relation = replace(_within(moments, NARROW), ignoring=parts)
     if is_feature and _ticks_evenly(moments):
         relation = replace(relation, is_feature=True)
@@ -108,6 +114,7 @@ def _pieced(pieces: list[calendar.Piece], schema: Schema) -> Clock | None:
 
 
 def _ticks_evenly(moments: pd.Series) -> bool:
+    """As one recording does. Over many days, an hour's own effect is fair."""
     steps = np.diff(np.sort(moments.to_numpy(dtype=float, na_value=np.nan)))
     usual = np.median(steps)
     return bool(usual > 0 and np.mean(np.abs(steps - usual) < 0.1 * usual) > 0.8)
@@ -116,7 +123,7 @@ def _ticks_evenly(moments: pd.Series) -> bool:
 def _about_numbers(role: Role, moments: pd.Series) -> Clock:
     relation = _within(moments, NARROW)
     is_stamp = bool(STAMP_NAME.fullmatch(words_of(role.name))) or _is_unix_time(moments)
-    if role.is_feature and (is_stamp or moments.is_monotonic_increasing):
+    if role.is_feature and (is_stamp or moments.is_monotonic_increasing or _ticks_evenly(moments)):
         relation = replace(relation, is_feature=True)
     else:  # out of order, a day or a step may be one of a cycle, and then its own effect is fair
         relation = replace(relation, ignoring=[role.name])
@@ -134,13 +141,28 @@ def _is_unix_time(column: pd.Series) -> bool:
     return any(UNIX_YEARS[0] < low / unit <= high / unit < UNIX_YEARS[1] for unit in UNIX_UNITS)
 
 
+def _seconds(column: pd.Series, role: Role) -> pd.Series | None:
+    """A time of day or the time that has passed, whether or not it is a feature."""
+    if role.form == "duration" or column.dtype.kind == "m":
+        return read_durations(column.to_frame(), role.name, role.spelling)[role.name]
+    if role.is_feature or pd.api.types.is_numeric_dtype(column) or column.dtype.kind == "M":
+        return None
+    try:
+        pattern = spelling.settle_durations(role.name, _some_cells(column))
+        return read_durations(column.to_frame(), role.name, pattern)[role.name] if pattern else None
+    except (DataError, ValueError):  # a column that is not used need not be readable
+        return None
+
+
+def _some_cells(column: pd.Series) -> pd.Series:
+    return present(distinct_cells(column.iloc[:: 1 + len(column) // DATES_READ]))
+
+
 def _moments(table: pd.DataFrame, role: Role, date_order: str | None) -> pd.Series | None:
     if role.kind == "date":
         return parse_dates(table[role.name], role.spelling)
     words = words_of(role.name)
     is_named = STAMP_NAME.fullmatch(words) or TICK_NAME.fullmatch(words)
-    if calendar.is_time_of_day(table[role.name]):
-        return None
     if role.kind == "numeric" and (is_named or _is_unix_time(table[role.name])):
         return as_numbers(table[[role.name]], role.spelling).iloc[:, 0]
     if role.is_feature:
@@ -159,9 +181,8 @@ def _moments(table: pd.DataFrame, role: Role, date_order: str | None) -> pd.Seri
 def _dates_left_out(column: pd.Series, date_order: str | None) -> pd.Series | None:
     if pd.api.types.is_datetime64_any_dtype(column):
         return column
-    cells = present(distinct_cells(column.iloc[:: 1 + len(column) // DATES_READ]))
     try:
-        pattern = spelling.settle_dates(str(column.name), cells, date_order)
+        pattern = spelling.settle_dates(str(column.name), _some_cells(column), date_order)
     except DataError:  # a column that is not used need not be readable
         return None
     return parse_dates(column, pattern) if pattern else None

@@ -87,9 +87,9 @@ def _readings(name: str, column: pd.Series) -> list[Piece]:
         column = pd.to_numeric(cells, errors="coerce").fillna(cells.str[:3].str.lower().map(MONTHS))
     if not pd.api.types.is_numeric_dtype(column):
         return []
-    sample = column.iloc[:: 1 + len(column) // CELLS_READ].to_numpy(float, na_value=np.nan)
+    sample = column.array[:: 1 + len(column) // CELLS_READ].to_numpy(float, na_value=np.nan)
     sample = sample[np.isfinite(sample)]
-    if not sample.size or (sample % 1).any():
+    if not sample.size or (sample > np.floor(sample)).any():
         return []
     low, high = sample.min(), sample.max()
     units = [unit for unit in named if high <= unit.high + 1] or [

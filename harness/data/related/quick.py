@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 from harness.base.arrays import Floats, Ints
 
@@ -42,14 +41,20 @@ def score(outputs: Floats, y: Ints) -> Score:
     """Macro AUC, with DeLong's error."""
     areas, parts = [], np.zeros(y.size)
     for label in np.unique(y):
-        ranks, is_own = rankdata(outputs[:, label]), y == label
-        own, others = ranks[is_own], ranks[~is_own]
-        wins = (own - rankdata(own)) / others.size
-        losses = (others - rankdata(others)) / own.size
+        is_own = y == label
+        own, others = outputs[is_own, label], outputs[~is_own, label]
+        wins, losses = _share_below(own, others), _share_below(others, own)
         parts[is_own] += (wins - wins.mean()) / own.size
         parts[~is_own] -= (losses - losses.mean()) / others.size
         areas.append(wins.mean())
     return Score(float(np.mean(areas)), parts / len(areas))
+
+
+def _share_below(values: Floats, others: Floats) -> Floats:
+    """Ties count as half."""
+    ordered = np.sort(others)
+    below = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
+    return np.asarray(below / (2 * others.size))
 
 
 def correlation(outputs: Floats, bands: Ints) -> Score:

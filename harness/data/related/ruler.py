@@ -75,21 +75,24 @@ class Ruler:
         self.texts = blocks["text"][:MOST_TEXTS]
         self.names = self.numeric + self.categorical
         self.table = prepared[self.names + self.texts]
+        self._number_columns = [prepared[name].to_numpy(dtype=float) for name in self.numeric]
+        self._level_columns = [prepared[name].array for name in self.categorical]
         rows = np.random.default_rng(0).choice(
             len(prepared), min(len(prepared), ROWS_FOR_SCALES), replace=False
         )
-        self._centres, self._scales = _centres_and_scales(self._numbers(self.table.iloc[rows]))
+        self._centres, self._scales = _centres_and_scales(self._numbers(rows))
 
-    def _numbers(self, table: pd.DataFrame) -> Floats:
-        found: Floats = table[self.numeric].to_numpy(dtype=float)
-        return found
+    def _numbers(self, rows: Ints) -> Floats:
+        columns = [column[rows] for column in self._number_columns]
+        return np.array(columns).reshape(len(columns), rows.size).T
 
     def points(self, rows: Ints, with_text: bool = True) -> Points:
-        table = self.table.iloc[rows]
-        numbers = np.nan_to_num((self._numbers(table) - self._centres) / self._scales)
-        codes = [pd.factorize(table[name])[0] for name in self.categorical]
+        numbers = np.nan_to_num((self._numbers(rows) - self._centres) / self._scales)
+        codes = [column.take(rows).factorize()[0] for column in self._level_columns]
         levels = np.array(codes, dtype=int).reshape(len(codes), rows.size).T
-        words = _words(table[self.texts if with_text else []])
+        words: Floats = np.empty((rows.size, 0))
+        if with_text and self.texts:
+            words = _words(self.table[self.texts].iloc[rows])
         return Points(numbers.clip(-FARTHEST, FARTHEST), levels, words)
 
     def differences(self, first: Ints, second: Ints) -> Floats:
@@ -148,8 +151,6 @@ def _centres_and_scales(values: Floats) -> tuple[Floats, Floats]:
 
 def _words(texts: pd.DataFrame) -> Floats:
     """A unit vector for each row, of the words in its texts."""
-    if texts.columns.empty:
-        return np.empty((len(texts), 0))
     documents = [" ".join(map(_middle, row)) for row in texts.to_numpy(dtype=object)]
     hasher = HashingVectorizer(
         token_pattern=rf"{UNSPACED}|[^\W{UNSPACED[1:]}+", n_features=WORD_BUCKETS

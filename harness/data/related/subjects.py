@@ -80,7 +80,10 @@ def _worth_a_look(roles: list[Role]) -> list[Role]:
 def is_measured(column: pd.Series) -> bool:
     if pd.api.types.is_datetime64_any_dtype(column) or getattr(column.dtype, "ordered", False):
         return True
-    return pd.api.types.is_float_dtype(column) and bool((column.head(1000) % 1 > 0).any())
+    if not pd.api.types.is_float_dtype(column):
+        return False
+    values = column.array[:1000].to_numpy(dtype=float, na_value=np.nan)
+    return bool((values > np.floor(values)).any())
 
 
 def _is_number(role: Role, column: pd.Series) -> bool:

@@ -1,6 +1,6 @@
 """How often a truly best family keeps its star, and how often intervals hold the true score.
 
-    python benchmarks/verdicts.py CACHE [SEED]
+    python benchmarks/verdicts.py CACHE [SEED [classification|regression]]
 
 The fits are real, and are kept in the folder CACHE. F1 is taken at a threshold tuned on the other
 folds' predictions, except in a hold-out split; accuracy at one half.
@@ -14,17 +14,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import print_table
-from worlds import World, fitted_run
+from worlds import QuantityWorld, World, fitted_run
 
 from harness.stats.best import against_leader
 from harness.stats.jackknife import Jackknife
-from harness.tasks.classification.objective import ClassObjective
-from harness.tasks.classification.target import Classes
-from harness.tasks.metrics import METRICS
 from harness.tasks.truth import Truth
 
-MEASURED = ("auc", "accuracy", "f1", "log_loss")
-WORLDS = {
+CLASSES = {
     "Noise, 50 rows": World(50, 150, signal=0),
     "Noise, 300 rows": World(300, 100, signal=0),
     "Noise, 5,000 rows": World(5000, 50, signal=0),
@@ -47,6 +43,25 @@ WORLDS = {
     "11 equal random trees, 5,000 rows": World(5000, 100, twins="random_tree"),
     "3 equal random trees, 5,000 rows": World(5000, 150, twins="random_tree", twin_count=3),
 }
+QUANTITIES = {
+    **{
+        f"{errors.capitalize()} errors, {rows:,} rows": QuantityWorld(rows, 100, errors=errors)
+        for errors in ("normal", "heavy", "skewed")
+        for rows in (50, 300, 2000)
+    },
+    **{
+        f"Uneven weights, {rows:,} rows": QuantityWorld(rows, 100, unevenness=1.5)
+        for rows in (50, 300, 2000)
+    },
+    "Heavy errors alone, 300 rows": QuantityWorld(300, 100, signal=0, errors="heavy"),
+    "5 equal ridges, heavy errors, 100 rows": QuantityWorld(
+        100, 100, errors="heavy", twins="ridge", twin_count=5
+    ),
+    "5 equal trees, uneven weights, 300 rows": QuantityWorld(
+        300, 100, unevenness=1.5, twins="tree", twin_count=5
+    ),
+}
+WORLDS = {"classification": CLASSES, "regression": QUANTITIES}
 
 
 def fitted_runs(world, cache, name, seed):
@@ -62,39 +77,37 @@ def thresholds(objective, folds, position):
     others = [fold for number, fold in enumerate(folds[:5]) if number != position % 5]
     if objective.metric.name != "f1" or not others or objective.target.positive is None:
         return [None] * len(folds[0][2])
-    y = np.concatenate([y for y, _, _ in others])
+    truth = Truth.joined([truth for truth, _, _ in others])
     outputs = np.concatenate([outputs for _, _, outputs in others], axis=1).astype(float)
-    return [objective.settled_threshold(Truth(y), each) for each in outputs]
+    return [objective.settled_threshold(truth, each) for each in outputs]
 
 
 def judged(world, objective, folds, fresh):
     """What the product says of one run, beside each learner's score on fresh rows."""
     names, records = list(world.learners()), []
-    for position, (y, units, outputs) in enumerate(folds):
+    for position, (truth, units, outputs) in enumerate(folds):
         units, times = (None, units) if world.split == "time" else (units, None)
-        jackknife = Jackknife(objective, Truth(y), min(len(folds), 5), units, times)
+        jackknife = Jackknife(objective, truth, min(len(folds), 5), units, times)
         cuts = thresholds(objective, folds, position)
         for name, own, cut in zip(names, outputs.astype(float), cuts, strict=True):
             place = {"family": name, "repeat": position // 5, "fold": position % 5}
-            score = float(objective.score(Truth(y), own, cut))
+            score = float(objective.score(truth, own, cut))
             records.append({**place, "score": score, **jackknife.luck(own, cut)})
     records = pd.DataFrame(records)
     merit = objective.sign * records.groupby("family")["score"].mean().drop("baseline")
     ranked = list(merit.sort_values(ascending=False).index)
     found = against_leader(records, ranked, objective.metric, 0.01).set_index("family")
-    position, y, outputs = fresh
+    position, truth, outputs = fresh
     cuts = thresholds(objective, folds, position)
     on_fresh = [
-        float(objective.score(Truth(y), own, cut))
+        float(objective.score(truth, own, cut))
         for own, cut in zip(outputs.astype(float), cuts, strict=True)
     ]
     return found.assign(fresh=pd.Series(on_fresh, names), leads=found.index == ranked[0])
 
 
 def rates(world, metric, runs):
-    classes = list(range(len(world.shares)))
-    target = Classes("y", "int", {}, classes, 1 if len(classes) == 2 else None)
-    objective = ClassObjective(METRICS[metric], target)
+    objective = world.objective(metric)
     everything = pd.concat(judged(world, objective, *run) for run in runs)
     rows, baseline = everything.drop("baseline"), everything.loc["baseline"]
     truth = rows.groupby("family")["fresh"].mean()
@@ -112,7 +125,7 @@ def rates(world, metric, runs):
 
 
 def measure(name, world, runs):
-    found = pd.DataFrame([rates(world, metric, runs) for metric in MEASURED])
+    found = pd.DataFrame([rates(world, metric, runs) for metric in world.metrics])
     shares = {
         "Best family kept, %": "kept",
         "Intervals cover, %": "covered",
@@ -126,7 +139,7 @@ def measure(name, world, runs):
         "World": name,
         "Runs": len(runs),
         **{title: " / ".join(each) for title, each in cells.items()},
-        "Stars under AUC": f"{found['starred'][0]:.1f}",
+        f"Stars under {world.metrics[0]}": f"{found['starred'][0]:.1f}",
     }
 
 
@@ -134,8 +147,9 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     cache, seed = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
     cache.mkdir(parents=True, exist_ok=True)
-    print(f"Each cell gives {' / '.join(MEASURED)}.\n")
-    print_table(
-        measure(name, world, fitted_runs(world, cache, name, seed))
-        for name, world in WORLDS.items()
-    )
+    for worlds in (WORLDS[task] for task in sys.argv[3:] or WORLDS):
+        print(f"Each cell gives {' / '.join(next(iter(worlds.values())).metrics)}.\n")
+        print_table(
+            measure(name, world, fitted_runs(world, cache, name, seed))
+            for name, world in worlds.items()
+        )

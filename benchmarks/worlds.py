@@ -10,12 +10,25 @@ import numpy as np
 import sklearn
 from lightgbm import LGBMClassifier
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GroupKFold, RepeatedStratifiedKFold, TimeSeriesSplit
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.tree import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    ExtraTreeClassifier,
+    ExtraTreeRegressor,
+)
+from sklearn.utils.validation import has_fit_parameter
+
+from harness.tasks.classification.objective import ClassObjective
+from harness.tasks.classification.target import Classes
+from harness.tasks.metrics import METRICS
+from harness.tasks.regression.objective import QuantityObjective
+from harness.tasks.regression.target import Quantity
+from harness.tasks.truth import Truth
 
 COLUMNS = 5
 FRESH_ROWS = 1500
@@ -46,6 +59,18 @@ UNSTABLE = {
     "tuned_tree": TunedTree,
     "boosting": partial(boosting, n_estimators=12, learning_rate=0.25, num_leaves=6),
 }
+REGRESSORS = {
+    "ridge": Ridge,
+    "shrunk_ridge": partial(Ridge, alpha=30),
+    "knn_10": partial(KNeighborsRegressor, 10, algorithm="brute"),
+    "tree": partial(DecisionTreeRegressor, max_depth=4, min_samples_leaf=5, random_state=0),
+    "random_tree": partial(ExtraTreeRegressor, max_depth=6, min_samples_leaf=3),
+}
+ERRORS = {  # each with a variance of 1
+    "normal": lambda random, rows: random.normal(size=rows),
+    "heavy": lambda random, rows: random.standard_t(3, rows) / 3**0.5,
+    "skewed": lambda random, rows: random.lognormal(size=rows) / 2.161,
+}
 
 
 @dataclass(frozen=True)
@@ -60,6 +85,18 @@ class World:
     group_rows: int = 10
     shares_label: bool = True
 
+    metrics = ("auc", "accuracy", "f1", "log_loss")
+    families = STABLE | UNSTABLE
+    baseline = DummyClassifier
+
+    def objective(self, metric):
+        classes = list(range(len(self.shares)))
+        target = Classes("y", "int", {}, classes, 1 if len(classes) == 2 else None)
+        return ClassObjective(METRICS[metric], target)
+
+    def outputs(self, model, X):
+        return model.predict_proba(X)
+
     def sample(self, rows, random):
         blocks = self.twin_count if self.twins else 1
         y = random.choice(len(self.shares), rows, p=self.shares)
@@ -73,7 +110,7 @@ class World:
         X[..., 0] += 0.5 * self.signal * np.cos(angles)
         X[..., 1] += 0.5 * self.signal * np.cos(angles + 1)
         X[..., 2] *= 1 + 0.25 * self.signal * (y[:, None] % 2)
-        return X, y, units
+        return X, Truth(y), units
 
     def splits(self, y, units, seed):
         if self.split == "groups":
@@ -86,12 +123,12 @@ class World:
 
     def learners(self):
         """By name: how to make it, and its block of columns."""
-        known = STABLE | UNSTABLE
+        known = self.families
         if self.twins:
             found = {f"{self.twins}_{n}": (known[self.twins], n) for n in range(self.twin_count)}
         else:
             found = {name: (make, 0) for name, make in known.items()}
-        return found | {"baseline": (DummyClassifier, 0)}
+        return found | {"baseline": (self.baseline, 0)}
 
     def is_usable(self, y, splits):
         classes = len(self.shares)
@@ -101,25 +138,61 @@ class World:
         )
 
 
+@dataclass(frozen=True)
+class QuantityWorld(World):
+    errors: str = "normal"
+    unevenness: float = 0  # the standard deviation of the weights' logarithms
+
+    metrics = ("rmse", "mae", "r2")
+    families = REGRESSORS
+    baseline = DummyRegressor
+
+    def objective(self, metric):
+        return QuantityObjective(METRICS[metric], Quantity("y"))
+
+    def outputs(self, model, X):
+        return model.predict(X)[:, None]
+
+    def sample(self, rows, random):
+        blocks = self.twin_count if self.twins else 1
+        X = random.normal(size=(rows, blocks, COLUMNS))
+        effects = X[..., 0] + 0.5 * X[..., 1] + np.abs(X[..., 2])
+        y = self.signal * effects.sum(axis=1) / blocks**0.5 + ERRORS[self.errors](random, rows)
+        weights = random.lognormal(0, self.unevenness, rows) if self.unevenness else None
+        return X, Truth(y, weights), np.arange(rows)
+
+    def splits(self, y, units, seed):
+        return super().splits(Quantity("y").strata(y), units, seed)
+
+    def is_usable(self, y, splits):
+        return True
+
+
 def fitted_run(world, seed, number):
-    """Each fold's labels, units and probabilities; and those of one fold's models on fresh rows."""
+    """Each fold's truth, units and outputs; and those of one fold's models on fresh rows."""
     random = np.random.default_rng([seed, number, *repr(world).encode()])
     np.random.seed(random.integers(2**31))  # for the random trees
     while True:
-        X, y, units = world.sample(world.rows, random)
-        splits = world.splits(y, units, int(random.integers(2**31)))
-        if world.is_usable(y, splits):
+        X, truth, units = world.sample(world.rows, random)
+        splits = world.splits(truth.y, units, int(random.integers(2**31)))
+        if world.is_usable(truth.y, splits):
             break
-    fresh_X, fresh_y, _ = world.sample(FRESH_ROWS, random)
+    fresh_X, fresh_truth, _ = world.sample(FRESH_ROWS, random)
     learners, folds = world.learners().values(), []
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         for position, (train, test) in enumerate(splits):
-            models = [(make().fit(X[train, block], y[train]), block) for make, block in learners]
-            folds.append((y[test], units[test], _predicted(models, X[test])))
+            models = [(_fitted(make(), X[train, n], truth[train]), n) for make, n in learners]
+            folds.append((truth[test], units[test], _predicted(world, models, X[test])))
             if position == number % len(splits):
-                fresh = position, fresh_y, _predicted(models, fresh_X)
+                fresh = position, fresh_truth, _predicted(world, models, fresh_X)
     return folds, fresh
 
 
-def _predicted(models, X):
-    return np.array([model.predict_proba(X[:, block]) for model, block in models], np.float32)
+def _fitted(model, X, truth):
+    if truth.weights is None or not has_fit_parameter(model, "sample_weight"):
+        return model.fit(X, truth.y)
+    return model.fit(X, truth.y, sample_weight=truth.weights / truth.weights.mean())
+
+
+def _predicted(world, models, X):
+    return np.array([world.outputs(model, X[:, block]) for model, block in models], np.float32)

@@ -18,6 +18,7 @@ from test_cli import output
 import harness
 from harness.present import advice, standings
 from harness.present.luck import fold_luck
+from harness.stats.digits import Digits
 from harness.stats.inflation import UNINFORMED
 
 QUICK = {"target": "y", "families": "logistic,tree", "trials": 1, "workers": 0}
@@ -38,21 +39,25 @@ def rows_of(differences, tied, seconds, baseline_high=-0.1):
     return pd.concat([ranked, baseline]).assign(tied=lambda rows: rows["tied"].eq(True))
 
 
+def said(rows, margin):
+    return advice.sentences(rows, margin, Digits())
+
+
 def test_a_faster_family_is_named_only_within_the_margin():
     rows = rows_of([0, -0.005, -0.046, -0.2], tied=3, seconds=[9, 3, 1, 0.1])
-    assert advice.sentences(rows, 0.01) == (
+    assert said(rows, 0.01) == (
         "Use m0 (C=0.5, scale=none, threshold 0.3). m1 and m2 may be as good; the rest are not "
         "the best. m1 is 3 times faster and scored only 0.0050 worse."
     )
-    assert "faster" not in advice.sentences(rows, 0.001)
-    assert "m2 is 9 times faster" in advice.sentences(rows, 0.05)
-    assert "faster" not in advice.sentences(rows.assign(fit_seconds=[9, 8, 1, 1, 1]), 0.01)
+    assert "faster" not in said(rows, 0.001)
+    assert "m2 is 9 times faster" in said(rows, 0.05)
+    assert "faster" not in said(rows.assign(fit_seconds=[9, 8, 1, 1, 1]), 0.01)
 
 
 def test_the_verdict_says_when_the_data_cannot_decide():
-    assert "cannot tell the 2 families apart" in advice.sentences(rows_of([0, -0.1], 2, 1), 0.01)
-    assert "better than every other" in advice.sentences(rows_of([0, -0.1], 1, 1), 0.01)
-    useless = advice.sentences(rows_of([0, -0.1], 1, 1, baseline_high=0.01), 0.01)
+    assert "cannot tell the 2 families apart" in said(rows_of([0, -0.1], 2, 1), 0.01)
+    assert "better than every other" in said(rows_of([0, -0.1], 1, 1), 0.01)
+    useless = said(rows_of([0, -0.1], 1, 1, baseline_high=0.01), 0.01)
     assert "not shown to beat the baseline" in useless and "Use" not in useless
 
 
@@ -109,7 +114,7 @@ def test_failed_trials_and_untuned_models_are_shown(copied):
     assert f"knn: 2 of {count} trials failed. The first: No memory" in shown
     assert shown.count("It refused") == 1 and "No Untuned score for" in shown
     work = output("show", "--details").split("Failed")[1]
-    assert next(line for line in work.splitlines() if "knn" in line).split()[3] == "2"
+    assert next(line for line in work.splitlines() if "knn" in line).split()[4] == "2"
 
 
 def test_a_hold_out_split_has_a_binomial_interval_widened(run):

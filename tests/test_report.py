@@ -19,7 +19,7 @@ from sklearn import metrics
 import harness
 from harness.errors import RunError
 from harness.present.report import methods, page, tuning
-from harness.present.report.classification.examiner import Examiner
+from harness.present.report.choose import examiner_for
 from harness.present.report.wording import for_others
 
 MARKUP = "<script>document.title='ran'</script>$x^$"
@@ -43,7 +43,7 @@ def whole(boards, path="r.html"):
 
 
 def methods_of(board):
-    return " ".join(methods.paragraphs(board.run))
+    return " ".join(methods.paragraphs(board.run, examiner_for(board.run)))
 
 
 def branches(branch):
@@ -162,7 +162,7 @@ def test_only_choices_that_varied_get_importance():
 def test_the_planted_column_matters_most_and_limits_are_told_only_when_met(columns):
     table = noise_table(200, columns)
     table["x3"] += 3 * table["y"]
-    chart = Examiner(quick(table, metric="log_loss").run).reliance("tree").columns()
+    chart = examiner_for(quick(table, metric="log_loss").run).reliance("tree").columns()
     assert chart.y.names[0] == "x3" and chart.series[0].x.iloc[0] > 0
     assert ("Of 60 numeric columns" in chart.note) == (columns == 60)
     assert ("40" in chart.note) == (columns == 60)
@@ -182,7 +182,7 @@ def test_a_tree_speaks_of_the_tables_own_values(encode):
     table["y"] = np.where(is_female, table["member"] == "yes", table["age"] <= 9)
     table.loc[~table["y"] & ~is_female & (table.index < 40), "age"] = np.nan
     board = quick(table, space={"tree": {"encode": encode, "min_samples_leaf": 1, "max_depth": 4}})
-    found = {each.condition: each.outcome for each in branches(Examiner(board.run).tree[1])}
+    found = {each.condition: each.outcome for each in branches(examiner_for(board.run).tree[1])}
     assert {"sex is Female", "sex is Male", "member is yes", "member is no"} <= set(found)
     assert {"age ≤ 9.5", "age > 9.5 or missing"} <= set(found)
     assert not any("0.5" in condition for condition in found)

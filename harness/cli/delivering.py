@@ -54,14 +54,22 @@ def _warnings_as_notes() -> Iterator[None]:
         click.echo(f"Note: {doubt.message}", err=True)
 
 
-def _print_reproduction(reproduction: "Reproduction") -> None:
+def _print_reproduction(model: "Model", reproduction: "Reproduction") -> None:
     from harness.present.terminal.console import console, plain, print_table
+    from harness.present.terms import digits_of
 
+    written = digits_of(model.run).score
     print_table(
         "",
         ["Check", ">Stored", ">Refitted", ">Largest gap", ""],
         (
-            (c.what, c.stored, c.found, f"{c.gap:.1g}", "ok" if c.matches else "DIFFERS")
+            (
+                c.what,
+                written(c.stored),
+                written(c.found),
+                f"{c.gap:.1g}",
+                "ok" if c.matches else "DIFFERS",
+            )
             for c in reproduction.checks
         ),
     )
@@ -75,8 +83,9 @@ def _print_reproduction(reproduction: "Reproduction") -> None:
 @run_options
 def reproduce(**options: Any) -> None:
     """Refit from the stored recipes; exit 0 only if the stored results are matched."""
-    reproduction = _model(**options).reproduce()
-    _print_reproduction(reproduction)
+    model = _model(**options)
+    reproduction = model.reproduce()
+    _print_reproduction(model, reproduction)
     sys.exit(0 if reproduction else 1)
 
 
@@ -144,6 +153,7 @@ def predict(new: str, output: Path | None, **options: Any) -> None:
 def score(labelled: str, **options: Any) -> None:
     """Score the final model on LABELLED, a file that has the target."""
     from harness.present.terminal.console import console, plain, print_table
+    from harness.present.terms import digits_of, ranked_by
 
     reading = _reading(options)
     model = _model(**options)
@@ -151,19 +161,19 @@ def score(labelled: str, **options: Any) -> None:
         scored = model.scored_on(labelled, reading)
     for note in scored.notes:
         click.echo(f"Note: {note}", err=True)
-    metric, (low, high) = model.run.metric.name, scored.interval
+    run, metric = model.run, model.run.metric.name
+    digits = digits_of(run)
+    low, high = digits.ends(*scored.interval)
+    weighted = "weighted " if run.target.weight else ""
     headline = (
-        f"{model.family} on {scored.dataset.y.size:,} rows of {Path(labelled).name}: {metric} "
-        f"{_digits(scored.scores[metric])} (95% interval {_digits(low)} to {_digits(high)})"
+        f"{model.family} on {scored.dataset.y.size:,} {weighted}rows of {Path(labelled).name}: "
+        f"{metric} {digits.score(scored.scores[metric])} (95% interval {low} to {high})"
     )
     console().print(plain(headline), style="bold")
-    nested = model.run.row(model.family)
-    before = {name: nested.get(name) for name in scored.scores.index} | {metric: nested["score"]}
-    rows = [(name, _digits(value), _digits(before[name])) for name, value in scored.scores.items()]
-    print_table("", ["Metric", ">This file", ">Nested validation"], rows)
-
-
-def _digits(value: float | None) -> str:
-    if value is None:
-        return ""
-    return f"{value:.4f}" if 0.01 <= abs(value) < 1e4 or not value else f"{value:.6g}"
+    stored, rows = run.row(model.family), []
+    for name, value in scored.scores.items():
+        column = "score" if name == metric else name
+        written = (digits_of(run, column) if column in stored else digits).score
+        rows.append((name, written(value), written(stored.get(column))))
+    before = ranked_by(run).removeprefix("the ").capitalize()
+    print_table("", ["Metric", ">This file", f">{before}"], rows)

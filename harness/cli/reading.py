@@ -8,6 +8,7 @@ import click
 
 from harness.cli.options import (
     FILE,
+    declarations_option,
     margin_option,
     out_option,
     run_options,
@@ -54,6 +55,7 @@ def print_board(
 @click.option("--by", metavar="COL", help="Score the subgroups of a column instead.")
 @click.option("--family", metavar="NAME", help="With --by: a family (default: the winner).")
 @click.option("--data", metavar="FILE", help="With --by: where the training data is now.")
+@declarations_option
 @margin_option
 @out_option
 def show(
@@ -63,6 +65,7 @@ def show(
     by: str | None,
     family: str | None,
     data: str | None,
+    search_spaces: Path | None,
     margin: float,
     out: str,
 ) -> None:
@@ -73,7 +76,7 @@ def show(
         raise click.UsageError("--family and --data go with --by COL. Add that, or remove them.")
     if by is not None and details:
         raise click.UsageError("--by and --details show different things. Give only one.")
-    board = load(run, out=out, data=data)
+    board = load(run, out=out, data=data, search_spaces=search_spaces)
     if by is not None:
         _print_subgroups(board, by, family, style)
     elif style == "table":

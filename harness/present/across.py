@@ -6,6 +6,7 @@ import pandas as pd
 
 from harness.config.options import REFERENCE_ROWS, Settings
 from harness.errors import RunError, quoted
+from harness.present.terms import splitting_words
 from harness.stats.across import Ranking
 from harness.store.stored import StoredRun
 
@@ -73,8 +74,9 @@ def different_choices(settings: Mapping[str, Settings]) -> list[str]:
 
 def _different_outcomes(runs: Sequence[StoredRun]) -> list[str]:
     """What the data or the clock made different."""
-    splitting = {run.name: run.metadata["splitting"] for run in runs}
-    found = []
+    splitting = {run.name: splitting_words(run.metadata["splitting"], run.metric) for run in runs}
+    weighting = {run.name: "weighted" if run.settings.weight else "unweighted" for run in runs}
+    found = _spread("weighting", weighting)
     if len({_folds(run.settings) for run in runs} - {None}) <= 1:
         found += _spread("splitting", splitting)
     if any(run.settings.time_limit for run in runs):
@@ -103,6 +105,13 @@ def _require_comparable(runs: Sequence[StoredRun]) -> None:
         raise RunError("Give at least two runs. For one dataset, use `harness show --details`.")
     if len(metrics := {_metric_of(run) for run in runs}) > 1:
         raise RunError(f"These runs optimised different metrics: {quoted(sorted(metrics))}.")
+    codes = {run.name: run.metric.code or run.metric.name for run in runs}
+    if others := [name for name, code in codes.items() if code != codes[runs[0].name]]:
+        raise RunError(
+            f"These runs optimised different metrics that are all called {runs[0].metric.name!r}: "
+            f"that of {runs[0].name!r} is not that of {quoted(others, MOST_NAMED)}. Run them again "
+            "with one definition."
+        )
     seen = pd.DataFrame({"name": run.name, "hash": run.metadata["data_hash"]} for run in runs)
     is_twice = seen["name"].duplicated(keep=False) | seen["hash"].duplicated(keep=False)
     if twice := sorted(set(seen["name"][is_twice])):

@@ -4,13 +4,16 @@ import json
 
 import pandas as pd
 
+from harness.stats.digits import Digits
+
 MOST_SETTINGS = 4
 MOST_NAMED = 4
 FASTER_TIMES = 2
 FASTER_SECONDS = 0.05  # a fold; below this, timings are noise and nobody waits
 
 
-def sentences(rows: pd.DataFrame, margin: float) -> str:
+def sentences(rows: pd.DataFrame, margin: float, digits: Digits) -> str:
+    """`margin` is in the units of the scores."""
     ranked = rows[rows["rank"].notna()]
     if ranked.empty:
         return "No family has a score."
@@ -22,7 +25,7 @@ def sentences(rows: pd.DataFrame, margin: float) -> str:
             "columns."
         )
     parts = [f"Use {leader['family']}{_settings(leader)}.", _others(ranked)]
-    return " ".join([*parts, *_faster(ranked, margin)])
+    return " ".join([*parts, *_faster(ranked, margin, digits)])
 
 
 def beats_baseline(rows: pd.DataFrame) -> bool:
@@ -34,6 +37,20 @@ def is_undecided(rows: pd.DataFrame) -> bool:
     """Whether there are several families and every one may be the best."""
     tied = rows.loc[rows["rank"].notna(), "tied"]
     return len(tied) > 1 and bool(tied.all())
+
+
+def on_auto(rows: pd.DataFrame) -> str:
+    """The final search picks from its own scores, and may contradict the outer folds."""
+    recipes = rows.loc[rows["family"] == "auto", "recipe"].dropna()
+    if recipes.empty:
+        return ""
+    picked, ranked = json.loads(recipes.iloc[0])["family"], rows[rows["rank"].notna()]
+    if picked in set(ranked.loc[ranked["tied"], "family"]):
+        return ""
+    return (
+        f"auto's final recipe is that of {picked}, which is shown not to be the best. "
+        f"Prefer {ranked['family'].iloc[0]}."
+    )
 
 
 def listed(names: list[str]) -> str:
@@ -70,13 +87,13 @@ def _others(ranked: pd.DataFrame) -> str:
     )
 
 
-def _faster(ranked: pd.DataFrame, margin: float) -> list[str]:
+def _faster(ranked: pd.DataFrame, margin: float, digits: Digits) -> list[str]:
     """The fastest family that scored within the margin, if it saves much."""
     near = ranked[ranked["difference"] >= -margin]
     seconds = near["fit_seconds"] + near["predict_seconds"]
     fastest, slow, quick = near.loc[seconds.idxmin()], seconds.iloc[0], seconds.min()
     if slow < max(FASTER_TIMES * quick, quick + FASTER_SECONDS):
         return []
-    gap = -fastest["difference"]
-    score = f"only {gap:.4f} worse" if round(gap, 4) else "the same"
+    gap = digits.score(-fastest["difference"])
+    score = "the same" if gap == digits.score(0) else f"only {gap} worse"
     return [f"{fastest['family']} is {slow / quick:,.0f} times faster and scored {score}."]

@@ -5,7 +5,7 @@ from functools import lru_cache
 import pandas as pd
 
 from harness.config.options import DEFAULT_MARGIN
-from harness.present import advice
+from harness.present import advice, terms
 from harness.present.luck import fold_luck, is_bootstrapped, keeps_rows_together
 from harness.stats import best
 from harness.stats.inflation import UNINFORMED
@@ -34,7 +34,9 @@ def full_table(run: StoredRun, margin: float = DEFAULT_MARGIN) -> pd.DataFrame:
 
 def verdict(run: StoredRun, margin: float = DEFAULT_MARGIN) -> str:
     """What to use, which others may be as good, and whether one is faster, in a few sentences."""
-    return advice.sentences(full_table(run, margin), margin)
+    return advice.sentences(
+        full_table(run, margin), terms.margin_in_units(run, margin), terms.digits_of(run)
+    )
 
 
 def methods_sentence(run: StoredRun) -> str:

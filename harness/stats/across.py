@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import stats
 
 from harness.base.arrays import Floats
+from harness.stats.digits import Digits
 from harness.stats.estimates import ALPHA
 from harness.tasks.metric import AnyMetric
 
@@ -151,6 +152,8 @@ class Ranking:
     def _scope(self) -> list[str]:
         """What the reader must know of the scores that went in."""
         notes = [f"The runs differ in {difference}." for difference in self.differences]
+        if self.metric.has_units:
+            notes.append("Each gap was taken as a share of its dataset's best score.")
         if self.table["failed"].any():
             notes.append("A family that failed or was skipped on a dataset ranks last there.")
         if self.left_out:
@@ -180,10 +183,15 @@ class Ranking:
     def readable(self) -> pd.DataFrame:
         """As text: a row a dataset and then the mean rank, and a column a family, best first."""
         scores = self.scores.loc[self.mean_ranks.index].T
-        cells = scores.map("{:.4f}".format).mask(scores.isna(), "failed")
+        cells = scores.apply(self._written, axis=1).mask(scores.isna(), "failed")
         last = self.mean_ranks.map("{:.2f}".format).to_frame("Mean rank").T
         rows = pd.concat([cells, last]).rename_axis(index="Dataset", columns=None)
         return rows.reset_index()
+
+    def _written(self, scores: pd.Series) -> pd.Series:
+        """One dataset's, in the digits of its best."""
+        best_first = scores.sort_values(ascending=self.metric.is_lower_better)
+        return scores.map(Digits.of(best_first, self.metric.has_units).score)
 
     def to_parquet(self, path: str | Path) -> None:
         """`table`, with each dataset's score and the adjusted p against each rival."""

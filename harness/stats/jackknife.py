@@ -14,6 +14,7 @@ BLOCKS = 40  # over the folds of one repeat
 BLOCKS_IF_LARGE = 20
 LARGE = 100_000  # scored rows in a repeat
 DOUBT = 0.1  # ideal outputs are softened by this, so that being wrong has a finite price
+STRETCH = 1.5  # of the worst error seen in a quantity, since a long tail has worse in store
 
 
 class Luck(TypedDict):
@@ -65,10 +66,13 @@ class Jackknife:
 
     def _cost_of_a_mistake(self, outputs: Floats, threshold: float | None) -> float:
         """How far the score moves if one unit is as wrong as this model gets."""
-        scores = []
+        target, scores = self.objective.target, []
         for rows in self._slips:
             spoiled = outputs.copy()
-            spoiled[rows] = self.objective.target.mistaken(self.truth.y, outputs, rows)
+            spoiled[rows] = target.mistaken(self.truth.y, outputs, rows)
+            if not target.has_whole_mistakes:
+                ideal = target.ideal_outputs(self.truth.y[rows])
+                spoiled[rows] = ideal + STRETCH * (spoiled[rows] - ideal)
             scores.append(self.objective.score(self.truth, spoiled, threshold))
         unspoiled = self.objective.score(self.truth, outputs, threshold)
         return float(np.abs(np.subtract(scores, unspoiled)).max())

@@ -24,7 +24,7 @@ class Table:
     """Cells of text.
 
     `links` lead from a row's first cell, by its text, to a part of the page. `shades` tint each
-    cell, from 0 to 1.
+    cell, from 0 to 1. The columns that are `kept` stay in view on a narrow screen.
     """
 
     kind: ClassVar[str] = "table"
@@ -33,6 +33,7 @@ class Table:
     caption: str = ""
     links: Mapping[str, str] = field(default_factory=dict)
     shades: Sequence[Sequence[float]] = ()
+    kept: Sequence[str] = ()
 
     @classmethod
     def of(cls, frame: pd.DataFrame, caption: str = "", digits: int = 4) -> Self:
@@ -71,19 +72,19 @@ class Charts:
 
 @dataclass(frozen=True)
 class Reading:
-    """One number for each stop of a dial."""
+    """One number, as text, for each stop of a dial."""
 
     name: str
-    values: Sequence[float | None]
+    values: Sequence[str]
     is_count: bool = False
 
 
 @dataclass(frozen=True)
 class Dial:
-    """A chart with a marker that the reader moves among `stops` on its horizontal axis."""
+    """Charts with a marker that the reader moves among `stops` on their horizontal axis."""
 
     kind: ClassVar[str] = "dial"
-    chart: Chart
+    charts: Sequence[Chart]
     stops: Sequence[float]
     start: float
     readings: Sequence[Reading]
@@ -110,7 +111,7 @@ class Branch:
     condition: str
     outcome: str
     color: str
-    strength: float  # from 0 to 1: how alike its rows are
+    strength: float  # from 0 to 1: how alike its rows are, or how high their values
     children: Sequence["Branch"] = ()
 
     @property

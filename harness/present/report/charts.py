@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from harness.base.arrays import Floats
 from harness.present.report.wording import short
+from harness.stats.digits import Digits
 
 BLUE, ORANGE, GREY, RED, INK = "#2563a8", "#d97f0e", "#8a919a", "#c8372d", "#1c232b"
 PALETTE = (
@@ -41,10 +42,11 @@ class Axis:
             return replace(self, limits=(-0.5, len(self.names) - 0.5))
         if self.limits:
             return self
-        low, high = float(np.nanmin(values)), float(np.nanmax(values))
+        known = values[np.isfinite(values)]  # an interval may have an open end
+        low, high = float(known.min()), float(known.max())
         if self.is_log:
             return replace(self, limits=(low / 1.5, high * 1.5))
-        room = MARGIN * (high - low if high - low > 1e-9 else abs(high) or 1)
+        room = MARGIN * (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
         return replace(self, limits=(low - room, high + room))
 
 
@@ -133,8 +135,9 @@ def spans(low: ArrayLike, high: ArrayLike, at: ArrayLike) -> tuple[Floats, Float
 def bars(title: str, label: str, values: pd.Series, note: str) -> Chart:
     """The largest of some named values."""
     top = values.nlargest(MOST_BARS)
+    digits = Digits.of(top)
     if len(top) < len(values):
         note += f" The largest {len(top)} of {len(values)} are shown."
-    tips = [f"{short(name, 80)}: {value:.3g}" for name, value in top.items()]
+    tips = [f"{short(name, 80)}: {digits.score(value)}" for name, value in top.items()]
     series = Series("boxes", top / 2, range(len(top)), width=top.abs(), height=0.7, tips=tips)
     return Chart(title, Axis(label), categories(top.index), [series], note)

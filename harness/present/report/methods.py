@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 
 import pandas as pd
 
-from harness.present import standings
-from harness.present.report.classification import sentences as task
+from harness.present import standings, terms
+from harness.present.report.examiner import Examiner
+from harness.present.report.spaces import untuned_families
 from harness.present.report.wording import counted, for_others, listed, quote, ranged, sentences
 from harness.store.stored import StoredRun
 
@@ -16,6 +17,7 @@ KINDS = {"ordinal": "ordered", "text": "free-text"}
 OPTIONS = {
     "--group": "used to group the rows",
     "--time": "used to order the rows",
+    "--weight": "used to weigh the rows",
     "--fold-column": "used to give the folds",
     "--split-column": "used to give the split",
 }
@@ -24,25 +26,36 @@ SAMPLERS = {
     "tpe": "from Optuna's TPE sampler",
     "grid": "from a grid",
 }
+NAMED_SAMPLERS = {"random": "random", "qmc": "quasi-Monte Carlo", "gp": "Gaussian-process"}
 # A run has these facts in its notes alone, which are worded for a console.
 NOTED = {
     r"Left out ([\d,]+) rows? with a blank label": "Rows without a label ({}) were left out.",
+    r"Left out ([\d,]+) rows? with a weight of 0": "Rows with a weight of 0 ({}) were left out.",
     r"([\d,]+) rows are copies; each stays": "Copies of other rows ({}) stayed in the fold of "
     "their original.",
+    r"(\d+%) of the test rows are copies": "Some rows of the test set ({}) were copies of "
+    "training rows.",
     r"In [a-z ]+, ([\d,]+) scored rows have a copy": "Some scored rows ({}) had a copy "
     "among the training rows.",
 }
 
 
-def paragraphs(run: StoredRun) -> list[str]:
+def paragraphs(run: StoredRun, examiner: Examiner) -> list[str]:
     versions = listed((f"{n} {version}" for n, version in run.metadata["versions"].items()), 99)
     software = f"The software was {versions}."
     if not run.ranked:
-        return [_data(run), sentences(*_failures(run), software)]
+        return [_data(run, examiner), sentences(*_failures(run), software)]
     return [
-        _data(run),
-        sentences(_design(run), *_failures(run), *_search(run), *task.decisions(run)),
-        sentences(_scoring(run), standings.methods_sentence(run), software),
+        _data(run, examiner),
+        sentences(_design(run), *_failures(run), *_search(run), *examiner.finishing()),
+        sentences(
+            _scoring(run, examiner),
+            _own_metric(run),
+            _weights(run),
+            standings.methods_sentence(run),
+            _test_set(run),
+            software,
+        ),
     ]
 
 
@@ -53,7 +66,7 @@ def columns_used(run: StoredRun) -> Counter[str]:
     return Counter(kinds + ["constructed" for _ in schema["features"]])
 
 
-def _data(run: StoredRun) -> str:
+def _data(run: StoredRun, examiner: Examiner) -> str:
     used = columns_used(run)
     kinds = listed(f"{count:,} {kind}" for kind, count in used.items())
     noted = [
@@ -63,7 +76,7 @@ def _data(run: StoredRun) -> str:
         if (found := re.match(pattern, note))
     ]
     return sentences(
-        f"The task was to predict {task.predicted(run)} from {kinds} "
+        f"The task was to predict {examiner.predicted()} from {kinds} "
         f"{'column' if used.total() == 1 else 'columns'}, "
         f"on the {run.metadata['rows']:,} labelled rows of {run.name}.",
         _left_out(run),
@@ -84,7 +97,7 @@ def _left_out(run: StoredRun) -> str:
 def _design(run: StoredRun) -> str:
     families = counted(len(run.ranked), "model family", "model families")
     return (
-        f"We evaluated {families} ({listed(run.ranked, 99)}) on {run.splitting}, "
+        f"We evaluated {families} ({listed(run.ranked, 99)}) on {terms.splitting_of(run)}, "
         f"with seed {run.settings.seed}."
     )
 
@@ -96,16 +109,28 @@ def _failures(run: StoredRun) -> list[str]:
 
 
 def _search(run: StoredRun) -> list[str]:
-    trials = run.trials[run.trials["family"].isin(run.ranked)]
+    as_given = untuned_families(run)
+    tuned = [name for name in run.ranked if name not in as_given]
+    untouched = [f"We scored {listed(as_given)} as given, without tuning."] if as_given else []
+    return untouched + (_tuning(run, tuned) if tuned else [])
+
+
+def _tuning(run: StoredRun, families: list[str]) -> list[str]:
+    trials = run.trials[run.trials["family"].isin(families)]
     outer = trials.dropna(subset="fold").groupby(["family", "repeat", "fold"])
     if outer.ngroups == 0:
         return ["There were too few rows to tune on, so each family used its first candidate."]
-    is_partial = outer.ngroups < run.folds["family"].isin(run.ranked).sum()
+    is_partial = outer.ngroups < run.folds["family"].isin(families).sum()
     where = "the training rows" if run.settings.split_column else "each outer training set"
+    whose = "a family's" if families == run.ranked else "each other family's"
+    settings = run.table.loc[run.table["family"].isin(families), "settings"].dropna()
     return [
-        f"Within {where}, a family's preprocessing and parameters were chosen "
+        f"Within {where}, {whose} preprocessing and parameters were chosen "
         f"together in {ranged(outer.size(), 'trial')} on "
         f"{ranged(outer['inner_folds'].max(), 'inner fold')}.",
+        f"A family's largest search compared {ranged(settings, 'setting')}."
+        if settings.size
+        else "",
         "Sets with too few rows to tune on used the first candidate." if is_partial else "",
         _time_limit(run),
         _proposals(run, trials),
@@ -122,8 +147,18 @@ def _proposals(run: StoredRun, trials: pd.DataFrame) -> str:
     if run.settings.exhaustive:
         return "The trials were the points of a grid."
     counts = trials["sampler"].value_counts()
-    parts = [f"{n:,} came {SAMPLERS.get(name, f'from {name}')}" for name, n in counts.items()]
+    parts = [
+        f"{n:,} came {SAMPLERS.get(name) or _chosen_sampler(run)}" for name, n in counts.items()
+    ]
     return f"Of {counted(len(trials), 'trial')} in all, {listed(parts)}." if parts else ""
+
+
+def _chosen_sampler(run: StoredRun) -> str:
+    """One that was given as an object is recorded by the name of its class."""
+    name = run.settings.sampler
+    if name in NAMED_SAMPLERS:
+        return f"from Optuna's {NAMED_SAMPLERS[name]} sampler"
+    return f"from a sampler of the class {name}"
 
 
 def _shortcuts(trials: pd.DataFrame) -> list[str]:
@@ -153,13 +188,50 @@ def _is_rough(trial: pd.Series) -> bool:
     return bool(shortcut) and meant != meant | shortcut["grid"][0]
 
 
-def _scoring(run: StoredRun) -> str:
+def _own_metric(run: StoredRun) -> str:
+    metric = run.metric
+    if not metric.code:
+        return ""
+    if metric.code == metric.name == run.metadata["metric"]["code"]:
+        return "The metric is scikit-learn's scorer of that name; higher is better."
+    columns = (
+        f", which also reads {listed(map(quote, metric.columns), 5)}" if metric.columns else ""
+    )
+    better = "lower" if metric.is_lower_better else "higher"
+    return f"We supplied the metric ({metric.meaning}){columns}; {better} is better."
+
+
+def _weights(run: StoredRun) -> str:
+    if run.target.weight is None:
+        return ""
+    without = [name for name in run.ranked if "weights" not in json.loads(run.row(name)["recipe"])]
+    return sentences(
+        f"Rows were weighted by {quote(run.target.weight.column)} in every score"
+        f"{'' if without == run.ranked else ' and in training'}.",
+        f"As {listed(without)} cannot take weights, training there was unweighted."
+        if without
+        else "",
+    )
+
+
+def _test_set(run: StoredRun) -> str:
+    if not (rows := run.metadata.get("test_rows")):
+        return ""
+    failed = list(run.table["family"][run.table["test_reason"].notna()])
+    return sentences(
+        f"After the search, each final pipeline was scored once on a separate test set of "
+        f"{counted(rows, 'row')}, on which neither the ranking nor any other choice depends.",
+        f"That failed for {listed(failed)}." if failed else "",
+    )
+
+
+def _scoring(run: StoredRun, examiner: Examiner) -> str:
     folds = run.folds["family"].eq(run.ranked[0]).sum()
-    metric = task.metric_name(run)
+    metric = examiner.metric_name()
     if folds == 1:
         return (
             "Each chosen pipeline was refitted on all of the training rows and scored once on the "
-            f"test rows, by {metric}."
+            f"{'held-out' if run.metadata.get('test_rows') else 'test'} rows, by {metric}."
         )
     has_final_search = run.trials["fold"].hasnans
     return sentences(

@@ -1,15 +1,15 @@
 """The first screen of a run: what was asked, the answer, and the families side by side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from harness.present import standings
+from harness.present import standings, terms
 from harness.present.report.blocks import Block, Charts, Foldout, Table, Text
 from harness.present.report.charts import BLUE, GREY, ORANGE, Axis, Chart, Series, categories, spans
-from harness.present.report.classification import sentences as task
+from harness.present.report.examiner import Examiner
 from harness.present.report.methods import columns_used
-from harness.present.report.wording import counted, for_others, sentences
+from harness.present.report.wording import counted, for_others, quote, sentences
 from harness.present.terminal import leaderboard
 from harness.recipe.recipe import BASELINE
 from harness.store.stored import StoredRun
@@ -25,9 +25,11 @@ REFERENCES = {
 MEANINGS = {
     "95% interval": "where the score on more rows like these is likely to lie",
     "Behind by": "how far the family may trail the best one",
+    "Test": "the final model's score on the test set",
     "Untuned": "the score with the library's default parameters",
     "By group": "the score when each group gets one prediction",
     "Threshold": "the probability from which the final recipe calls a row positive",
+    "Settings": "the most settings that one search compared",
     "Trials": "the most candidates that one search tried",
     "CPU s": "processor seconds for the family's whole search, over all folds",
 }
@@ -44,6 +46,7 @@ TUNING = {
     "untuned_score": "Untuned",
     "score": "Tuned",
     "search_score": "Search (optimistic)",
+    "settings": "Settings",
     "trials": "Trials",
     "cpu_seconds": "CPU s",
     "fit_seconds": "Fit s",
@@ -65,14 +68,14 @@ class Overview:
     blocks: list[Block]
 
 
-def overview(run: StoredRun, margin: float, question: str) -> Overview:
+def overview(run: StoredRun, examiner: Examiner, margin: float) -> Overview:
     table, columns = Table.of(leaderboard.readable(run, margin)), columns_used(run).total()
     return Overview(
-        question=f"Predicting {question}, from {counted(columns, 'column')} of "
+        question=f"Predicting {examiner.question()}, from {counted(columns, 'column')} of "
         f"{counted(run.metadata['rows'], 'row')}.",
-        metric=_metric(run),
+        metric=_metric(run, examiner),
         verdict=standings.verdict(run, margin),
-        table=table,
+        table=replace(table, kept=["Test"]),
         contenders=int((~run.table["family"].isin(list(REFERENCES))).sum()),
         notes=[for_others(note) for note in leaderboard.footnotes(run)],
         columns={name: MEANINGS[name] for name in table.headers if name in MEANINGS},
@@ -80,46 +83,58 @@ def overview(run: StoredRun, margin: float, question: str) -> Overview:
     )
 
 
-def _metric(run: StoredRun) -> str:
-    metric, floor = run.metric, run.settings.min_recall
+def _metric(run: StoredRun, examiner: Examiner) -> str:
+    metric, weight = run.metric, run.target.weight
     baseline = run.table.set_index("family")["score"].get(BASELINE)
     direction = "Lower is better" if metric.is_lower_better else "Higher is better"
     if pd.notna(baseline):
-        direction += f", and ignoring the columns scores {baseline:.3f}"
+        direction += f", and ignoring the columns scores {terms.digits_of(run).score(baseline)}"
     return sentences(
-        f"The score is {task.metric_name(run)}: {metric.meaning}.",
-        task.positive_class(run),
-        f"Thresholds were tuned for a recall of at least {floor:g}." if floor else "",
+        f"The score is {examiner.metric_name()}: {metric.meaning}.",
+        *examiner.on_metric(),
+        f"Each row counts by its {quote(weight.column)}." if weight else "",
         f"{direction}.",
-        f"It was measured on {run.splitting}.",
+        f"It was measured on {terms.splitting_of(run)}.",
     )
 
 
 def _data_notes(run: StoredRun) -> list[Block]:
-    return [Text(f"About the data: {for_others(note)}", "note") for note in run.metadata["notes"]]
+    return [
+        Text(f"About the data: {for_others(note)}", "note") for note in terms.notes_on_data(run)
+    ]
 
 
 def _comparisons(run: StoredRun, margin: float) -> list[Block]:
     if not run.ranked:
         return []
     rows = standings.full_table(run, margin).query("status == 'ok'")
-    tuned = rows.assign(cpu_seconds=rows["cpu_seconds"].map("{:.1f}".format))[: len(run.ranked)]
+    cells = _written(run, rows)
+    tuned = cells.assign(cpu_seconds=rows["cpu_seconds"].map("{:.1f}".format))[: len(run.ranked)]
     metrics = {name: name for name in run.reported} | {"group_score": "By group"}
     paired = (
         "A difference below zero is worse. From and To bound it, and p is above 0.05 for a family "
-        f"that may be the best. Equivalent means within {margin:g}."
+        f"that may be the best. Equivalent means within {terms.margin_words(run, margin)}."
     )
     timed = (
-        "The search score chose the final recipe. CPU s is the whole search; Fit s and Predict s "
-        "are one outer fold's chosen recipe."
+        "The search score chose the final recipe. A trial can compare many settings from one fit. "
+        "CPU s is the whole search; Fit s and Predict s are one outer fold's chosen recipe."
     )
     meanings = [f"{name}: {METRICS[name].meaning}." for name in run.reported]
     return [
         Charts([scores(run, rows), cost(run, rows)]),
-        Foldout("Against the leader", [_table(rows[1:], AGAINST_LEADER), Text(paired, "note")]),
+        Foldout("Against the leader", [_table(cells[1:], AGAINST_LEADER), Text(paired, "note")]),
         Foldout("What tuning bought", [_table(tuned, TUNING), Text(timed, "note")]),
-        Foldout("Every metric", [_table(rows, metrics), Text(sentences(*meanings), "note")]),
+        Foldout("Every metric", [_table(cells, metrics), Text(sentences(*meanings), "note")]),
     ]
+
+
+def _written(run: StoredRun, rows: pd.DataFrame) -> pd.DataFrame:
+    """With every score as text, and null where there is none."""
+    digits = dict.fromkeys(rows.filter(regex="score|difference"), terms.digits_of(run))
+    digits |= {name: terms.digits_of(run, name) for name in run.reported}
+    return rows.assign(
+        **{n: rows[n].map(own.score, na_action="ignore") for n, own in digits.items()}
+    )
 
 
 def _table(rows: pd.DataFrame, names: dict[str, str]) -> Table:
@@ -142,9 +157,9 @@ def _kinds(rows: pd.DataFrame) -> list[tuple[str, str, pd.DataFrame]]:
 def scores(run: StoredRun, rows: pd.DataFrame) -> Chart:
     """`rows` are of the full table. The baseline is left out, since it would squash the rest."""
     rows = rows[(rows["status"] == "ok") & (rows["family"] != BASELINE)]
-    series = []
+    series, written = [], terms.digits_of(run).score
     for name, color, own in _kinds(rows):
-        tips = [f"{row.family}: {row.score:.4f}" for row in own.itertuples()]
+        tips = [f"{row.family}: {written(row.score)}" for row in own.itertuples()]
         series.append(Series("line", *spans(own["score_low"], own["score_high"], own.index), color))
         series.append(Series("dots", own["score"], own.index, color, name, tips=tips))
     axis = Axis(f"{run.metric.name}, lower is better" if run.metric.sign < 0 else run.metric.name)
@@ -161,7 +176,8 @@ def cost(run: StoredRun, rows: pd.DataFrame) -> Chart:
     for name, color, own in _kinds(rows):
         tips = [f"{row.family}: {row.seconds:.3g} s" for row in own.itertuples()]
         series.append(Series("dots", own["seconds"], own.index, color, name, tips=tips))
-    names = categories([f"{row.family}  {row.score:.3f}" for row in rows.itertuples()])
+    written = terms.digits_of(run).score
+    names = categories([f"{row.family}  {written(row.score)}" for row in rows.itertuples()])
     is_spread = bool(rows["seconds"].max() > 20 * rows["seconds"].min())
     limits = None if is_spread else (0, 1.05 * rows["seconds"].max())
     axis = Axis("seconds to fit and predict one fold", limits, is_log=is_spread)

@@ -16,7 +16,7 @@ from harness.data.dataset import Dataset
 from harness.errors import RunError
 from harness.present.report import methods, several, spaces
 from harness.present.report.blocks import Section, Table
-from harness.present.report.classification.examiner import Examiner
+from harness.present.report.choose import examiner_for
 from harness.present.report.family import panel
 from harness.present.report.overview import Overview, overview
 from harness.present.report.wording import for_others
@@ -62,7 +62,7 @@ class View:
 
 
 def _view(name: str, run: StoredRun, margin: float) -> View:
-    examiner, families = Examiner(run), list(run.table["family"])
+    examiner, families = examiner_for(run), list(run.table["family"])
     dataset, absent = _training_data(run)
     template, tree = TEMPLATES.get_template("panel.html"), None
     panels = [
@@ -73,13 +73,13 @@ def _view(name: str, run: StoredRun, margin: float) -> View:
         tree = examiner.tree_section() if dataset else None
     return View(
         name=name,
-        overview=overview(run, margin, examiner.question()),
+        overview=overview(run, examiner, margin),
         warning=examiner.warning(run.ranked[0]) if run.ranked else "",
         families=families,
         panels=panels,
         absent=absent,
         tree=tree,
-        methods=methods.paragraphs(run),
+        methods=methods.paragraphs(run, examiner),
         spaces=spaces.every_space(run),
     )
 

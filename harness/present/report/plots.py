@@ -1,17 +1,29 @@
 """Every figure of the report, by name."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from matplotlib.figure import Figure
 
+from harness.errors import RunError
 from harness.present import standings
-from harness.present.report import figures, overview, tuning
+from harness.present.report import figures, overview, tree, tuning
 from harness.present.report.charts import Chart
-from harness.present.report.classification import curves, maps, mistakes, tree
-from harness.present.report.classification.examiner import Examiner
+from harness.present.report.choose import examiner_for
+from harness.present.report.classification import curves, maps, mistakes
+from harness.present.report.classification.examiner import ClassExaminer
 from harness.present.report.classification.held_out import HeldOut
-from harness.present.report.classification.reliance import Reliance
+from harness.present.report.examiner import Examiner
+from harness.present.report.regression.examiner import QuantityExaminer
+from harness.present.report.regression.residuals import Residuals
+from harness.present.report.reliance import Reliance
 from harness.store.stored import StoredRun
+
+OfTask = TypeVar("OfTask", bound=Examiner)
+INSTEAD = {
+    "classification": "confusion, roc or calibration",
+    "regression": "predicted_against_actual, residuals or residual_histogram",
+}
 
 
 def _if_any(chart: Chart | None) -> Figure | None:
@@ -22,13 +34,26 @@ class Plots:
     """Each method draws the winner, or the family named, and gives None where it does not apply."""
 
     def __init__(self, run: StoredRun) -> None:
-        self.run, self._examiner = run, Examiner(run)
+        self.run, self._examiner = run, examiner_for(run)
 
     def _name(self, family: str | None) -> str:
         return str(self.run.row(family)["family"])
 
+    def _only_for(self, kind: type[OfTask]) -> OfTask:
+        if isinstance(self._examiner, kind):
+            return self._examiner
+        task = self.run.target.task
+        (other,) = INSTEAD.keys() - {task}
+        raise RunError(
+            f"That figure is for {other}, but {self.run.name} is a run of {task}. "
+            f"Try {INSTEAD[task]}."
+        )
+
     def _held_out(self, family: str | None) -> HeldOut:
-        return self._examiner.held_out(self._name(family))
+        return self._only_for(ClassExaminer).held_out(self._name(family))
+
+    def _residuals(self, family: str | None) -> Residuals:
+        return self._only_for(QuantityExaminer).residuals(self._name(family))
 
     def _reliance(self, family: str | None) -> Reliance:
         return self._examiner.reliance(self._name(family))
@@ -48,8 +73,8 @@ class Plots:
         return figures.drawn(curves.Curves(self._held_out(family)).precision_recall())
 
     def thresholds(self, family: str | None = None) -> Figure | None:
-        dial = self._examiner.dial(self._name(family))
-        return _if_any(dial.chart if dial else None)
+        dial = self._only_for(ClassExaminer).dial(self._name(family))
+        return _if_any(dial.charts[0] if dial else None)
 
     def calibration(self, family: str | None = None) -> Figure:
         return figures.drawn(curves.calibration(self._held_out(family)))
@@ -61,10 +86,20 @@ class Plots:
         return figures.drawn(mistakes.confusion(self._held_out(family)))
 
     def error_map(self, family: str | None = None) -> Figure | None:
-        return _if_any(maps.error_map(self.run.origin.dataset, self._held_out(family)))
+        held = self._held_out(family)
+        return _if_any(maps.error_map(self.run.origin.dataset, held))
 
     def boundary(self, family: str | None = None) -> Figure | None:
-        return _if_any(maps.boundary(self._reliance(family)))
+        return _if_any(maps.boundary(self._only_for(ClassExaminer).reliance(self._name(family))))
+
+    def predicted_against_actual(self, family: str | None = None) -> Figure:
+        return figures.drawn(self._residuals(family).against_actual())
+
+    def residuals(self, family: str | None = None) -> Figure:
+        return figures.drawn(self._residuals(family).by_prediction())
+
+    def residual_histogram(self, family: str | None = None) -> Figure:
+        return figures.drawn(self._residuals(family).histogram())
 
     def importance(self, family: str | None = None) -> Figure | None:
         return _if_any(self._reliance(family).columns())

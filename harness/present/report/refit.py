@@ -37,7 +37,9 @@ class Refit:
         self.recipe = Recipe.loads(run.fold_recipe(family, fold, repeat))
         self.train = split.train.index
         self.scored = self.sample(split.score.index)
-        inputs = self.dataset.table.iloc[self.scored][self.schema.inputs]
+        self.is_raw = any(part.entry for part in self.recipe.parts)
+        rows = self.dataset.table.iloc[self.scored].drop(columns=self.schema.target.column)
+        inputs = rows if self.is_raw else rows[self.schema.inputs]
         self.table = inputs.reset_index(drop=True).copy()  # which joins columns of one type
         self.truth = truth_of(self.dataset, run.metric.columns)[self.scored]
         self.y = self.truth.y

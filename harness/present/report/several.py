@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from harness.errors import RunError
-from harness.present import advice, standings
+from harness.present import advice, standings, terms
 from harness.present.across import rank_runs
 from harness.present.report.blocks import Block, Charts, Foldout, Section, Table, Text
 from harness.present.report.charts import BLUE, ORANGE, Axis, Chart, Series, categories, spans
@@ -60,7 +60,10 @@ def _datasets(runs: Mapping[str, StoredRun], margin: float) -> Table:
         row = {"Dataset": name, "Rows": run.metadata["rows"], "Metric": run.metric.name}
         if run.ranked:
             table = standings.full_table(run, margin)
-            row |= {"Leader": run.ranked[0], "Score": run.row()["score"]}
+            row |= {
+                "Leader": run.ranked[0],
+                "Score": terms.digits_of(run).score(run.row()["score"]),
+            }
             row["May be the best"] = f"{table['tied'].sum()} of {len(run.ranked)}"
             row["Beats the baseline"] = "yes" if advice.beats_baseline(table) else "not shown"
         rows.append(row)

@@ -41,6 +41,11 @@ def _described(distribution: str) -> list[str]:
     return [f"{own['low']:g} to {own['high']:g}{scale}"]
 
 
+def untuned_families(run: StoredRun) -> list[str]:
+    """Users' estimators that were scored as they were given."""
+    return [name for name in run.ranked if json.loads(run.row(name)["recipe"]).get("as_given")]
+
+
 def every_space(run: StoredRun) -> Table:
     rows = [
         (family, "\n".join(f"{name}: {text}" for name, text in ranges(trials).items()))

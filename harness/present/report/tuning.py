@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
+from harness.present import terms
 from harness.present.report import spaces
 from harness.present.report.blocks import Block, Charts, Section, Text
 from harness.present.report.charts import (
@@ -22,13 +23,13 @@ from harness.present.report.wording import counted, listed, sentences, setting
 from harness.store.stored import StoredRun
 
 FEWEST_TRIALS = 8  # to say which choices mattered
-TIE = 1e-9
+TIE = 1e-9  # as a share of a score
 SEARCH = ["repeat", "fold"]
 
 
 def section(run: StoredRun, family: str) -> Section | None:
     trials = run.trials_of(family)
-    if trials["estimate"].isna().all():
+    if trials["estimate"].isna().all() or family in spaces.untuned_families(run):
         return None
     note = sentences(
         f"The search that chose the final recipe had {counted(len(trials), 'trial')}.",
@@ -62,7 +63,7 @@ def history(run: StoredRun, family: str) -> Chart | None:
     ]
     numbers = Axis("trial", (-0.5, float(trials["number"].max()) + 0.5), is_whole=True)
     merit = run.metric.sign * trials["estimate"]
-    is_outscored = merit.max() > merit[trials["chosen"]].max() + TIE
+    is_outscored = merit.max() > merit[trials["chosen"]].max() + TIE * merit.abs().min()
     note = "A dropped trial scored better, but by too little to be trusted." if is_outscored else ""
     return Chart("Search history", numbers, _score_axis(run), series, note)
 
@@ -102,14 +103,14 @@ def parameter_importance(run: StoredRun, family: str) -> Chart | None:
     pooled = trials.assign(state="complete", value=trials["estimate"] - means, sweep=None)
     if not varied or len(pooled) < FEWEST_TRIALS:
         return None
-    if pooled["value"].abs().median() < TIE:  # most trials tie, and would be ranked by chance
-        return None
+    if pooled["value"].abs().median() <= TIE * means.abs().median():
+        return None  # most trials tie, and would be ranked by chance
     found = _importances(run, pooled, varied)
     if len(found) > 1 and found.nunique() == 1:  # how Optuna says that it cannot tell
         return None
     note = sentences(
         f"A rough guide, from the {len(pooled)} trials of all its searches, whose scores "
-        f"span {np.ptp(pooled['value']):.2g}.",
+        f"span {terms.digits_of(run).gap(np.ptp(pooled['value']))}.",
         f"Not varied within any search: {listed(fixed)}." if fixed else "",
     )
     return bars("Which choices mattered", "share of importance (PED-ANOVA)", found, note)

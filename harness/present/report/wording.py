@@ -11,6 +11,8 @@ FOLDERS = re.compile(
     ( (?!\s) ( (?!\.\s) [^/\\'"\n,;] )+ [/\\]+ )+  # names, which stop where a clause does""",
     re.VERBOSE,
 )
+# A text that is nothing but such a path, as a setting or a string in a script may be.
+PATH = re.compile(r"(~?/|[A-Za-z]:[/\\]+)([^/\\\n]+[/\\]+)+(?P<name>[^/\\\n]+)[/\\]*")
 ADVICE = re.compile(r" \([^()]*--[a-z][^()]*\)")
 
 
@@ -42,8 +44,18 @@ def quote(name: object) -> str:
     return f"“{short(name, 60)}”"
 
 
+def percent(share: float) -> str:
+    """Never rounded to none or all of them."""
+    digits = next((n for n in range(5) if 0 < round(100 * share, n) < 100), 0)
+    return f"{share:.{digits}%}"
+
+
+def without_folders(text: str) -> str:
+    return found["name"] if (found := PATH.fullmatch(text)) else text
+
+
 def setting(value: object) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return f"{value:.4g}" if isinstance(value, float) else without_folders(str(value))
 
 
 def sentences(*parts: str) -> str:

@@ -6,35 +6,37 @@ from collections.abc import Iterator
 import pandas as pd
 from rich.console import Group
 
-from harness.present import standings
+from harness.present import standings, terms
 from harness.present.terminal.console import titled_table
 from harness.present.terminal.leaderboard import number
+from harness.stats.digits import Digits
 from harness.store.stored import StoredRun
 from harness.tasks.metrics import METRICS
 
 METRICS_A_TABLE = 6
+SCORES = {"untuned_score": "Untuned", "score": "Nested", "search_score": "Search"}
 
 
 def details(run: StoredRun, margin: float) -> Group:
     rows = run.table[run.table["status"] == "ok"]
     return Group(
         _paired(run, margin),
-        _tuning(rows),
+        _tuning(rows, terms.digits_of(run)),
         _work(run),
-        *_metrics(rows, run.reported),
+        *_metrics(run, rows),
         _recipes(rows),
     )
 
 
 def _paired(run: StoredRun, margin: float) -> Group:
-    chances = ["p_better", "p_equivalent", "p_worse"]
+    chances, digits = ["p_better", "p_equivalent", "p_worse"], terms.digits_of(run)
     return titled_table(
-        f"Against the leader (equivalent: within {margin:g})",
+        f"Against the leader (equivalent: within {terms.margin_words(run, margin)})",
         ["Family", ">Difference", ">p", ">P(better)", ">P(equivalent)", ">P(worse)"],
         (
             (
                 row["family"],
-                row["difference"],
+                digits.score(row["difference"]),
                 _p(row["p_value"]),
                 *row[chances].map("{:.2f}".format),
             )
@@ -47,11 +49,14 @@ def _p(value: float) -> str:
     return "<0.0001" if value < 0.0001 else f"{value:.4f}"
 
 
-def _tuning(rows: pd.DataFrame) -> Group:
+def _tuning(rows: pd.DataFrame, digits: Digits) -> Group:
+    cells = rows[list(SCORES)].map(digits.score).rename(columns=SCORES)
+    if rows["threshold"].notna().any():
+        cells["Threshold"] = rows["threshold"]
     return titled_table(
         "What tuning bought (Search picked the recipe, so report Nested)",
-        ["Family", ">Untuned", ">Nested", ">Search", ">Threshold"],
-        rows[["family", "untuned_score", "score", "search_score", "threshold"]].to_numpy(),
+        ["Family", *(f">{name}" for name in cells)],
+        cells.set_axis(rows["family"]).itertuples(),
     )
 
 
@@ -59,11 +64,12 @@ def _work(run: StoredRun) -> Group:
     failed = run.trials.loc[run.trials["state"] == "failed", "family"].value_counts()
     every = run.trials["family"].value_counts()
     return titled_table(
-        "Work (seconds to fit and predict are for one fold)",
-        ["Family", ">Trials", ">In all", ">Failed", ">CPU s", ">Fit s", ">Predict s"],
+        "Work (Settings and Trials are of one search, Fit and Predict of one fold)",
+        ["Family", ">Settings", ">Trials", ">In all", ">Failed", ">CPU s", ">Fit s", ">Predict s"],
         (
             (
-                *(row.family, row.trials, every.get(row.family, 0), failed.get(row.family, 0)),
+                *(row.family, row.settings, row.trials),
+                *(every.get(row.family, 0), failed.get(row.family, 0)),
                 *(number(row.cpu_seconds, ".1f"), row.fit_seconds, row.predict_seconds),
             )
             for row in run.table[run.table["family"].isin(every.index)].itertuples()
@@ -71,12 +77,14 @@ def _work(run: StoredRun) -> Group:
     )
 
 
-def _metrics(rows: pd.DataFrame, reported: list[str]) -> Iterator[Group]:
+def _metrics(run: StoredRun, rows: pd.DataFrame) -> Iterator[Group]:
+    reported = run.reported
+    cells = rows.assign(**{n: rows[n].map(terms.digits_of(run, n).score) for n in reported})
     for start in range(0, len(reported), METRICS_A_TABLE):
         names = reported[start : start + METRICS_A_TABLE]
         headers = ["Family", *(f">{METRICS[name].short_name or name}" for name in names)]
         title = "continued" if start else "Every metric"
-        yield titled_table(title, headers, rows[["family", *names]].to_numpy())
+        yield titled_table(title, headers, cells[["family", *names]].to_numpy())
 
 
 def _recipes(rows: pd.DataFrame) -> Group:

@@ -20,6 +20,7 @@ LATEX = {
     "|": r"\textbar{}",
     "[": "{[}",  # these two would be read as options of the line break before them
     "*": "{*}",
+    "-": "-{}",  # before another, with which it would make a dash
 }
 MOST_LATEX_COLUMNS = 6  # more are shrunk to the width of the page
 
@@ -84,4 +85,4 @@ def _for_markdown(text: str) -> str:
 
 
 def _for_latex(text: str) -> str:
-    return re.sub(r"[\\~^<>|[*&%$#_{}]", lambda m: LATEX.get(m[0], "\\" + m[0]), plain(text))
+    return re.sub(r"[\\~^<>|[*&%$#_{}]|-(?=-)", lambda m: LATEX.get(m[0], "\\" + m[0]), plain(text))

@@ -1,16 +1,18 @@
 """The leaderboard as people read it."""
 
-import numpy as np
+import math
+
 import pandas as pd
 from rich.cells import cell_len
 from rich.console import Group
 from rich.text import Text
 
 from harness.config.options import DEFAULT_MARGIN
-from harness.present import advice
+from harness.present import advice, terms
 from harness.present.standings import full_table, verdict
 from harness.present.terminal.commands import next_command
 from harness.present.terminal.console import WIDTH, plain, table
+from harness.stats.digits import Digits, span
 from harness.store.stored import StoredRun
 
 MEANINGS = {
@@ -18,7 +20,8 @@ MEANINGS = {
     "blend": "an average",
     "baseline": "ignores the features",
 }
-OPTIONAL = ("Trials", "Threshold", "CPU s", "Untuned")  # dropped in this order, to fit the screen
+# Dropped in this order, to fit the screen.
+OPTIONAL = ("Settings", "Trials", "Threshold", "CPU s", "Untuned", "Behind by")
 LONGEST_HEADER = 8
 LONGEST_REASON = 200
 
@@ -32,6 +35,8 @@ def heading(run: StoredRun) -> str:
         words += f" (positive: {positive})"
     elif metric.is_macro:
         words += " (macro)"
+    if weight := run.target.weight:
+        words += f", weighted by {weight.column}"
     return f"{words}, lower is better" if metric.is_lower_better else words
 
 
@@ -39,34 +44,30 @@ def score_header(run: StoredRun) -> str:
     return run.metric.name if len(run.metric.name) <= LONGEST_HEADER else "Score"
 
 
-def number(value: float, spec: str = ".4f") -> str:
+def number(value: float, spec: str) -> str:
     return "" if pd.isna(value) else format(value, spec)
 
 
-def interval(low: float, high: float) -> str:
-    """Rounded outwards, so that it holds the score as printed."""
-    if pd.isna(low):
-        return ""
-    low, high = np.floor(round(low * 1000, 6)) / 1000, np.ceil(round(high * 1000, 6)) / 1000
-    return f"{low:.3f} to {high:.3f}" if low < 0 else f"{low:.3f}-{high:.3f}"
-
-
-def _gap(value: float) -> str:
-    """Three decimals, or as many as it takes not to look like zero."""
-    if round(value, 3) or not value:
-        return f"{value:.3f}"
-    return np.format_float_positional(value, precision=1, fractional=False)
-
-
-def _behind(row: pd.Series) -> str:
+def _behind(row: pd.Series, digits: Digits) -> str:
     """How far behind the best a row is. The range starts above zero only if it has no star."""
     is_compared = pd.notna(row["rank"]) or row["family"] == "baseline"
-    if not is_compared or not -np.inf < row["difference_low"] < 0:
+    if not is_compared or not -math.inf < row["difference_low"] < 0:
         return ""
-    most = _gap(-row["difference_low"])
+    most = digits.gap(-row["difference_low"])
     if row["difference_high"] >= 0:
         return f"up to {most}"
-    return f"{_gap(-row['difference_high'])}-{most}"
+    return span(digits.gap(-row["difference_high"]), most)
+
+
+def _tested(row: pd.Series, digits: Digits) -> str:
+    return "failed" if pd.notna(row["test_reason"]) else digits.score(row["test_score"])
+
+
+def _searched(row: pd.Series) -> dict[str, str]:
+    """A trial may compare many settings. Older runs counted only the trials."""
+    if pd.isna(row["settings"]):
+        return {"Trials": str(row["trials"] or "")}
+    return {"Settings": f"{row['settings']:,}" if row["settings"] else ""}
 
 
 def _has_stars(rows: pd.DataFrame) -> bool:
@@ -76,19 +77,20 @@ def _has_stars(rows: pd.DataFrame) -> bool:
 
 def readable(run: StoredRun, margin: float = DEFAULT_MARGIN) -> pd.DataFrame:
     """A few columns, as text."""
-    rows = full_table(run, margin)
+    rows, digits = full_table(run, margin), terms.digits_of(run)
     has_stars, is_cut = _has_stars(rows), (rows["threshold"].dropna() != 0.5).any()
     cells = pd.DataFrame(
         {
             "#": "" if pd.isna(row["rank"]) else str(row["rank"]),
             "Family": f"{row['family']} *" if has_stars and row["tied"] else row["family"],
-            score_header(run): number(row["score"]) or row["status"],
-            "95% interval": interval(row["score_low"], row["score_high"]),
-            "Behind by": _behind(row),
-            "Untuned": number(row["untuned_score"]),
-            "By group": number(row["group_score"]),
+            score_header(run): digits.score(row["score"]) or row["status"],
+            "95% interval": digits.interval(row["score_low"], row["score_high"]),
+            "Behind by": _behind(row, digits),
+            "Test": _tested(row, digits),
+            "Untuned": digits.score(row["untuned_score"]),
+            "By group": digits.score(row["group_score"]),
             "Threshold": number(row["threshold"], ".3g") if is_cut else "",
-            "Trials": str(row["trials"] or ""),
+            **_searched(row),
             "CPU s": "" if row["family"] in MEANINGS else number(row["cpu_seconds"], ".1f"),
         }
         for _, row in rows.iterrows()
@@ -102,20 +104,28 @@ def footnotes(run: StoredRun) -> list[str]:
         notes.append("* may be the best, judged on the same rows, where shared luck cancels out.")
     if meanings := [f"{n}: {what}." for n, what in MEANINGS.items() if n in set(rows["family"])]:
         notes.append(" ".join(meanings))
+    if doubt := advice.on_auto(rows):
+        notes.append(doubt)
+    if run.ranked and (tested := run.metadata.get("test_rows")):
+        notes.append(
+            f"Test: each final model on the {tested:,} rows of the test set. No choice depends on "
+            f"it, and the ranking is by {terms.ranked_by(run)}."
+        )
     reached = run.metadata["trials_reached"]
     if settings.time_limit and (reached < settings.trials or settings.exhaustive):
         notes.append(f"Within the time limit each search reached {reached} trials.")
-    return notes + troubles(run)
+    return notes + terms.notes_on_ranking(run) + troubles(run)
 
 
 def troubles(run: StoredRun) -> list[str]:
-    """Whatever has no result, and why: families, untuned models and trials."""
+    """Whatever has no result, and why: families, untuned and tested models, and trials."""
     unscored = run.table[run.table["status"] != "ok"]
     notes = [f"{row.family} {row.status}: {row.reason}" for row in unscored.itertuples()]
     scored = run.table[run.table["status"] == "ok"]
-    for reason, own in scored.groupby("untuned_reason", sort=False):
-        names = advice.listed(list(own["family"]))
-        notes.append(f"No Untuned score for {names}: {_shortened(str(reason))}")
+    for header, column in (("Untuned", "untuned_reason"), ("Test", "test_reason")):
+        for reason, own in scored.groupby(column, sort=False):
+            names = advice.listed(list(own["family"]))
+            notes.append(f"No {header} score for {names}: {_shortened(str(reason))}")
     for family, trials in run.trials[run.trials["family"].isin(run.ranked)].groupby("family"):
         if len(reasons := trials.loc[trials["state"] == "failed", "reason"]):
             notes.append(
@@ -149,7 +159,7 @@ def renderable(run: StoredRun, margin: float) -> Group:
         made.rows[0].style = "bold"
     return Group(
         Text(plain(heading(run)), style="bold"),
-        Text(plain(f"{run.metadata['rows']:,} rows, {run.splitting}") + "\n"),
+        Text(plain(f"{run.metadata['rows']:,} rows, {terms.splitting_of(run)}") + "\n"),
         made,
         Text(),
         *(Text(plain(note), style="dim") for note in footnotes(run)),

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from harness.config.studies import declared_datasets, read_toml
+from harness.errors import HarnessError
 from harness.present.terminal.console import console, plain, table
-from harness.space.catalog import Catalog
+from harness.space.catalog import EVERY_FAMILY, Catalog, Declared
+from harness.space.declarations import Family
 from harness.space.nodes import Choice, Float, Sweep, branches
-from harness.tasks.metrics import OBJECTIVES
+from harness.tasks.metrics import DEFAULTS, METRICS, OBJECTIVES
 
 
 def searched_parameters(catalog: Catalog, family: str, of_stages: bool) -> dict[str, str]:
@@ -36,11 +38,46 @@ def _section(headers: list[str], rows: list[tuple[str, ...]]) -> None:
     console().print(made, "")
 
 
-def print_listing(catalog: Catalog, family: str | None) -> None:
-    def label(folder: str, name: str) -> tuple[str, str]:
-        declaration = catalog.declarations[folder, name]
-        return name + ("" if declaration.is_builtin else " (yours)"), declaration.summary
+def _label(declaration: Declared) -> str:
+    return declaration.name + ("" if declaration.is_builtin else " (yours)")
 
+
+def _when_it_runs(family: Family) -> str:
+    if library := family.absent_library:
+        return f" Not installed: pip install {library}"
+    return " Runs only when named." if family.when_named else ""
+
+
+def _print_families(catalog: Catalog) -> None:
+    rows = []
+    for name, family in catalog.families.items():
+        declaration = catalog.declarations["models", name]
+        tasks = "both" if len(family.tasks) > 1 else family.tasks[0]
+        rows.append((_label(declaration), tasks, declaration.summary + _when_it_runs(family)))
+    _section(["Family", "Task", ""], [*rows, *((n, "", why) for n, why in catalog.broken.items())])
+    console().print(f"--families {EVERY_FAMILY} asks for every installed family of the task.\n")
+
+
+def _described_metric(declaration: Declared) -> str:
+    try:
+        declared = declaration.load()
+    except (HarnessError, ImportError, OSError) as error:
+        return f"It does not load: {error}"
+    function = getattr(declared, "function", None)
+    return declaration.summary or ((function and function.__doc__) or "").strip().partition("\n")[0]
+
+
+def _print_metrics(catalog: Catalog) -> None:
+    rows = []
+    for task, default in DEFAULTS.items():
+        others = [name for name in OBJECTIVES if METRICS[name].task == task and name != default]
+        rows.append((task, ", ".join([f"{default} (default)", *others])))
+    declared = (each for each in catalog.declarations.values() if each.folder == "metrics")
+    _section(["Metrics", ""], rows + [(_label(each), _described_metric(each)) for each in declared])
+    console().print("--metric also takes the name of any of scikit-learn's scorers.")
+
+
+def print_listing(catalog: Catalog, family: str | None) -> None:
     if family in catalog.families:
         _section([family, "Range"], list(searched_parameters(catalog, family, False).items()))
         _section(["Stage", "Searched by default"], list(default_options(catalog, family).items()))
@@ -48,14 +85,13 @@ def print_listing(catalog: Catalog, family: str | None) -> None:
             ["Stage parameter", "Range"], [*searched_parameters(catalog, family, True).items()]
         )
         return
-    families = [label("models", name) for name in catalog.families]
-    _section(["Family", ""], [*families, *catalog.broken.items()])
+    _print_families(catalog)
     stages = [
-        (name, f"{summary} [{', '.join(stage.options)}]")
-        for key, stage in catalog.stages.items()
-        for name, summary in [label("preprocessing", key)]
+        (_label(declaration), f"{declaration.summary} [{', '.join(stage.options)}]")
+        for name, stage in catalog.stages.items()
+        for declaration in [catalog.declarations["preprocessing", name]]
     ]
     _section(["Stage", ""], list(stages))
     datasets = declared_datasets(Path()).items()
     _section(["Dataset", ""], [(n, read_toml(path).get("description", "")) for n, path in datasets])
-    console().print(f"Metrics: {', '.join(OBJECTIVES)}")
+    _print_metrics(catalog)

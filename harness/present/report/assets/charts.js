@@ -34,15 +34,26 @@ const written = (value, digits = 12) =>
 
 // Axes
 
+const powerOf = (value) => Math.floor(Math.log10(value) + 1e-9);
+
+/** As many digits as tell the ticks apart, and an exponent where digits.py would use one. */
+function tickWriter(step, largest) {
+  const power = powerOf(largest);
+  const exponent = -3 <= power && power < 7 ? 0 : power;
+  const digits = Math.min(20, Math.max(0, exponent - powerOf(step)));
+  const style = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  const plain = (value) => (value / 10 ** exponent).toLocaleString("en", style);
+  return exponent ? (value) => (value ? `${plain(value)}e${exponent}` : "0") : plain;
+}
+
 function roundTicks({ limits: [low, high], is_whole }, most) {
   const least = Math.max((high - low) / most, is_whole ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * [1, 2, 5, 10].find((times) => times * power >= least);
-  const digits = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
-  const style = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  const write = tickWriter(step, Math.max(Math.abs(low), Math.abs(high)));
   const ticks = [];
   for (let n = Math.ceil(low / step); n * step <= high; n++) {
-    ticks.push({ value: n * step, text: (n * step || 0).toLocaleString("en", style) });
+    ticks.push({ value: n * step, text: write(n * step || 0) });
   }
   return ticks;
 }

@@ -1,11 +1,11 @@
-// A dial moves a marker among a chart's stops and shows each one's readings, computed in Python.
+// A dial moves a marker among its charts' stops and shows each one's readings, computed in Python.
 
 const ARROWS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
 
 class Dial {
   constructor(element) {
     Object.assign(this, JSON.parse(element.querySelector(".controls script").textContent));
-    this.plot = element.querySelector(".plot");
+    this.plots = [...element.querySelectorAll(".plot")];
     this.slider = element.querySelector("[type=range]");
     this.box = element.querySelector("[type=number]");
     this.outputs = [...element.querySelectorAll("dd")];
@@ -15,7 +15,9 @@ class Dial {
     this.box.addEventListener("keydown", (event) => /Up|Down/.test(event.key) && this.step(event));
     element.querySelector("button").addEventListener("click", () => this.moveNear(this.start));
     for (const type of ["pointerdown", "pointermove"]) {
-      this.plot.addEventListener(type, (event) => event.buttons && this.drag(event));
+      for (const plot of this.plots) {
+        plot.addEventListener(type, (event) => event.buttons && this.drag(plot, event));
+      }
     }
     this.moveNear(this.start);
   }
@@ -26,9 +28,9 @@ class Dial {
     this.moveNear(this.stops[this.stop + ARROWS[event.key]]);
   }
 
-  drag(event) {
-    const { x } = frames.get(this.plot);
-    const pixel = event.clientX - this.plot.getBoundingClientRect().left;
+  drag(plot, event) {
+    const { x } = frames.get(plot);
+    const pixel = event.clientX - plot.getBoundingClientRect().left;
     this.moveNear((pixel - x(0)) / (x(1) - x(0)));
   }
 
@@ -45,17 +47,13 @@ class Dial {
     const value = this.stops[this.stop];
     this.slider.value = value;
     this.slider.ariaValueText = this.box.value = Number(value.toPrecision(4));
-    this.outputs.forEach((output, n) => {
-      const reading = this.readings[n][this.stop];
-      const digits = output.closest(".count") ? 0 : 3;
-      output.textContent =
-        reading?.toLocaleString("en", { minimumFractionDigits: digits }) ?? "none";
-    });
-    const frame = frames.get(this.plot);
-    if (!frame) return;
-    this.plot.querySelector(".marker")?.remove();
-    const d = `M${frame.x(value)} ${frame.top}V${frame.bottom}`;
-    add(this.plot.querySelector("svg"), "path", { class: "marker", d });
+    this.outputs.forEach((output, n) => (output.textContent = this.readings[n][this.stop]));
+    for (const plot of this.plots.filter((each) => frames.has(each))) {
+      const frame = frames.get(plot);
+      plot.querySelector(".marker")?.remove();
+      const d = `M${frame.x(value)} ${frame.top}V${frame.bottom}`;
+      add(plot.querySelector("svg"), "path", { class: "marker", d });
+    }
   }
 }
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix_at_thresholds
 
 from harness.base.arrays import Floats
 from harness.present.report.charts import BLUE, GREY, PALETTE, RED, Axis, Chart, Series, shares
 from harness.present.report.classification.held_out import HeldOut
+from harness.present.report.rows import binned_means
 from harness.present.report.wording import quote, short
 
 MOST_POINTS = 240  # in a chart, shared among its curves
@@ -52,7 +52,7 @@ class Curves:
     def _ranked(self, label: int, place: int) -> Ranked:
         held = self.held
         _, wrong, _, right, _ = confusion_matrix_at_thresholds(
-            held.y == label, held.proba[:, label]
+            held.y == label, held.proba[:, label], sample_weight=held.truth.weights
         )
         name = short(held.target.names[label])
         name = name if self.positive is None else f"finding {quote(name)}"
@@ -71,8 +71,8 @@ class Curves:
         if self.positive is None:
             return None
         called, is_member = self.held.predicted == self.positive, self.held.y == self.positive
-        precision = is_member[called].mean() if called.any() else np.nan
-        return called[is_member].mean(), called[~is_member].mean(), precision
+        share = self.held.share
+        return share(called, is_member), share(called, ~is_member), share(is_member, called)
 
     def roc(self) -> Chart:
         series = [Series("guide", [0, 1], [0, 1], GREY, "chance")]
@@ -82,7 +82,7 @@ class Curves:
         if decided := self._as_decided():
             series.append(Series("dots", [decided[1]], [decided[0]], RED, "as predicted"))
         x, y = shares("false positive rate"), shares("true positive rate (recall)")
-        return Chart(f"ROC curve{self.which}", x, y, series, "Top left is best.")
+        return Chart(f"ROC curve{self.which}", x, y, series, _noted("Top left is best.", self.held))
 
     def precision_recall(self) -> Chart:
         series = []
@@ -93,7 +93,13 @@ class Curves:
         if (decided := self._as_decided()) and not np.isnan(decided[2]):
             series.append(Series("dots", [decided[0]], [decided[2]], RED, "as predicted"))
         x, y = shares("recall"), shares("precision")
-        return Chart(f"Precision and recall{self.which}", x, y, series, "Top right is best.")
+        return Chart(
+            f"Precision and recall{self.which}",
+            x,
+            y,
+            series,
+            _noted("Top right is best.", self.held),
+        )
 
     def lift(self) -> Chart:
         series = [Series("guide", [0, 1], [1, 1], GREY, "chance")]
@@ -103,7 +109,11 @@ class Curves:
             series.append(self._line(own, taken[steady], (own.recall / taken)[steady]))
         note = "How much more common the class is among the rows taken than among all."
         x, y = shares("share of rows taken, most probable first"), Axis("times the base rate")
-        return Chart(f"Lift{self.which}", x, y, series, note)
+        return Chart(f"Lift{self.which}", x, y, series, _noted(note, self.held))
+
+
+def _noted(note: str, held: HeldOut) -> str:
+    return f"{note} Rows count by their weights." if held.is_weighted else note
 
 
 def calibration(held: HeldOut) -> Chart:
@@ -117,13 +127,11 @@ def calibration(held: HeldOut) -> Chart:
             "predicted probability",
             f"share that is {quote(short(held.target.positive_name, 16))}",
         )
-    found, expected = calibration_curve(
-        hit, said.clip(0, 1), n_bins=10, strategy="quantile", pos_label=True
-    )
+    expected, found = binned_means(said.clip(0, 1), hit.astype(float), held.truth.weights)
     series = [
         Series("guide", [0, 1], [0, 1], GREY, "perfect"),
         Series("line", expected, found, BLUE),
         Series("dots", expected, found, BLUE, "rows of similar probability", size=3),
     ]
     note = "On the diagonal, a probability means what it says."
-    return Chart("Calibration", shares(x), shares(y), series, note)
+    return Chart("Calibration", shares(x), shares(y), series, _noted(note, held))

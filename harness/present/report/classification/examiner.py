@@ -1,87 +1,108 @@
-"""Everything that the page and `board.plots` show of a run's classifiers, each computed once."""
+"""Everything that the page and `board.plots` show of a run's classifiers."""
 
 from functools import cache, cached_property
 
+import numpy as np
+
+from harness.base.arrays import Floats, Mask, Ys
 from harness.data.dataset import Dataset
-from harness.present.report.blocks import Block, Branch, Charts, Dial, Foldout, Section, Text
-from harness.present.report.classification import maps, mistakes, sentences, threshold, tree
+from harness.present.report.blocks import Block, Charts, Dial, Section
+from harness.present.report.classification import maps, mistakes, sentences, threshold
 from harness.present.report.classification.curves import Curves, calibration
-from harness.present.report.classification.held_out import HeldOut
-from harness.present.report.classification.reliance import Reliance
-from harness.present.report.refit import Refit
-from harness.present.report.wording import counted
-from harness.store.scored import ScoredFold, scored_folds
+from harness.present.report.classification.held_out import HeldOut, objective_of
+from harness.present.report.examiner import Drawing, Examiner, left_out
+from harness.present.report.reliance import Reliance
+from harness.present.report.tree import Outcome, Outcomes
+from harness.present.report.wording import percent, quote, short
 from harness.store.stored import StoredRun
 
 
-class Examiner:
+class ClassReliance(Reliance):
+    word_effect = "fall in the true class's probability"
+    word_arrow = "The arrow points to the class that it favours."
+
+    def _row_losses(self, y: Ys, outputs: Floats) -> Floats:
+        return -outputs[np.arange(y.size), y]
+
+    def _favoured(self, shift: Floats) -> str:
+        return short(self.schema.target.names[shift.argmax()], 18)
+
+
+class CommonestClasses(Outcomes):
+    meaning = "their most common class"
+
+    @cached_property
+    def _colors(self) -> list[str]:
+        return maps.class_colors(self.dataset)
+
+    def of(self, reached: Mask) -> Outcome:
+        own = self.dataset.truth()[reached]
+        totals = np.bincount(own.y, own.weights)
+        label, share = int(totals.argmax()), float(totals.max() / totals.sum())
+        name = quote(short(self.dataset.schema.target.names[label], 20))
+        return Outcome(f"{percent(share)} {name}", self._colors[label], share)
+
+
+class ClassExaminer(Examiner):
+    reliance_type, outcomes_type = ClassReliance, CommonestClasses
+
     def __init__(self, run: StoredRun) -> None:
-        self.run = run
-        self.held_out = cache(lambda family: HeldOut.of(run, self._folds, family))
-        self.reliance = cache(lambda family: Reliance(Refit(run, family)))
-
-    @cached_property
-    def _folds(self) -> list[ScoredFold]:
-        return scored_folds(self.run)
-
-    @cached_property
-    def tree(self) -> tuple[str, Branch] | None:
-        return tree.tuned_tree(self.run)
-
-    def dial(self, family: str) -> Dial | None:
-        return threshold.dial(self.run, family, self.held_out(family))
+        super().__init__(run)
+        self.target, self._own_metric = objective_of(run).target, threshold.OwnMetric(run)
+        self.held_out = cache(lambda family: HeldOut.of(self.target, self.folds, family))
 
     def question(self) -> str:
-        held = self.held_out(self.run.ranked[0]) if self.run.ranked else None
-        return sentences.question(self.run, held)
+        return sentences.question(self.target, self.truth if self.has_scored_every_row else None)
+
+    def predicted(self) -> str:
+        return sentences.predicted(self.target)
+
+    def finishing(self) -> list[str]:
+        return sentences.decisions(self.run)
+
+    def metric_name(self) -> str:
+        is_averaged = self.run.metric.is_macro and self.target.positive is None
+        return super().metric_name() + (", averaged over the classes" if is_averaged else "")
+
+    def on_metric(self) -> list[str]:
+        name, floor = self.target.positive_name, self.run.settings.min_recall
+        return [
+            "" if name is None else f"The positive class is {quote(name)}.",
+            f"Thresholds were tuned for a recall of at least {floor:g}." if floor else "",
+        ]
 
     def warning(self, family: str) -> str:
         return sentences.never_predicted(family, self.held_out(family))
 
-    def from_predictions(self, family: str, dataset: Dataset | None) -> list[Section]:
-        """The sections that every row of the leaderboard gets."""
-        return [self._errors(family, dataset), self._probabilities(family)]
+    def dial(self, family: str) -> Dial | None:
+        return threshold.dial(self.run, family, self.held_out(family), self._own_metric)
 
-    def _errors(self, family: str, dataset: Dataset | None) -> Section:
+    def from_predictions(self, family: str, dataset: Dataset | None) -> list[Section]:
+        return [self._mistakes(family, dataset), self._probabilities(family)]
+
+    def _mistakes(self, family: str, dataset: Dataset | None) -> Section:
         held = self.held_out(family)
-        wrong = int((held.y != held.predicted).sum())
-        which = "of the first repeat " if self.run.settings.repeats > 1 else ""
-        words = (
-            f"It labels {wrong:,} of the {counted(held.y.size, 'scored row')} {which}wrongly "
-            f"({sentences.percent(wrong / held.y.size)}). Each was predicted by a model that was "
-            "neither tuned nor trained on it."
+        is_wrong = held.y != held.predicted
+        share = percent(float(held.truth.mean(is_wrong)))
+        summary = (
+            f"It labels {is_wrong.sum():,} of {self._scored_rows} wrongly "
+            f"({share}{' of their weight' if held.is_weighted else ''})."
         )
         tallies = Charts([mistakes.confusion(held)], mistakes.by_class(held))
-        blocks: list[Block] = [Text(words), tallies]
-        if worst := mistakes.most_confident(held, dataset):
-            note = Text("Rows are counted from 0, without the header.", "note")
-            blocks.append(Foldout("The most confident mistakes", [worst, note]))
-        return Section("Where it goes wrong", blocks)
+        worst = mistakes.most_confident(held, dataset)
+        return self._errors(summary, tallies, "The most confident mistakes", worst)
 
     def _probabilities(self, family: str) -> Section:
-        held = self.held_out(family)
+        held, dial = self.held_out(family), self.dial(family)
         curves = Curves(held)
-        blocks: list[Block] = [dial] if (dial := self.dial(family)) else []
+        blocks: list[Block] = [dial] if dial else []
+        blocks += left_out("The run's metric at each threshold is", self._own_metric.errors)
         charts = [curves.roc(), curves.precision_recall(), calibration(held), curves.lift()]
         return Section("How good its probabilities are", [*blocks, Charts(charts)])
 
-    def from_refit(self, family: str) -> Section | None:
-        """What takes the training data and some fits, and so is shown for the leader alone."""
-        reliance = self.reliance(family)
-        dotted = maps.boundary(reliance), maps.error_map(reliance.dataset, self.held_out(family))
-        legible = [chart for chart in dotted if chart and maps.is_spread(chart)]
-        shown = Charts.of([reliance.columns(), reliance.words(), *legible])
-        return Section("What it relies on", [shown]) if shown.charts else None
-
-    def tree_section(self) -> Section | None:
-        if self.tree is None:
-            return None
-        family, root = self.tree
-        note = (
-            f"The final recipe of {family}, fitted on {root.condition}. Each line shows the "
-            "rows that meet its condition and those above it, and their most common class."
-        )
-        blocks: list[Block] = [Text(note, "note"), tree.top_of(root)]
-        if root.depth > tree.TOP:
-            blocks.append(Foldout(f"The same tree, to a depth of {root.depth}", [root]))
-        return Section(tree.TITLE, blocks)
+    def _maps(self, family: str) -> list[Drawing]:
+        dataset = self.run.origin.dataset
+        return [
+            lambda: maps.if_spread(maps.boundary(self.reliance(family))),
+            lambda: maps.if_spread(maps.error_map(dataset, self.held_out(family))),
+        ]

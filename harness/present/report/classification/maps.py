@@ -11,11 +11,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from harness.base.arrays import Floats, Ints
+from harness.base.blame import FamilyFault, family_code
 from harness.data.dataset import Dataset
 from harness.present.report.charts import GREY, INK, PALETTE, Axis, Chart, Series
 from harness.present.report.classification.held_out import HeldOut
-from harness.present.report.classification.reliance import TERMS, Reliance
 from harness.present.report.refit import Refit, some
+from harness.present.report.reliance import TERMS, Reliance
 from harness.present.report.wording import counted, short
 from harness.recipe.recipe import pipeline_call
 
@@ -45,10 +46,12 @@ def _dots(dataset: Dataset, points: Floats, y: Ints) -> list[Series]:
     return series
 
 
-def is_spread(chart: Chart) -> bool:
+def if_spread(chart: Chart | None) -> Chart | None:
     """Dots that pile up in a few places hide each other, and show nothing."""
+    if chart is None:
+        return None
     dots = [np.column_stack([each.x, each.y]) for each in chart.series if each.kind == "dots"]
-    return len(np.unique(np.concatenate(dots).round(9), axis=0)) >= FEW_PLACES
+    return chart if len(np.unique(np.concatenate(dots).round(9), axis=0)) >= FEW_PLACES else None
 
 
 def _standardised(dataset: Dataset, rows: Ints) -> Floats:
@@ -81,7 +84,7 @@ def error_map(dataset: Dataset, held: HeldOut) -> Chart | None:
 def boundary(reliance: Reliance) -> Chart | None:
     """The same recipe, refitted on its two most important numeric columns alone."""
     refit, dataset = reliance.refit, reliance.dataset
-    if len(reliance.numeric) < 2:
+    if len(reliance.numeric) < 2 or refit.is_raw:  # a user's pipeline needs all of its columns
         return None
     ranked = reliance.losses.sort_values(ascending=False).index.intersection(reliance.numeric)
     pair = sorted(ranked, key=lambda name: dataset.prepared[name].nunique() < FEW_VALUES)[:2]
@@ -111,14 +114,14 @@ def _called(refit: Refit, grid: pd.DataFrame) -> Ints | None:
     steps = {"numeric": refit.recipe.steps.get("numeric", [])}
     recipe = replace(refit.recipe, steps=steps, sparse=False, rebalance=None, calibration=None)
     calls = pipeline_call(recipe, replace(refit.schema, roles=roles, features={}))
-    model, train = (
-        refit.origin.catalog.registry.build(calls),
-        refit.sample(refit.train, MOST_TRAINED),
-    )
+    model = refit.origin.catalog.registry.build(calls)
+    train = refit.sample(refit.train, MOST_TRAINED)
+    weights = {} if dataset.weights is None else {"sample_weight": dataset.weights[train]}
     try:
-        model.fit(dataset.prepared[pair].iloc[train], dataset.labels.iloc[train])
-        return refit.schema.target.encode(model.predict(grid))
-    except ValueError:  # a model whose settings need more than two columns
+        with family_code():
+            model.fit(dataset.prepared[pair].iloc[train], dataset.labels.iloc[train], **weights)
+            return refit.schema.target.encode(model.predict(grid))
+    except FamilyFault:  # a model whose settings need more than two columns
         return None
 
 

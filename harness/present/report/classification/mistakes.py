@@ -5,18 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from harness.base.arrays import Ints
+from harness.base.arrays import Floats
 from harness.data.dataset import Dataset
+from harness.present.report import rows
 from harness.present.report.blocks import Table
 from harness.present.report.charts import BLUE, RED, Chart, Series, categories
 from harness.present.report.classification.held_out import HeldOut
-from harness.present.report.wording import counted, short
+from harness.present.report.wording import short
 from harness.tasks.classification import measures
 
 MOST_CLASSES = 40
-MOST_MISTAKES = 10
-MOST_COLUMNS = 20
-LONGEST_CELL = 400
 SIDE = 0.96
 PALEST = 0.1  # so that a single mistake still shows
 
@@ -31,16 +29,18 @@ def confusion(held: HeldOut) -> Chart:
     cells, totals = matrix[np.ix_(shown, shown)], matrix.sum(axis=1)[shown]
     right = np.diag(cells.diagonal())
     series = [
-        replace(_squares(right, totals, names), color=BLUE, name="right"),
-        replace(_squares(cells - right, totals, names), color=RED, name="wrong"),
+        replace(_squares(right, totals, names, held), color=BLUE, name="right"),
+        replace(_squares(cells - right, totals, names, held), color=RED, name="wrong"),
     ]
-    note = "Counts of rows; the darker a cell, the larger its share of the actual class."
+    what = "Total weights" if held.is_weighted else "Counts of rows"
+    note = f"{what}; the darker a cell, the larger its share of the actual class."
     return Chart(title, categories(names, "predicted"), categories(names, "actual"), series, note)
 
 
-def _squares(cells: Ints, totals: Ints, names: list[str]) -> Series:
+def _squares(cells: Floats, totals: Floats, names: list[str], held: HeldOut) -> Series:
     actual, called = np.nonzero(cells)
-    counts = cells[actual, called]
+    counts, unit = cells[actual, called], "Weight" if held.is_weighted else "Rows"
+    texts = list(map(held.amount, counts))
     return Series(
         "boxes",
         called,
@@ -48,10 +48,10 @@ def _squares(cells: Ints, totals: Ints, names: list[str]) -> Series:
         width=SIDE,
         height=SIDE,
         opacity=PALEST + (1 - PALEST) * counts / totals[actual],
-        texts=[f"{rows:,}" for rows in counts],
+        texts=texts,
         tips=[
-            f"{counted(rows, 'row')} of {names[own]} called {names[other]}"
-            for rows, own, other in zip(counts.tolist(), actual, called, strict=True)
+            f"{unit} of {names[own]} called {names[other]}: {text}"
+            for text, own, other in zip(texts, actual, called, strict=True)
         ],
     )
 
@@ -62,42 +62,29 @@ def by_class(held: HeldOut) -> Table:
     errors = held.confusion - np.diag(held.confusion.diagonal())
     columns = {
         "Class": held.target.names,
-        "Rows": actual.astype(int),
-        "Predicted": called.astype(int),
+        "Weight" if held.is_weighted else "Rows": actual.map(held.amount),
+        "Predicted": called.map(held.amount),
         "Recall": right / actual,
         "Precision": right / called,
         "F1": 2 * right / (actual + called),
     }
     if held.target.positive is None:
         columns["Most often taken for"] = [
-            f"{held.target.names[row.argmax()]} ({row.max():,})" if row.any() else None
+            f"{held.target.names[row.argmax()]} ({held.amount(row.max())})" if row.any() else None
             for row in errors
         ]
     return Table.of(pd.DataFrame(columns), "Each class", digits=3)
 
 
 def most_confident(held: HeldOut, dataset: Dataset | None) -> Table | None:
-    """With the rows' own cells, where the data is at hand."""
     confidence = pd.Series(held.proba[np.arange(held.y.size), held.predicted])
-    worst = confidence[held.y != held.predicted].nlargest(MOST_MISTAKES)
+    worst = confidence[held.y != held.predicted].nlargest(rows.MOST_ROWS)
     if worst.empty:
         return None
-    names, at = np.array(held.target.names), worst.index
-    columns = {
-        "Row": [f"row\N{NO-BREAK SPACE}{row}" for row in held.rows[at]],
+    names, at = np.array(held.target.names), worst.index.to_numpy()
+    facts = {
         "Actual": names[held.y[at]],
         "Predicted": names[held.predicted[at]],
         "Probability": worst.to_numpy(),
     }
-    parts = [pd.DataFrame(columns)]
-    if dataset:
-        shown = [*dataset.schema.names("identifier"), *dataset.schema.inputs][:MOST_COLUMNS]
-        cells = dataset.table[[name for name in shown if name in dataset.table]].loc[held.rows[at]]
-        parts.append(cells.astype(object).map(_cell, na_action="ignore").reset_index(drop=True))
-    return Table.of(pd.concat(parts, axis=1), digits=3)
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.0f}" if 1e5 <= abs(value) < 1e16 else f"{value:.6g}"
-    return short(value, LONGEST_CELL)
+    return rows.quoted_rows(held.rows[at], facts, held.truth[at].weights, dataset)

@@ -5,52 +5,32 @@ import json
 import numpy as np
 
 from harness.present.report.classification.held_out import HeldOut, objective_of
-from harness.present.report.wording import counted, listed, quote
+from harness.present.report.wording import counted, listed, percent, quote
 from harness.store.stored import StoredRun
+from harness.tasks.classification.target import Classes
+from harness.tasks.truth import Truth
 
 MOST_CLASSES = 6
 
 
-def predicted(run: StoredRun) -> str:
-    target = run.target
+def predicted(target: Classes) -> str:
     if target.positive_name is None:
         return f"{quote(target.column)} ({target.width} classes)"
     return f"{quote(target.column)} (two classes, with {quote(target.positive_name)} as positive)"
 
 
-def question(run: StoredRun, held: HeldOut | None) -> str:
-    """What is predicted, for someone who has not seen the data."""
-    target = run.target
+def question(target: Classes, truth: Truth | None) -> str:
     names = [quote(name) for name in target.names]
-    if held and held.y.size == run.metadata["rows"]:  # else its shares are not the table's
-        counts = np.bincount(held.y, minlength=target.width)
+    if truth is not None:
+        counts = np.bincount(truth.y, truth.weights, minlength=target.width)
         order = np.argsort(-counts, kind="stable")
-        names = [f"{names[each]} ({percent(counts[each] / counts.sum())})" for each in order]
+        of = "" if truth.weights is None else " of the weight"
+        names = [f"{names[each]} ({percent(counts[each] / counts.sum())}{of})" for each in order]
     if target.width > MOST_CLASSES:
         return (
             f"which of {target.width} classes {quote(target.column)} is: {listed(names, 3, 'or')}"
         )
     return f"whether {quote(target.column)} is {listed(names, joint='or')}"
-
-
-def percent(share: float) -> str:
-    """Never rounded to none or all of them."""
-    digits = next((n for n in range(5) if 0 < round(100 * share, n) < 100), 0)
-    return f"{share:.{digits}%}"
-
-
-def metric_name(run: StoredRun) -> str:
-    metric = run.metric
-    options = listed(f"{name} = {getattr(run.settings, name):g}" for name in metric.options)
-    name = f"{metric.name} ({options})" if options else metric.name
-    if metric.is_macro and run.target.positive_name is None:
-        return f"{name}, averaged over the classes"
-    return name
-
-
-def positive_class(run: StoredRun) -> str:
-    name = run.target.positive_name
-    return "" if name is None else f"The positive class is {quote(name)}."
 
 
 def never_predicted(family: str, held: HeldOut) -> str:
@@ -66,7 +46,11 @@ def never_predicted(family: str, held: HeldOut) -> str:
 
 
 def decisions(run: StoredRun) -> list[str]:
-    return [_calibration(run), _threshold(run)]
+    own = [name for name in run.ranked if json.loads(run.row(name)["recipe"]).get("own_decisions")]
+    if own == run.ranked:
+        return ["Labels were those of each estimator's own predict method."]
+    exceptions = f"The exception was {listed(own)}, whose own predict method gave the labels."
+    return [_calibration(run), _threshold(run), exceptions if own else ""]
 
 
 def _calibration(run: StoredRun) -> str:

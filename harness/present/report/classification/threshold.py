@@ -1,57 +1,112 @@
 """What moving the threshold of a binary classifier would do."""
 
+from collections.abc import Callable
+from functools import cached_property
+
 import numpy as np
 
-from harness.base.arrays import Floats, Ints
+from harness.base.arrays import Floats
+from harness.base.blame import FamilyFault
+from harness.errors import RunError
+from harness.present import terms
 from harness.present.report.blocks import Dial, Reading
-from harness.present.report.charts import BLUE, INK, ORANGE, RED, Chart, Series, shares
+from harness.present.report.charts import BLUE, INK, ORANGE, RED, Axis, Chart, Series, shares
 from harness.present.report.classification.held_out import HeldOut, objective_of
 from harness.present.report.wording import quote, sentences
+from harness.store.scored import ScoredFold, scored_folds
 from harness.store.stored import StoredRun
-from harness.tasks.classification.measures import Counts, confusion_by_threshold
+from harness.tasks.classification.measures import Counts, Decisions, confusion_by_threshold
 from harness.tasks.metrics import METRICS
-from harness.tasks.truth import Truth
 
 LINES = {"recall": ORANGE, "precision": BLUE, "f1": INK}
+STEPS = 100
+OWN_STEPS = 25  # each call of a user's metric takes a while
 OWN_THRESHOLDS = "Scores and the confusion matrix use each fold's own threshold, so they differ."
 
 
-def dial(run: StoredRun, family: str, held: HeldOut) -> Dial | None:
+class OwnMetric:
+    """A user's metric of labels at any threshold. `errors` say why it could not be had."""
+
+    def __init__(self, run: StoredRun) -> None:
+        self.run, self.errors = run, list[Exception]()
+
+    @property
+    def applies(self) -> bool:
+        return self.run.metric.needs is Decisions and not self.errors
+
+    @cached_property
+    def _folds(self) -> list[ScoredFold]:
+        return [fold for fold in scored_folds(self.run, with_columns=True) if fold.repeat == 0]
+
+    def at(self, stops: Floats, family: str) -> Floats | None:
+        """The mean over the folds, as a score is: it may be a sum, which pooling would multiply."""
+        try:
+            return np.asarray(np.mean([self._in(f, stops, family) for f in self._folds], axis=0))
+        except (RunError, FamilyFault) as error:
+            self.errors.append(error)
+            return None
+
+    def _in(self, fold: ScoredFold, stops: Floats, family: str) -> Floats:
+        objective, proba = objective_of(self.run), fold.outputs[family]
+        cleared = np.sort(proba[:, objective.target.positive]).searchsorted(stops)
+        _, firsts, same = np.unique(cleared, True, True)  # equal cuts are judged once
+        return np.array([objective.score(fold.truth, proba, each) for each in stops[firsts]])[same]
+
+
+def dial(run: StoredRun, family: str, held: HeldOut, own: OwnMetric) -> Dial | None:
     positive = held.target.positive
     if positive is None:
         return None
     start = float(run.row(family)["threshold"])
-    stops = _stops(held.proba[:, positive], start)
-    matrices = confusion_by_threshold(Truth(held.y), held.proba, stops, positive)
-    names = [*LINES, "specificity", *([run.metric.name] if run.metric.needs is Counts else [])]
-    rates = {name: objective_of(run).score_counts(matrices, METRICS[name]) for name in names}
+    stops = _stops(held.proba[:, positive], start, OWN_STEPS if own.applies else STEPS)
+    matrices = confusion_by_threshold(held.truth, held.proba, stops, positive)
+    rates = {
+        n: objective_of(run).score_counts(matrices, METRICS[n]) for n in (*LINES, "specificity")
+    }
     # The precision of calling nothing positive is unknown, not zero.
-    rates["precision"] = np.where(matrices[..., positive].any(axis=-1), rates["precision"], np.nan)
+    is_any_called = stops <= held.proba[:, positive].max()
+    rates["precision"] = np.where(is_any_called, rates["precision"], np.nan)
     series = [Series("line", stops, rates[name], color, name) for name, color in LINES.items()]
     series.append(Series("guide", [start] * 2, [0, 1], RED, f"final recipe: {start:.3g}"))
     note = sentences(
         f"A row is called {quote(held.target.positive_name)} when its probability reaches the "
         "threshold. One that is picked from this chart will do a little worse on new rows.",
-        OWN_THRESHOLDS
-        if objective_of(run).tunes_threshold and run.folds["fold"].nunique() > 1
-        else "",
+        "" if run.folds.query("family == @family")["threshold"].eq(start).all() else OWN_THRESHOLDS,
+        "Rates and totals are by weight." if held.is_weighted else "",
     )
-    chart = Chart("Moving the threshold", shares("threshold"), shares(""), series, note)
-    readings = [Reading(name, _numbers(values)) for name, values in rates.items()]
-    return Dial(chart, stops.tolist(), start, readings + _counts(matrices.astype(int), positive))
+    charts = [Chart("Moving the threshold", shares("threshold"), shares(""), series, note)]
+    readings = [_reading(name, values, "{:.3f}".format) for name, values in rates.items()]
+    name, written = run.metric.name, terms.digits_of(run).score
+    if own.applies and (scores := own.at(stops, family)) is not None:
+        readings.append(_reading(f"your {name}" if name in rates else name, scores, written))
+        charts += [_by_threshold(name, stops, scores, start)] if np.isfinite(scores).any() else []
+    elif run.metric.needs is Counts and name not in rates:
+        readings.append(_reading(name, objective_of(run).score_counts(matrices), written))
+    return Dial(charts, stops.tolist(), start, readings + _counts(matrices, positive, held))
 
 
-def _stops(proba: Floats, start: float) -> Floats:
-    """Every hundredth, and more where the rows are, since a rare class's may all be near 0."""
-    crowded = [float(f"{each:.3g}") for each in np.quantile(proba, np.linspace(0, 1, 51))]
-    return np.unique(np.clip([*np.arange(101) / 100, *crowded, start], 0, 1))
+def _by_threshold(name: str, stops: Floats, scores: Floats, start: float) -> Chart:
+    known = scores[np.isfinite(scores)]
+    series = [
+        Series("line", stops, np.where(np.isfinite(scores), scores, np.nan), BLUE, name),
+        Series("guide", [start] * 2, [known.min(), known.max()], RED),
+    ]
+    note = "The mean over the folds, with one threshold for all of them."
+    return Chart(f"{name} by threshold", shares("threshold"), Axis(name), series, note)
 
 
-def _numbers(values: Floats) -> list[float | None]:
-    return [None if np.isnan(value) else round(value, 3) for value in values.tolist()]
+def _stops(proba: Floats, start: float, steps: int) -> Floats:
+    """Even steps, and more where the rows are, since a rare class's may all be near 0."""
+    crowded = np.quantile(proba, np.linspace(0, 1, steps // 2 + 1))
+    stops = [*np.arange(steps + 1) / steps, *(float(f"{each:.3g}") for each in crowded), start]
+    return np.unique(np.clip(stops, 0, 1))
 
 
-def _counts(matrices: Ints, positive: int) -> list[Reading]:
+def _reading(name: str, values: Floats, written: Callable[[float], str]) -> Reading:
+    return Reading(name, [written(each) if np.isfinite(each) else "none" for each in values])
+
+
+def _counts(matrices: Floats, positive: int, held: HeldOut) -> list[Reading]:
     negative = 1 - positive
     cells = {
         "found (true positives)": (positive, positive),
@@ -60,6 +115,6 @@ def _counts(matrices: Ints, positive: int) -> list[Reading]:
         "cleared (true negatives)": (negative, negative),
     }
     return [
-        Reading(name, matrices[:, actual, called].tolist(), is_count=True)
+        Reading(name, list(map(held.amount, matrices[:, actual, called])), is_count=True)
         for name, (actual, called) in cells.items()
     ]

@@ -1,18 +1,20 @@
-"""The columns and words that a classifier relies on."""
+"""The columns and words that a model relies on."""
 
 import re
+from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import chi2, f_classif
 
-from harness.base.arrays import Floats, Ints
+from harness.base.arrays import Floats, Ints, Ys
 from harness.data.roles import UNSPACED
 from harness.present.report.charts import Chart, bars
 from harness.present.report.refit import Refit
-from harness.present.report.wording import counted, quote, sentences, short
+from harness.present.report.wording import counted, quote, sentences
 
 MOST_COLUMNS = 40  # of numbers, and as many again of other kinds
 MOST_TEXTS = 5000
@@ -22,11 +24,30 @@ TEXTS_A_WORD = 15
 TERMS = rf"{UNSPACED}{{2}}|[^\W\d_]\w+"
 
 
-class Reliance:
+class Reliance(ABC):
+    """Candidates are picked by the target's strata, which serve for either task."""
+
+    word_effect: ClassVar[str]  # the growth of `_row_losses`, in words
+    word_arrow: ClassVar[str]  # how to read `_favoured`
+
     def __init__(self, refit: Refit) -> None:
         self.refit, self.dataset, self.schema = refit, refit.dataset, refit.schema
-        self.numeric = self.schema.names("numeric")
+        self.numeric = [n for n in self.schema.names("numeric") if n in self.dataset.prepared]
         self.others = pd.Index(self.schema.inputs).difference(self.numeric, sort=False).tolist()
+
+    @abstractmethod
+    def _row_losses(self, y: Ys, outputs: Floats) -> Floats: ...
+
+    @abstractmethod
+    def _favoured(self, shift: Floats) -> str:
+        """What a word speaks for, from how it shifts the outputs on average."""
+
+    def _strata(self, rows: Ints) -> Ints:
+        return self.schema.target.strata(self.dataset.y[rows])
+
+    @property
+    def _on_weights(self) -> str:
+        return "Rows count by their weights." if self.schema.target.weight else ""
 
     @cached_property
     def losses(self) -> pd.Series:
@@ -38,46 +59,46 @@ class Reliance:
         rows = self.refit.sample(self.refit.train)
         values = self.dataset.prepared.iloc[rows][self.numeric].to_numpy()
         filled = np.where(np.isnan(values), np.nan_to_num(np.nanmean(values, axis=0)), values)
-        strength = pd.Series(f_classif(filled, self.dataset.y[rows])[0], self.numeric)
+        strength = pd.Series(f_classif(filled, self._strata(rows))[0], self.numeric)
         return list(strength.nlargest(MOST_COLUMNS).index)
 
     def columns(self) -> Chart | None:
-        if len(self.schema.inputs) < 2:
+        if len(self.schema.inputs) < 2 or self.losses.isna().all():
             return None
         notes = [f"Each column is shuffled among {counted(self.refit.y.size, 'held-out row')}."]
         if len(self.numeric) > MOST_COLUMNS:
             notes.append(
                 f"Of {len(self.numeric):,} numeric columns, the {MOST_COLUMNS} most related to the "
-                "label in training were tried."
+                "target in training were tried."
             )
         if len(self.others) > MOST_COLUMNS:
             notes.append(f"Of {len(self.others):,} other columns, the first {MOST_COLUMNS} were.")
         label = f"worsening of {self.refit.origin.objective.metric.name} when shuffled"
-        return bars("Which columns matter", label, self.losses, sentences(*notes))
+        return bars(
+            "Which columns matter", label, self.losses.dropna(), sentences(*notes, self._on_weights)
+        )
 
     def words(self) -> Chart | None:
         """Candidates come from the training rows; each is then deleted from held-out texts."""
         if not self.schema.blocks["text"] or "text" in self.refit.recipe.dropped:
             return None
-        column, y = self.schema.blocks["text"][0], self.refit.y
+        column = self.schema.blocks["text"][0]
         if not (telling := self._telling_words(column)):
             return None
-        intact, effects = self.refit.outputs(self.refit.table), {}
+        intact, truth, effects = self.refit.outputs(self.refit.table), self.refit.truth, {}
         for word, having in telling.items():
             rows = having[:TEXTS_A_WORD]
-            fall = intact[rows] - self._outputs_without(word, column, rows)
-            favoured = short(self.schema.target.names[fall.mean(axis=0).argmax()], 18)
-            own = fall[np.arange(rows.size), y[rows]].mean()
-            effects[f"{word} → {favoured}"] = own * having.size / y.size
-        note = (
-            f"Each word is deleted from held-out texts of {quote(column)}. "
-            "The arrow points to the class that it favours."
-        )
-        label = "fall in the true class's probability"
-        return bars("Which words matter", label, pd.Series(effects, dtype=float), note)
+            own, without = truth[rows], self._outputs_without(word, column, rows)
+            favoured = self._favoured(own.mean((intact[rows] - without).T))
+            rise = self._row_losses(own.y, without) - self._row_losses(own.y, intact[rows])
+            share = truth.mean(np.isin(np.arange(len(truth)), having).astype(float))
+            effects[f"{word} → {favoured}"] = float(own.mean(rise) * share)
+        note = f"Each word is deleted from held-out texts of {quote(column)}."
+        note = sentences(note, self.word_arrow, self._on_weights)
+        return bars("Which words matter", self.word_effect, pd.Series(effects, dtype=float), note)
 
     def _telling_words(self, column: str) -> dict[str, Ints]:
-        """The words most related to the label, each with the scored rows that have it."""
+        """The words most related to the target, each with the scored rows that have it."""
         train, texts = (
             self.refit.sample(self.refit.train, MOST_TEXTS),
             self.dataset.prepared[column],
@@ -85,7 +106,7 @@ class Reliance:
         if not any(re.search(TERMS, text) for text in texts.iloc[train]):
             return {}
         counter = CountVectorizer(token_pattern=TERMS, binary=True)
-        strength = chi2(counter.fit_transform(texts.iloc[train]), self.dataset.y[train])[0]
+        strength = chi2(counter.fit_transform(texts.iloc[train]), self._strata(train))[0]
         tried = np.argsort(-strength)[:WORDS_TRIED]
         holds = counter.transform(texts.iloc[self.refit.scored])[:, tried].tocsc()
         words = enumerate(counter.get_feature_names_out()[tried])

@@ -1,44 +1,62 @@
 """The final recipe of a family that is one tree, as conditions on the table's columns."""
 
-from dataclasses import replace
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.pipeline import Pipeline
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import BaseDecisionTree
 
 from harness.base.arrays import Floats, Mask
 from harness.data.dataset import Dataset
 from harness.present.report.blocks import Branch
-from harness.present.report.classification.maps import class_colors
-from harness.present.report.classification.sentences import percent
 from harness.present.report.conditions import conditions
-from harness.present.report.wording import counted, quote, short
+from harness.present.report.wording import counted
 from harness.recipe.recipe import Recipe
 from harness.store.stored import StoredRun
 
 TITLE = "The top of the tuned tree"
 TOP, DEEPEST = 3, 5
+WRAPPED = ("estimator_", "regressor_")
 
 
-def tuned_tree(run: StoredRun) -> tuple[str, Branch] | None:
+class Outcome(NamedTuple):
+    words: str
+    color: str
+    strength: float
+
+
+@dataclass(frozen=True)
+class Outcomes(ABC):
+    """What a task says of the rows that reach a node."""
+
+    dataset: Dataset
+
+    meaning: ClassVar[str]
+
+    @abstractmethod
+    def of(self, reached: Mask) -> Outcome: ...
+
+
+def tuned_tree(run: StoredRun, outcomes: type[Outcomes]) -> tuple[str, Branch] | None:
     """The best-ranked family that declares itself one tree, and that tree's upper levels."""
     families = run.origin.catalog.families
     name = next((n for n in run.ranked if n in families and families[n].is_one_tree), None)
     if name is None:
         return None
-    fitted = run.origin.fit(Recipe.loads(run.row(name)["recipe"]))
-    pipeline = getattr(fitted, "estimator_", fitted)
+    pipeline = run.origin.fit(Recipe.loads(run.row(name)["recipe"]))
     model = pipeline[-1]
-    while hasattr(model, "estimator_"):
-        model = model.estimator_
-    if not isinstance(model, DecisionTreeClassifier):
+    while inner := next((n for n in WRAPPED if hasattr(model, n)), None):
+        model = getattr(model, inner)
+    if not isinstance(model, BaseDecisionTree):
         return None
     dataset = run.origin.dataset
     trained = np.zeros(dataset.y.size, dtype=bool)
     trained[run.origin.delivered_rows()] = True
     words = "all rows" if trained.all() else "all training rows"
-    return name, _Walk(dataset, pipeline, model).branch(0, words, trained, DEEPEST)
+    return name, _Walk(outcomes(dataset), pipeline, model).branch(0, words, trained, DEEPEST)
 
 
 def top_of(branch: Branch, depth: int = TOP) -> Branch:
@@ -49,21 +67,19 @@ def top_of(branch: Branch, depth: int = TOP) -> Branch:
 class _Walk:
     """Sends the table's own rows down the tree, whose own counts may be of resampled ones."""
 
-    def __init__(self, dataset: Dataset, pipeline: Pipeline, model: DecisionTreeClassifier) -> None:
-        self.dataset, self.tree, self.colors = dataset, model.tree_, class_colors(dataset)
-        self.features = pipeline[:-1].transform(dataset.table)
+    def __init__(self, outcomes: Outcomes, pipeline: Pipeline, model: BaseDecisionTree) -> None:
+        self.outcomes, self.dataset, self.tree = outcomes, outcomes.dataset, model.tree_
+        self.features = pipeline[:-1].transform(self.dataset.table)
         try:
             self.names = list(pipeline[1:-1].get_feature_names_out())
         except AttributeError:  # a step that does not name its output
             self.names = [f"feature {number}" for number in range(model.n_features_in_)]
 
     def branch(self, node: int, condition: str, reached: Mask, depth: int) -> Branch:
-        counts = np.bincount(self.dataset.y[reached])
-        label, share = int(counts.argmax()), float(counts.max() / counts.sum())
-        name = quote(short(self.dataset.schema.target.names[label], 20))
-        outcome = f"{counted(int(counts.sum()), 'row')}, {percent(share)} {name}"
+        words, color, strength = self.outcomes.of(reached)
+        outcome = f"{counted(int(reached.sum()), 'row')}, {words}"
         children = self._children(node, reached, depth) if depth else []
-        return Branch(condition, outcome, self.colors[label], share, children)
+        return Branch(condition, outcome, color, strength, children)
 
     def _children(self, node: int, reached: Mask, depth: int) -> list[Branch]:
         tree = self.tree

@@ -1,6 +1,6 @@
 """How often a truly best family keeps its star, and how often intervals hold the true score.
 
-    python benchmarks/verdicts.py CACHE [SEED [classification|regression]]
+    python benchmarks/verdicts.py CACHE [SEED [classification] [regression] [subgroups]]
 
 The fits are real, and are kept in the folder CACHE. F1 is taken at a threshold tuned on the other
 folds' predictions, except in a hold-out split; accuracy at one half.
@@ -9,14 +9,18 @@ folds' predictions, except in a hold-out split; accuracy at one half.
 import pickle
 import sys
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from common import print_table
+from scipy.stats import norm
 from worlds import QuantityWorld, World, fitted_run
 
 from harness.stats.best import against_leader
+from harness.stats.estimates import Estimate
+from harness.stats.inflation import Inflation
 from harness.stats.jackknife import Jackknife
 from harness.tasks.truth import Truth
 
@@ -62,6 +66,7 @@ QUANTITIES = {
     ),
 }
 WORLDS = {"classification": CLASSES, "regression": QUANTITIES}
+SUBGROUPS = World(200, 150)
 
 
 def fitted_runs(world, cache, name, seed):
@@ -143,13 +148,46 @@ def measure(name, world, runs):
     }
 
 
+def subgroup_interval(objective, is_right, share):
+    truth, outputs = Truth(np.ones(is_right.size, int)), np.eye(2)[is_right.astype(int)]
+    luck = Jackknife(objective, truth, 1).luck(outputs, None)
+    estimate = Estimate.of(pd.DataFrame([{"repeat": 0, "score": is_right.mean(), **luck}]))
+    return replace(estimate, inflation=Inflation.of_part(share)).interval_of_few((0, 1))
+
+
+def subgroup_rates(world, runs, share):
+    """Accuracy on the rows that are lowest in one of the models' columns."""
+    objective, found, fresh = world.objective("accuracy"), [], []
+
+    def rights(truth, outputs):
+        is_member = truth.columns["column"].to_numpy() < norm.ppf(share)
+        return (outputs.argmax(axis=-1) == truth.y)[:-1, is_member]
+
+    for folds, (_, truth, outputs) in runs:
+        fresh.append(rights(truth, outputs).mean(axis=1))
+        pooled = np.hstack([rights(truth, outputs) for truth, _, outputs in folds])
+        found.append([subgroup_interval(objective, each, share) for each in pooled])
+    (low, high), truth = np.transpose(found, (2, 0, 1)), np.mean(fresh, axis=0)
+    covers = ((low <= truth) & (truth <= high)).mean(axis=0)
+    return {
+        "Rows in the subgroup, about": round(share * world.rows),
+        "Intervals cover, %": f"{100 * covers.mean():.0f}",
+        "For the worst learner, %": f"{100 * covers.min():.0f}",
+        "Mean width": f"{np.mean(high - low):.2f}",
+    }
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     cache, seed = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
     cache.mkdir(parents=True, exist_ok=True)
-    for worlds in (WORLDS[task] for task in sys.argv[3:] or WORLDS):
+    parts = sys.argv[3:] or [*WORLDS, "subgroups"]
+    for worlds in (WORLDS[task] for task in parts if task in WORLDS):
         print(f"Each cell gives {' / '.join(next(iter(worlds.values())).metrics)}.\n")
         print_table(
             measure(name, world, fitted_runs(world, cache, name, seed))
             for name, world in worlds.items()
         )
+    if "subgroups" in parts:
+        runs = fitted_runs(SUBGROUPS, cache, "Subgroups", seed)
+        print_table(subgroup_rates(SUBGROUPS, runs, share) for share in (0.06, 0.15, 0.5))

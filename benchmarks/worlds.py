@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import sklearn
 from lightgbm import LGBMClassifier
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -110,7 +111,7 @@ class World:
         X[..., 0] += 0.5 * self.signal * np.cos(angles)
         X[..., 1] += 0.5 * self.signal * np.cos(angles + 1)
         X[..., 2] *= 1 + 0.25 * self.signal * (y[:, None] % 2)
-        return X, Truth(y), units
+        return X, Truth(y, columns=pd.DataFrame({"column": X[:, 0, -1]})), units
 
     def splits(self, y, units, seed):
         if self.split == "groups":

@@ -1,6 +1,7 @@
 """Comparisons across datasets."""
 
 import io
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -117,6 +118,27 @@ def test_unequal_runs_are_pooled_only_on_request(options, words):
 def test_splits_that_the_data_asked_for_are_pooled_and_named():
     held_out = runs_of(across(3), splitting="one hold-out split", split_column="part")
     assert "one hold-out split for d2" in rank_runs(runs_of(across(2)) + held_out[2:]).notes[-1]
+
+
+def test_metrics_of_one_name_must_have_one_definition():
+    runs = runs_of(across(3))
+    runs[0].metric = replace(METRICS["auc"], code="auc")  # a scorer that was found to be ours
+    rank_runs(runs)
+    runs[2].metric = replace(METRICS["auc"], code="3f2a")
+    with pytest.raises(harness.RunError, match=r"all called 'auc'.*'d0' is not that of 'd2'"):
+        rank_runs(runs, mixed=True)
+
+
+def test_datasets_in_other_units_get_their_own_digits_and_the_same_tests():
+    scores = across(8)
+    plain, scaled = (
+        Comparison(METRICS["rmse"], each, []) for each in (scores, scores * np.logspace(-8, 6, 8))
+    )
+    pd.testing.assert_frame_equal(plain.pairs, scaled.pairs)
+    written = scaled.readable().set_index("Dataset")[:-1].replace(",", "", regex=True).astype(float)
+    assert np.allclose(written.T.loc[list("abcd")], scaled.scores, rtol=1e-3, atol=0)
+    assert "as a share of" in scaled.methods_sentence
+    assert "as a share of" not in Comparison(METRICS["r2"], scores, []).methods_sentence
 
 
 def test_tables_for_a_paper():

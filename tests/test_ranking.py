@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from helpers import FAMILIES, ROOT, mixed_table, noise_table, proba_of
+from scipy import stats
 from sklearn.metrics import f1_score, roc_auc_score
 from test_cli import output
 
@@ -59,6 +60,36 @@ def test_the_verdict_says_when_the_data_cannot_decide():
     assert "better than every other" in said(rows_of([0, -0.1], 1, 1), 0.01)
     useless = said(rows_of([0, -0.1], 1, 1, baseline_high=0.01), 0.01)
     assert "not shown to beat the baseline" in useless and "Use" not in useless
+
+
+def test_auto_is_doubted_when_it_picked_a_family_without_a_star():
+    def doubt(picked):
+        auto = pd.DataFrame([{"family": "auto", "recipe": json.dumps({"family": picked})}])
+        return advice.on_auto(pd.concat([rows_of([0, -0.01, -0.2], 2, 1), auto]))
+
+    assert doubt("m1") == ""
+    assert "that of m2" in doubt("m2") and "Prefer m0" in doubt("m2")
+
+
+@pytest.mark.parametrize(
+    "leader, low, high, score, interval",
+    [
+        (3.1234e-7, 2.816e-7, 3.441e-7, "3.123e-7", "2.81e-7 to 3.45e-7"),
+        (2_412_345, 2_106_000, 2_691_000, "2,412,000", "2,100,000-2,700,000"),
+        (-0.051234, -0.06001, -0.04009, "-0.05123", "-0.0601 to -0.0400"),
+        (9.99996, 0, np.inf, "10.00", "0.0-inf"),
+    ],
+)
+def test_scores_in_any_units_get_four_digits(leader, low, high, score, interval):
+    digits = Digits.of([np.nan, 0, leader])
+    assert (digits.score(leader), digits.interval(low, high)) == (score, interval)
+    assert float(digits.gap(leader / 1e5).replace(",", "")) == pytest.approx(leader / 1e5, rel=0.3)
+
+
+def test_a_far_worse_score_does_not_set_the_digits_of_the_rest():
+    scores = [0.91234, -0.00001, -3.5, -12345.678, -4.2e19]
+    written = list(map(Digits.of(scores, has_units=False).score, scores))
+    assert written == ["0.9123", "0.0000", "-3.5000", "-12,350", "-4.200e19"]
 
 
 def test_stars_are_left_out_where_all_would_have_one(run):
@@ -204,6 +235,18 @@ def test_subgroups_equal_scikit_learns(binary):
         else:
             assert np.isnan(row["score"])
     assert found["score"].hasnans
+
+
+def test_a_small_subgroups_interval_is_about_as_wide_as_the_binomials(run):
+    table = mixed_table(240, text=False).assign(dozen=[f"d{row // 12}" for row in range(240)])
+    table.to_csv("t.csv", index=False)
+    found = run("t.csv", metric="accuracy", drop="dozen", **QUICK).by("dozen").dropna()
+    assert found["score"].nunique() > 5
+    for row in found.itertuples():
+        test = stats.binomtest(round(12 * row.score), 12)
+        wilson, exact = test.proportion_ci(method="wilson"), test.proportion_ci()
+        assert exact.low - 0.07 <= row.score_low <= wilson.low + 0.01
+        assert wilson.high - 0.01 <= row.score_high <= exact.high + 0.07
 
 
 def test_subgroups_of_a_dropped_column_over_repeats(run):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import declare_family, mixed_table
+from helpers import declare_family, mixed_table, task_table
 from playwright.sync_api import expect, sync_playwright
 from sklearn import metrics
 
@@ -102,6 +102,8 @@ def boards(browser, binary, tmp_path_factory):
     goods.iloc[600:, :3] = goods.iloc[:4, :3] + 0.01  # hidden among four other classes
     marked = mixed_table(classes=("好评", MARKUP)).rename(columns={"a": MARKUP})
     held = mixed_table(text=False).assign(part=["train"] * 110 + ["test"] * 50)
+    prices = task_table("regression", text=False).assign(w=np.arange(160) % 5 + 1)
+    prices["y"] *= 1e6
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         declare_family("broken", "raise ValueError('cannot open /home/ann/weights.bin')")
@@ -112,6 +114,9 @@ def boards(browser, binary, tmp_path_factory):
             "marked": quick("<b>x</b>", marked),
             "held": quick("held", held, split_column="part"),
             "nothing": quick("nothing", held.drop(columns="part"), families="broken"),
+            "prices": quick(
+                "prices", prices[:120], families="tree,linear", weight="w", test=prices[120:]
+            ),
             "other": quick("other", mixed_table(seed=1, text=False)),
         }
 
@@ -230,6 +235,15 @@ def test_a_hold_out_run_speaks_of_no_outer_folds(visit, reports):
     assert "outer fold" not in text and "One more search" not in text
 
 
+def test_a_phone_shows_a_regressions_test_scores_and_every_rows_errors(visit, reports, boards):
+    page, board = visit(reports["prices"], PHONE), boards["prices"]
+    shown = page.locator(".ranking .leader .kept").inner_text().replace(",", "")
+    assert float(shown) == pytest.approx(board.table["test_score"][0], rel=1e-3)
+    expect(page.locator(".ranking .leader .kept")).to_be_visible()
+    dots = panel_of(page, "baseline").get_by_role("img", name="Predicted against actual")
+    expect(dots.locator("circle")).to_have_count(120)
+
+
 def test_markup_in_the_data_stays_text(visit, reports, boards):
     page = visit(reports["marked"])
     panel = panel_of(page, boards["marked"].ranked[1])  # a packed one
@@ -272,7 +286,9 @@ def test_runs_that_cannot_be_compared_still_share_a_page(visit, reports):
     expect(page.locator(".verdict:visible")).to_have_text("No family has a score.")
 
 
-@pytest.mark.parametrize("name", ["binary", "goods", "marked", "held", "nothing", "several"])
+@pytest.mark.parametrize(
+    "name", ["binary", "goods", "marked", "held", "nothing", "prices", "several"]
+)
 def test_nothing_is_clipped_or_crowded_on_a_desk_a_phone_or_paper(visit, reports, name):
     page = visit(reports[name])
     page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")

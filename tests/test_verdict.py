@@ -15,6 +15,8 @@ from harness.stats.jackknife import Jackknife
 from harness.tasks.classification.objective import ClassObjective
 from harness.tasks.classification.target import Classes
 from harness.tasks.metrics import METRICS, OBJECTIVES
+from harness.tasks.regression.objective import QuantityObjective
+from harness.tasks.regression.target import Quantity
 from harness.tasks.truth import Truth
 
 
@@ -213,6 +215,20 @@ def test_a_model_that_is_sure_and_has_not_yet_been_wrong_may_have_a_large_loss()
     row = compared(judge, folds_of(judge, y, {"m": np.eye(2)[y]})).iloc[0]
     one_in_a_hundred = -np.log(np.finfo(float).eps) / 100  # unseen in one sample of seven
     assert row["score"] < 1e-12 and row["score_high"] > one_in_a_hundred
+
+
+@pytest.mark.parametrize("is_skewed", [False, True])
+def test_intervals_of_rmse_hold_whether_or_not_the_errors_have_a_long_tail(is_skewed):
+    judge, covered = QuantityObjective(METRICS["rmse"], Quantity("y")), []
+    truth = np.sqrt((np.e - 1) * np.e) if is_skewed else 1  # the errors' standard deviation
+    for seed in range(200):
+        random = np.random.default_rng(seed)
+        y, errors = random.normal(size=(2, 200))
+        errors = np.exp(errors) - np.exp(0.5) if is_skewed else errors
+        estimate = Estimate.of(folds_of(judge, y, {"m": (y + errors)[:, None]}))
+        low, high = estimate.interval(judge.metric.bounds)
+        covered.append(low <= truth <= high)
+    assert np.mean(covered) >= 0.95
 
 
 def test_ten_rows_prove_nothing():

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from harness.errors import RunError, unknown
 from harness.portable.columns import parse_dates
 from harness.present.luck import known_units
 from harness.stats.estimates import Estimate
+from harness.stats.inflation import Inflation
 from harness.stats.jackknife import Jackknife
 from harness.store.scored import ScoredFold, scored_folds
 from harness.store.stored import StoredRun
@@ -38,15 +40,17 @@ def by_subgroup(run: StoredRun, column: str, family: str | None = None) -> pd.Da
     records = []
     for level, own in levels.groupby(levels, observed=True):
         scores = pd.DataFrame(record for each in repeats for record in each.scores(own.index))
-        records += [(name, level, len(own), *_cells(run, scores, name)) for name in families]
+        share = len(own) / run.metadata["rows"]
+        records += [(n, level, len(own), *_cells(run, scores, n, share)) for n in families]
     return pd.DataFrame(records, columns=COLUMNS)
 
 
-def _cells(run: StoredRun, scores: pd.DataFrame, family: str) -> tuple[float, ...]:
+def _cells(run: StoredRun, scores: pd.DataFrame, family: str, share: float) -> tuple[float, ...]:
     if scores.empty:
         return np.nan, np.nan, np.nan
     estimate = Estimate.of(scores[scores["family"] == family])
-    low, high = estimate.interval(run.metric.bounds)
+    estimate = replace(estimate, inflation=Inflation.of_part(share))
+    low, high = estimate.interval_of_few(run.metric.bounds)
     if low == high:  # a few rows that all got the same prediction
         low, high = run.metric.bounds
     return estimate.mean, low, high
@@ -60,7 +64,7 @@ def _column(run: StoredRun, column: str) -> pd.Series:
         if not run.metadata["source"]:
             message += " A run of a data frame keeps only the columns that it used: give the data."
         raise RunError(message)
-    if column in dataset.schema.names("numeric"):
+    if column in dataset.schema.names("numeric") and column in dataset.prepared:
         return dataset.prepared[column].set_axis(dataset.table.index)
     for role in dataset.schema.roles:
         if (role.name, role.kind) == (column, "date"):

@@ -104,14 +104,34 @@ class Estimate:
 
     def interval(self, bounds: tuple[float, float], chances: float = 1) -> tuple[float, float]:
         """Wilson's interval, for any metric: near a bound, it leans away by a few mistakes."""
+        return self._leaning(bounds, self._slack(chances), self.quantile(chances) * self.se)
+
+    def interval_of_few(self, bounds: tuple[float, float]) -> tuple[float, float]:
+        """With Wilson's denominator too, by which two bounds rein in the spread of a few rows."""
+        (lowest, highest), plain = bounds, self.quantile() * self.se
+        room = (self.mean - lowest) * (highest - self.mean)
+        if math.isinf(highest - lowest) or math.isinf(plain):
+            return self.interval(bounds)
+        slack = self._slack(1) / (1 + self._slack(1) / (highest - lowest))
+        return self._leaning(
+            bounds, slack, plain / math.sqrt(1 + plain**2 / room) if room > 0 else 0
+        )
+
+    def _slack(self, chances: float) -> float:
+        """The cost of as many mistakes as could have gone unseen."""
+        return self.resolution * float(ndtri(_level(chances))) ** 2
+
+    def _leaning(
+        self, bounds: tuple[float, float], slack: float, plain: float
+    ) -> tuple[float, float]:
         lowest, highest = bounds
         lean: float = math.isfinite(lowest) - math.isfinite(highest)
+        least = plain * 3 / 4  # the tail that it leans towards may not be there
         if math.isfinite(highest - lowest):
-            lean = 1 - 2 * (self.mean - lowest) / (highest - lowest)
-        shift = lean * self.resolution * float(ndtri(_level(chances))) ** 2 / 2
-        plain = self.quantile(chances) * self.se
+            lean, least = 1 - 2 * (self.mean - lowest) / (highest - lowest), plain / 2
+        shift = lean * slack / 2
         reach = math.hypot(shift, plain)
-        down, up = max(reach - shift, plain / 2), max(reach + shift, plain / 2)
+        down, up = max(reach - shift, least), max(reach + shift, least)
         return max(self.mean - down, lowest), min(self.mean + up, highest)
 
 

@@ -41,5 +41,10 @@ class Inflation:
         extra = max(BY_EXCESS * float(np.median(between / within)) - LEAST, 0)
         return cls(LEAST, 1.25, extra, float(np.median(within)))
 
+    @classmethod
+    def of_part(cls, share: float) -> Self:
+        """For a share of the rows, whose models were mostly trained on the others."""
+        return cls(of_rows=1 + (UNINFORMED - 1) * math.sqrt(share))
+
     def by_rows(self, within: float) -> float:
         return self.of_rows * within + self.extra * min(within, self.typical_within)

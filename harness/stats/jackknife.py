@@ -14,7 +14,7 @@ BLOCKS = 40  # over the folds of one repeat
 BLOCKS_IF_LARGE = 20
 LARGE = 100_000  # scored rows in a repeat
 DOUBT = 0.1  # ideal outputs are softened by this, so that being wrong has a finite price
-STRETCH = 1.5  # of the worst error seen in a quantity, since a long tail has worse in store
+STRETCH = 2  # times the worst error seen in a quantity, since a long tail has worse in store
 
 
 class Luck(TypedDict):

@@ -12,7 +12,9 @@ from harness.present.report.spaces import untuned_families
 from harness.present.report.wording import counted, for_others, listed, quote, ranged, sentences
 from harness.store.stored import StoredRun
 
+SPARSE = "sparse-matrix"
 KINDS = {"ordinal": "ordered", "text": "free-text"}
+FORMS = {"sparse": SPARSE, "tags": "tag"}
 # Why a column was left out, where the record has the option that did it.
 OPTIONS = {
     "--group": "used to group the rows",
@@ -59,16 +61,23 @@ def paragraphs(run: StoredRun, examiner: Examiner) -> list[str]:
     ]
 
 
-def columns_used(run: StoredRun) -> Counter[str]:
+def _columns_used(run: StoredRun) -> Counter[str]:
     """How many columns of each kind the models were given."""
     schema = run.metadata["schema"]
-    kinds = [KINDS.get(r["kind"], r["kind"]) for r in schema["roles"] if not r["reason"]]
+    used = (role for role in schema["roles"] if not role["reason"])
+    kinds = [FORMS.get(r.get("form")) or KINDS.get(r["kind"], r["kind"]) for r in used]
     return Counter(kinds + ["constructed" for _ in schema["features"]])
 
 
-def _data(run: StoredRun, examiner: Examiner) -> str:
-    used = columns_used(run)
+def inputs(run: StoredRun, by_kind: bool = False) -> str:
+    used = _columns_used(run)
+    if list(used) == [SPARSE]:
+        return "a sparse matrix"
     kinds = listed(f"{count:,} {kind}" for kind, count in used.items())
+    return f"{kinds if by_kind else f'{used.total():,}'} column{'s' * (used.total() != 1)}"
+
+
+def _data(run: StoredRun, examiner: Examiner) -> str:
     noted = [
         sentence.format(found[1])
         for pattern, sentence in NOTED.items()
@@ -76,8 +85,7 @@ def _data(run: StoredRun, examiner: Examiner) -> str:
         if (found := re.match(pattern, note))
     ]
     return sentences(
-        f"The task was to predict {examiner.predicted()} from {kinds} "
-        f"{'column' if used.total() == 1 else 'columns'}, "
+        f"The task was to predict {examiner.predicted()} from {inputs(run, by_kind=True)}, "
         f"on the {run.metadata['rows']:,} labelled rows of {run.name}.",
         _left_out(run),
         *noted,
@@ -163,7 +171,8 @@ def _chosen_sampler(run: StoredRun) -> str:
 
 def _shortcuts(trials: pd.DataFrame) -> list[str]:
     searches = trials.groupby(["family", "repeat", "fold"], dropna=False)
-    stopped = int((trials["inner_folds"] < searches["inner_folds"].transform("max")).sum())
+    is_short = trials["inner_folds"] < searches["inner_folds"].transform("max")
+    stopped = int((is_short & (trials["state"] == "pruned")).sum())
     rough = trials["family"][trials.apply(_is_rough, axis=1)].unique()
     shortcuts = [json.loads(text)["shortcut"] or {} for text in trials["search"]]
     samples = pd.Series([each.get("sample") for each in shortcuts]).dropna()
@@ -175,7 +184,8 @@ def _shortcuts(trials: pd.DataFrame) -> list[str]:
     if rough.size:
         found.append(f"Trials of {listed(rough)} were compared at a reduced ensemble size.")
     if samples.size:
-        found.append(f"Trials were fitted on samples of up to {ranged(samples, 'training row')}.")
+        which = "Trials" if samples.size == len(trials) else "Some trials"
+        found.append(f"{which} were fitted on samples of up to {ranged(samples, 'training row')}.")
     return found
 
 

@@ -8,7 +8,7 @@ from harness.present import standings, terms
 from harness.present.report.blocks import Block, Charts, Foldout, Table, Text
 from harness.present.report.charts import BLUE, GREY, ORANGE, Axis, Chart, Series, categories, spans
 from harness.present.report.examiner import Examiner
-from harness.present.report.methods import columns_used
+from harness.present.report.methods import inputs
 from harness.present.report.wording import counted, for_others, quote, sentences
 from harness.present.terminal import leaderboard
 from harness.recipe.recipe import BASELINE
@@ -25,7 +25,6 @@ REFERENCES = {
 MEANINGS = {
     "95% interval": "where the score on more rows like these is likely to lie",
     "Behind by": "how far the family may trail the best one",
-    "Test": "the final model's score on the test set",
     "Untuned": "the score with the library's default parameters",
     "By group": "the score when each group gets one prediction",
     "Threshold": "the probability from which the final recipe calls a row positive",
@@ -69,9 +68,9 @@ class Overview:
 
 
 def overview(run: StoredRun, examiner: Examiner, margin: float) -> Overview:
-    table, columns = Table.of(leaderboard.readable(run, margin)), columns_used(run).total()
+    table = Table.of(leaderboard.readable(run, margin))
     return Overview(
-        question=f"Predicting {examiner.question()}, from {counted(columns, 'column')} of "
+        question=f"Predicting {examiner.question()}, from {inputs(run)} of "
         f"{counted(run.metadata['rows'], 'row')}.",
         metric=_metric(run, examiner),
         verdict=standings.verdict(run, margin),

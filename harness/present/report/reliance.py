@@ -12,6 +12,7 @@ from sklearn.feature_selection import chi2, f_classif
 
 from harness.base.arrays import Floats, Ints, Ys
 from harness.data.roles import UNSPACED
+from harness.data.schema import Schema
 from harness.present.report.charts import Chart, bars
 from harness.present.report.refit import Refit
 from harness.present.report.wording import counted, quote, sentences
@@ -22,6 +23,11 @@ WORDS_TRIED = 80
 TEXTS_A_WORD = 15
 # Two characters of an unspaced script stand in for a word.
 TERMS = rf"{UNSPACED}{{2}}|[^\W\d_]\w+"
+
+
+def worded_columns(schema: Schema) -> list[str]:
+    """A sparse matrix passes for a text, but has no words."""
+    return [role.name for role in schema.roles if role.kind == "text" and role.form != "sparse"]
 
 
 class Reliance(ABC):
@@ -80,9 +86,9 @@ class Reliance(ABC):
 
     def words(self) -> Chart | None:
         """Candidates come from the training rows; each is then deleted from held-out texts."""
-        if not self.schema.blocks["text"] or "text" in self.refit.recipe.dropped:
+        column = next(iter(worded_columns(self.schema)), None)
+        if column is None or "text" in self.refit.recipe.dropped:
             return None
-        column = self.schema.blocks["text"][0]
         if not (telling := self._telling_words(column)):
             return None
         intact, truth, effects = self.refit.outputs(self.refit.table), self.refit.truth, {}

@@ -13,7 +13,7 @@ FOLDERS = re.compile(
 )
 # A text that is nothing but such a path, as a setting or a string in a script may be.
 PATH = re.compile(r"(~?/|[A-Za-z]:[/\\]+)([^/\\\n]+[/\\]+)+(?P<name>[^/\\\n]+)[/\\]*")
-ADVICE = re.compile(r" \([^()]*--[a-z][^()]*\)")
+ADVICE = re.compile(r" \([^()]*--[a-z][^()]*\)|(?<=\.) --[a-z].*|, unless you give --[a-z]+")
 
 
 def short(label: object, most: int = 28) -> str:

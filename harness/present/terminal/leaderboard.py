@@ -1,5 +1,6 @@
 """The leaderboard as people read it."""
 
+import json
 import math
 
 import pandas as pd
@@ -63,6 +64,13 @@ def _tested(row: pd.Series, digits: Digits) -> str:
     return "failed" if pd.notna(row["test_reason"]) else digits.score(row["test_score"])
 
 
+def _threshold(row: pd.Series) -> str:
+    """A user's estimator that gives its own labels has a rule that the run does not know."""
+    if pd.isna(row["threshold"]) or json.loads(row["recipe"]).get("own_decisions"):
+        return ""
+    return f"{row['threshold']:.3g}"
+
+
 def _searched(row: pd.Series) -> dict[str, str]:
     """A trial may compare many settings. Older runs counted only the trials."""
     if pd.isna(row["settings"]):
@@ -89,7 +97,7 @@ def readable(run: StoredRun, margin: float = DEFAULT_MARGIN) -> pd.DataFrame:
             "Test": _tested(row, digits),
             "Untuned": digits.score(row["untuned_score"]),
             "By group": digits.score(row["group_score"]),
-            "Threshold": number(row["threshold"], ".3g") if is_cut else "",
+            "Threshold": _threshold(row) if is_cut else "",
             **_searched(row),
             "CPU s": "" if row["family"] in MEANINGS else number(row["cpu_seconds"], ".1f"),
         }

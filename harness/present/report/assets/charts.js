@@ -77,7 +77,8 @@ function ticksOf(axis, most) {
 function thinned(ticks, scale, room) {
   const gaps = ticks.slice(1).map(({ value }, n) => Math.abs(scale(value) - scale(ticks[n].value)));
   const every = Math.max(1, Math.ceil(room / Math.min(...gaps)));
-  return ticks.filter((_, n) => n % every === 0);
+  const zero = Math.max(0, ticks.map(({ value }) => value).indexOf(0));
+  return ticks.filter((_, n) => (n - zero) % every === 0);
 }
 
 function scaleOf(axis, from, to) {

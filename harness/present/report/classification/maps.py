@@ -10,13 +10,13 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from harness.base.arrays import Floats, Ints
+from harness.base.arrays import Floats, Ints, Matrix
 from harness.base.blame import FamilyFault, family_code
 from harness.data.dataset import Dataset
 from harness.present.report.charts import GREY, INK, PALETTE, Axis, Chart, Series
 from harness.present.report.classification.held_out import HeldOut
 from harness.present.report.refit import Refit, some
-from harness.present.report.reliance import TERMS, Reliance
+from harness.present.report.reliance import TERMS, Reliance, worded_columns
 from harness.present.report.wording import counted, short
 from harness.recipe.recipe import pipeline_call
 
@@ -56,14 +56,14 @@ def if_spread(chart: Chart | None) -> Chart | None:
 
 def _standardised(dataset: Dataset, rows: Ints) -> Floats:
     table, blocks = dataset.prepared.iloc[rows], dataset.schema.blocks
-    parts = []
+    parts: list[Matrix] = [np.empty((rows.size, 0))]
     if blocks["numeric"]:
         numbers = StandardScaler().fit_transform(table[blocks["numeric"]].to_numpy())
         parts.append(np.nan_to_num(numbers).clip(-5, 5))
     if blocks["categorical"]:
         parts.append(OneHotEncoder(max_categories=20).fit_transform(table[blocks["categorical"]]))
     words = TfidfVectorizer(token_pattern=TERMS + r"|\S", max_features=2000, sublinear_tf=True)
-    parts += [words.fit_transform(table[name]) for name in blocks["text"]]
+    parts += [words.fit_transform(table[name]) for name in worded_columns(dataset.schema)]
     return np.hstack([part.toarray() if sparse.issparse(part) else part for part in parts])
 
 
@@ -113,7 +113,7 @@ def _called(refit: Refit, grid: pd.DataFrame) -> Ints | None:
     roles = [role for role in refit.schema.roles if role.name in pair]
     steps = {"numeric": refit.recipe.steps.get("numeric", [])}
     recipe = replace(refit.recipe, steps=steps, sparse=False, rebalance=None, calibration=None)
-    calls = pipeline_call(recipe, replace(refit.schema, roles=roles, features={}))
+    calls = pipeline_call(recipe, replace(refit.schema, roles=roles, features={}, nested={}))
     model = refit.origin.catalog.registry.build(calls)
     train = refit.sample(refit.train, MOST_TRAINED)
     weights = {} if dataset.weights is None else {"sample_weight": dataset.weights[train]}

@@ -19,7 +19,7 @@ from harness.stats.digits import Digits
 
 class QuantityReliance(Reliance):
     word_effect = "rise in the absolute error"
-    word_arrow = "The arrow says which way it moves the prediction."
+    word_arrow = "The arrow says which way the word moves the prediction."
 
     def _row_losses(self, y: Ys, outputs: Floats) -> Floats:
         return np.asarray(np.abs(outputs[:, 0] - y))
@@ -51,8 +51,7 @@ class QuantityExaminer(Examiner):
         if not self.has_scored_every_row:
             return words
         y, weights = np.asarray(self.truth.y, dtype=float), self.truth.weights
-        written = Digits.of([float(y.std())]).fixed
-        low, middle, high = map(written, quantiles(y, [0, 0.5, 1], weights))
+        low, middle, high = map(_plainly, quantiles(y, [0, 0.5, 1], weights))
         return f"{words} ({low} to {high}, {'' if weights is None else 'weighted '}median {middle})"
 
     def predicted(self) -> str:
@@ -76,8 +75,12 @@ class QuantityExaminer(Examiner):
     def from_predictions(self, family: str, dataset: Dataset | None) -> list[Section]:
         own = self.residuals(family)
         charts = Charts([own.against_actual(), own.by_prediction(), own.histogram()])
-        title = "The worst errors" + (", times their weights" if self.run.target.weight else "")
+        title = "The worst errors" + (", by size times weight" if self.run.target.weight else "")
         return [self._errors(own.summary(self._scored_rows), charts, title, own.worst(dataset))]
+
+
+def _plainly(value: float) -> str:
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.5g}"
 
 
 def _fits_logarithm(recipe: str) -> bool:

@@ -298,7 +298,7 @@ def test_a_sparse_matrix_is_not_taken_for_a_text():
     options = {"families": "tree", "trials": 1, "folds": 3, "workers": 0, "quiet": True}
     said = prose_of(whole(harness.run(X, X[:, :3].sum(axis=1).A1 > 0.4, **options)))
     assert "from a sparse matrix" in said and "column 0" in said
-    assert not re.search("free-text|Which words|left out\\. ", said.partition("Methods\n")[0])
+    assert not re.search("free-text|Which words|are left out", said)
 
 
 def test_the_list_says_what_runs_when_and_has_declared_metrics():

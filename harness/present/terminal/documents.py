@@ -17,6 +17,7 @@ LATEX = {
     "^": r"\textasciicircum{}",
     "<": r"\textless{}",
     ">": r"\textgreater{}",
+    "`": r"\textasciigrave{}",
     "|": r"\textbar{}",
     "[": "{[}",  # these two would be read as options of the line break before them
     "*": "{*}",
@@ -57,7 +58,13 @@ class Document:
         if len(sides) > MOST_LATEX_COLUMNS:
             tabular = [r"\resizebox{\linewidth}{!}{% needs \usepackage{graphicx}", *tabular, "}"]
         caption = _for_latex(" ".join([f"{self.title}.", *self.notes]))
-        lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", *tabular]
+        lines = [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{caption}}}",
+            r"\smallskip",
+            *tabular,
+        ]
         return "\n".join([*lines, r"\end{table}"]) + "\n"
 
     def html(self) -> str:
@@ -85,4 +92,6 @@ def _for_markdown(text: str) -> str:
 
 
 def _for_latex(text: str) -> str:
-    return re.sub(r"[\\~^<>|[*&%$#_{}]|-(?=-)", lambda m: LATEX.get(m[0], "\\" + m[0]), plain(text))
+    return re.sub(
+        r"[\\~^<>|`[*&%$#_{}]|-(?=-)", lambda m: LATEX.get(m[0], "\\" + m[0]), plain(text)
+    )

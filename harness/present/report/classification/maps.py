@@ -1,6 +1,7 @@
 """Rows as dots in two dimensions, coloured by class."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from harness.base.arrays import Floats, Ints, Matrix
+from harness.base.arrays import Floats, Ints
 from harness.base.blame import FamilyFault, family_code
 from harness.data.dataset import Dataset
 from harness.present.report.charts import GREY, INK, PALETTE, Axis, Chart, Series
@@ -56,7 +57,7 @@ def if_spread(chart: Chart | None) -> Chart | None:
 
 def _standardised(dataset: Dataset, rows: Ints) -> Floats:
     table, blocks = dataset.prepared.iloc[rows], dataset.schema.blocks
-    parts: list[Matrix] = [np.empty((rows.size, 0))]
+    parts: list[Any] = [np.empty((rows.size, 0))]
     if blocks["numeric"]:
         numbers = StandardScaler().fit_transform(table[blocks["numeric"]].to_numpy())
         parts.append(np.nan_to_num(numbers).clip(-5, 5))

@@ -276,7 +276,7 @@ def _needs_restoring(path: Path, kind: str) -> bool:
         schema = pyarrow.dataset.dataset(path, format=kind).schema
     except pa.ArrowInvalid:  # an Arrow stream, or the first version of Feather
         return False
-    saved = schema.pandas_metadata or {}
+    saved, names = schema.pandas_metadata or {}, set(schema.names)
     has_index = any(
         each["name"] is not None
         if isinstance(each, dict)
@@ -290,7 +290,7 @@ def _needs_restoring(path: Path, kind: str) -> bool:
             and not pa.types.is_dictionary(schema.field(column["field_name"]).type)
         )
         for column in saved.get("columns", [])
-        if column.get("field_name") in schema.names
+        if column.get("field_name") in names
     )
 
 

@@ -138,7 +138,7 @@ def _measured(
     """The role of text that holds numbers, amounts or durations."""
     name, cells = str(column.name), present(cells)
     unit = spelling.settle_unit(cells)
-    if unit or (spelling.has_signs(cells) and _has_numbers(cells)):
+    if unit or (_has_numbers(cells) and spelling.has_signs(cells)):
         written = present(text_cells(column))
         if mark := _decimal_mark(name, bare(cells if unit else written, unit), settings, decimal):
             role = _spelled(name, bare(written, unit), mark, settings)

@@ -23,12 +23,13 @@ def client():
 
 
 @pytest.fixture(scope="session")
-def run(client, tmp_path_factory):
-    """`harness.run` on two real workers, with a cold cache unless `out` is given."""
+def run(request, tmp_path_factory):
+    """`harness.run` with a cold cache unless `out` is given: here, or on two real workers."""
 
-    def run(data, **options):
+    def run(data, on_dask=False, **options):
         defaults = {"out": tmp_path_factory.mktemp("out"), "quiet": True, "untuned": False}
-        return harness.run(data, scheduler=client, **defaults | options)
+        where = {"scheduler": request.getfixturevalue("client")} if on_dask else {"workers": 0}
+        return harness.run(data, **defaults | options | where)
 
     return run
 
@@ -38,7 +39,7 @@ def binary(run, tmp_path_factory):
     """Every family on a CSV file with awkward columns, under a metric that tunes a threshold."""
     path = tmp_path_factory.mktemp("data") / "mixed.csv"
     mixed_table(awkward=True).to_csv(path, index=False)
-    return run(path, target="y", metric="f1", folds=4, trials=3, untuned=True)
+    return run(path, target="y", metric="f1", folds=4, trials=3, untuned=True, on_dask=True)
 
 
 @pytest.fixture(scope="session")
@@ -46,4 +47,4 @@ def multiclass(run):
     """Every family on a frame with the labels 1 to 4 and a class of one row."""
     table = mixed_table(classes=[1, 2, 3], awkward=True, text=False)
     table.loc[7, "y"] = 4
-    return run(table, target="y", folds=4, trials=2)
+    return run(table, target="y", folds=4, trials=2, on_dask=True)

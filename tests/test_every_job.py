@@ -63,7 +63,7 @@ def options_of(task, is_brought):
 def job(request, run):
     """A table, options, and their run on two real workers."""
     table, options = table_of(request.param[0]), options_of(*request.param)
-    board = run(table, **options)
+    board = run(table, on_dask=True, **options)
     assert (board.table["status"] == "ok").all(), board
     return table, options, board
 

@@ -139,12 +139,12 @@ def test_a_bad_trial_costs_that_trial_alone(run, fault, reason):
         "inner_folds": 2,
         "out": "out",
     }
-    board = run(table, families="odd,tree", **options)
+    board = run(table, families="odd,tree", on_dask=True, **options)
     failed = board.trials[board.trials["state"] == "failed"]
     assert list(failed["family"] + failed["number"].astype(str)) == ["odd1"]
     assert reason in failed["reason"].iloc[0]
     assert sorted(board.ranked) == ["odd", "tree"]
-    assert_same_results(board, run(table, families="odd,tree", **options))
+    assert_same_results(board, run(table, families="odd,tree", on_dask=True, **options))
 
 
 def test_a_hang_costs_one_timeout_for_each_assignment_and_no_worker(client):

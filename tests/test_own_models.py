@@ -190,7 +190,7 @@ def test_a_family_is_tuned_inline_and_from_a_file(run):
         Mine, params={"C": harness.When(lambda data: data.rows > 9, harness.Choice(0.1, 2.0))}
     )
     table = task_table("classification", text=False)
-    board = run(table, target="y", families=["filed", ("mine", inline)], trials=3, folds=3)
+    board = run(table, target="y", families=["filed", ("mine", inline)], trials=3, folds=3, on_dask=True)
     assert board["filed"].params == {"logisticregression__C": 1.0}
     assert {0.1, 2.0} <= {board["mine"].trial(n).params["C"] for n in range(3)}
     assert board["filed"].reproduce() and board["mine"].reproduce()

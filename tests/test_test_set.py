@@ -21,8 +21,8 @@ FAMILIES = "logistic,linear,lightgbm"
 def test_test_scores_are_the_delivered_models_and_change_no_choice(run, task, metric):
     train, test = (task_table(task, seed=seed, awkward=True) for seed in (0, 1))
     test.to_csv("test.csv", sep=";", decimal=",", date_format="%d.%m.%Y %H:%M", index=False)
-    options = QUICK | {"families": FAMILIES, "metric": metric, "workers": None}
-    board, plain = run(train, test="test.csv", **options), run(train, **options)
+    options = QUICK | {"families": FAMILIES, "metric": metric}
+    board, plain = run(train, test="test.csv", on_dask=True, **options), run(train, **options)
     for ours, theirs in zip(results(board), results(plain), strict=True):
         others = ours.columns.drop("test_score", errors="ignore")
         pd.testing.assert_frame_equal(ours[others], theirs[others], check_exact=True)
@@ -120,7 +120,7 @@ class Lowest(optuna.samplers.RandomSampler):
 def test_a_users_sampler_draws_the_trials_whatever_the_workers(run):
     options = {"target": "y", "families": "tree,lightgbm", "trials": 4, "folds": 3}
     table = mixed_table(text=False)
-    board = run(table, sampler=Lowest(), **options)
+    board = run(table, sampler=Lowest(), on_dask=True, **options)
     leaves = [board["tree"].trial(n).params["min_samples_leaf"] for n in range(1, 4)]
     assert min(leaves) > 40 and board.metadata["settings"]["sampler"] == "Lowest"
     assert_same_results(board, run(table, sampler=Lowest(), workers=0, **options))

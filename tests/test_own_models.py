@@ -129,6 +129,15 @@ def test_a_frames_types_reach_a_pipeline_after_the_run_is_stored_too(run):
         assert list(board.best.predict(new)["proba_yes"]) == pytest.approx(list(expected))
 
 
+def test_nested_cells_reach_a_pipeline_unpacked_on_every_path(run):
+    table = table_for()
+    table = pd.DataFrame({"v": table[["b", "c"]].to_numpy().tolist(), "y": table["y"]})
+    mine = ("mine", make_pipeline(SimpleImputer(), LogisticRegression()))
+    model = run(table, target="y", families=[mine], **QUICK).best
+    assert model.score > 0.75
+    assert list(model.fitted.predict(table)) == list(model.predict(table)["predicted"])
+
+
 def test_an_identifier_neither_leaks_into_a_pipeline_nor_shifts_its_columns(run):
     table = table_for()[["b", "c", "y"]].sort_values("y").assign(b=np.sin(np.arange(160) * 7))
     table.insert(0, "id", range(160))
@@ -190,7 +199,9 @@ def test_a_family_is_tuned_inline_and_from_a_file(run):
         Mine, params={"C": harness.When(lambda data: data.rows > 9, harness.Choice(0.1, 2.0))}
     )
     table = task_table("classification", text=False)
-    board = run(table, target="y", families=["filed", ("mine", inline)], trials=3, folds=3, on_dask=True)
+    board = run(
+        table, target="y", families=["filed", ("mine", inline)], trials=3, folds=3, on_dask=True
+    )
     assert board["filed"].params == {"logisticregression__C": 1.0}
     assert {0.1, 2.0} <= {board["mine"].trial(n).params["C"] for n in range(3)}
     assert board["filed"].reproduce() and board["mine"].reproduce()

@@ -465,6 +465,8 @@ def test_a_days_own_effect_counts_though_no_other_column_gives_it_away():
     assert understood(table.assign(**calendar_parts(when))).stretches is not None
     with pytest.raises(DataError, match="--time 'on'"):
         understood(table.assign(on=when))
+    recurring = understood(table.assign(month=when.month, day=when.day))
+    assert recurring.stretches is None and "more rows of these days" in recurring.notes[-1]
 
 
 def test_time_in_pieces_stops_the_run_if_groups_decide_the_folds():

@@ -33,7 +33,7 @@ FEWEST_ROWS = 10
 class Dataset:
     """The labelled rows of a table. `table` is indexed by each row's position in the source.
 
-    Related rows share a number in `groups` (by --group), `stretches` (by --rows ordered) or
+    Related rows share a number in `groups` (by --group), `stretches` (of the file or of time) or
     `copies` (exact or near). `times` is each row's rank by --time.
     """
 

@@ -36,7 +36,9 @@ def entry_step(dataset: Dataset, named: Collection[str], form: str, missing: lis
         if role.kind == "identifier" and role.name not in named:
             kind = "blank_number" if kind == "number" else "blank_text"
         kinds[role.name] = kind
-    return call(ENTRIES[form], kinds=encode(kinds), missing=spellings)
+    more = {"missing": spellings, "unpacking": dataset.schema.unpacking_steps}
+    given = {name: encode(value) for name, value in more.items() if value}
+    return call(ENTRIES[form], kinds=encode(kinds), **given)
 
 
 def _kind(column: pd.Series, role: Role, missing: list[str] | None) -> object:

@@ -68,7 +68,7 @@ class Schema:
         return parts | {" since ".join(pair): pair for pair in pairs}
 
     @cached_property
-    def _unpacking(self) -> list[Conversion]:
+    def unpacking_steps(self) -> list[Conversion]:
         """The steps that put several columns in the place of one."""
         return [unpacking(n, each) for n, each in self.nested.items() if each["holds"] != "tags"]
 
@@ -90,7 +90,7 @@ class Schema:
 
     def unpacked(self, table: pd.DataFrame) -> pd.DataFrame:
         """With a column for each role. Its other cells stay as written, for users' pipelines."""
-        table = columns.made_plain(table, self._unpacking, self.missing)
+        table = columns.made_plain(table, self.unpacking_steps, self.missing)
         for name in (name for name in self.nested if name in table):
             if not is_text(table[name]):  # lists of tags cannot be hashed or stored
                 table = columns.made_plain(table, [unpacking(name, self.nested[name])], [])
@@ -102,7 +102,7 @@ class Schema:
     @cached_property
     def conversions(self) -> list[Conversion]:
         """The steps of a delivered pipeline's `prepare`, which may be given any table."""
-        return self._unpacking + self._respelling + self._checks() + self._converting
+        return self.unpacking_steps + self._respelling + self._checks() + self._converting
 
     def _checks(self) -> list[Conversion]:
         found: dict[str, Conversion] = {}

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 
-from harness.portable.columns import as_levels, named, without_missing
+from harness.portable.columns import Conversion, as_levels, made_plain, named, without_missing
 from harness.portable.entry import Entry
 from harness.portable.inputs import to_frame
 from harness.portable.matrices import entries_of
@@ -37,11 +37,16 @@ class RawColumns(Entry):
     type or, for a column that must tell a model nothing, blank_number or blank_text.
     """
 
-    def __init__(self, kinds: Mapping[str, Any], missing: Sequence[str] = ()) -> None:
-        self.kinds, self.missing = kinds, missing
+    def __init__(
+        self,
+        kinds: Mapping[str, Any],
+        missing: Sequence[str] = (),
+        unpacking: Sequence[Conversion] = (),
+    ) -> None:
+        self.kinds, self.missing, self.unpacking = kinds, missing, unpacking
 
     def convert(self, X: Any) -> Any:
-        table = named(to_frame(X))
+        table = made_plain(named(to_frame(X)), self.unpacking, self.missing)
         needed = [name for name, kind in self.kinds.items() if not str(kind).startswith("blank")]
         if absent := [name for name in needed if name not in table]:
             raise ValueError(f"The data lacks these columns: {absent}")
@@ -67,8 +72,10 @@ def of_kind(column: pd.Series, kind: Any) -> Any:
     if kind == "number":
         return pd.to_numeric(column.astype(object).replace({"True": 1, "False": 0})).astype(float)
     if column.dtype.kind == "M":
-        column = column.dt.tz_localize(None)
-        column = column.dt.strftime(kind) if "%" in kind else column
+        column, pattern = column.dt.tz_localize(None), kind.partition(" until ")[0]
+        if "%q" in pattern or pattern.endswith("..."):
+            raise ValueError(f"Write the periods in {column.name!r} as the training data did.")
+        column = column.dt.strftime(pattern) if "%" in pattern else column
     return column.astype("str")
 
 

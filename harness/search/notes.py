@@ -17,7 +17,7 @@ def notes_on(recipes: Sequence[Recipe], objective: Objective) -> list[str]:
             f"{', '.join(unweighted)} cannot take weights: trained without, but scored with them."
         )
     as_given = [each.family for each in recipes if each.as_given]
-    if as_given and objective.leaves_decisions and objective.target.positive_name is not None:
+    if as_given and objective.leaves_decisions and objective.tunes_threshold:
         notes.append(
             f"{', '.join(as_given)}: scored on its own predict(), while the other families get a "
             "tuned threshold. --threshold 0.5 treats all alike."

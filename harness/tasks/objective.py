@@ -57,6 +57,10 @@ class Objective(ABC):
         return outputs
 
     @property
+    def tunes_threshold(self) -> bool:
+        return False
+
+    @property
     def leaves_decisions(self) -> bool:
         """Whether the score rests on labels that no option has a say in."""
         return False

@@ -51,12 +51,14 @@ class Clock:
     """Columns that may hold time, and what to ask: each relation with the flattery that counts.
 
     It takes `stops_at` to stop the run, and `is_pieced` says that --time cannot take it as it is.
+    The flattery of `cycle` is only noted.
     """
 
     names: list[str]
     questions: list[tuple[Relation, float]]
     stops_at: float = 0.0
     is_pieced: bool = False
+    cycle: Relation | None = None
 
 
 def possible_clocks(table: pd.DataFrame, schema: Schema, date_order: str | None) -> Iterator[Clock]:
@@ -104,7 +106,12 @@ def _pieced(pieces: list[calendar.Piece], schema: Schema) -> Clock | None:
     parts = [part for name in names for part in schema.prepared_from(name)]
     is_feature = all(each.name in schema.inputs or each.seconds.std() == 0 for each in pieces)
     if pieces[0].is_dated and moments.nunique() >= FEWEST_DATES:
-        return Clock(names, _about_dates(moments, parts, is_feature), is_pieced=True)
+        wide, (narrow, least) = _about_dates(moments, parts, is_feature)
+        if pieces[0].start == calendar.YEAR or not is_feature:
+            return Clock(names, [wide, (narrow, least)], is_pieced=True)
+        # Without a year a day comes round again, as a holiday does, so its own effect may be fair.
+        by_others = replace(narrow, is_feature=False, ignoring=parts)
+        return Clock(names, [wide, (by_others, least)], is_pieced=True, cycle=narrow)
     if moments.nunique() < FEWEST_TICKS:
         return None
     relation = replace(_within(moments, NARROW), ignoring=parts)

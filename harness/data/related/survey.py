@@ -15,7 +15,7 @@ from harness.config.options import Settings
 from harness.data.copies import EqualRows, firsts, repeats
 from harness.data.related import near, order, synthetic
 from harness.data.related.attributes import unnamed_subjects
-from harness.data.related.probe import GLARING, MATERIAL, Effect, Probe, Relation
+from harness.data.related.probe import DISTINCT, GLARING, MATERIAL, Effect, Probe, Relation
 from harness.data.related.ruler import Ruler
 from harness.data.related.subjects import Subjects, possible_subjects
 from harness.data.schema import Schema
@@ -173,6 +173,11 @@ class Survey:
                     self._object_to_time(clock, effect)
                     self._keep_stretches(probe, relation, quoted(clock.names), effect)
                     return
+            if clock.cycle and (effect := probe.ask(clock.cycle)).flattery > MATERIAL:
+                self.notes.append(
+                    f"Rows close in {quoted(clock.names)} are alike: {effect}. The scores hold for "
+                    "more rows of these days. For other days, add a full date and use --time."
+                )
 
     def _object_to_time(self, clock: order.Clock, effect: Effect) -> None:
         """Stop, unless stretches will do. They cannot stay together if groups must."""
@@ -241,6 +246,12 @@ class Survey:
                     "--group, or use --rows ordered to keep stretches of the file together. If it "
                     f"is for more rows of the same ones, use {INDEPENDENT}."
                 )
-            if effect.flattery > MATERIAL:
+            if effect.flattery > DISTINCT:
                 self._keep_stretches(probe, relation, "the file", effect)
+                return
+            if effect.flattery > MATERIAL:  # as in a file that is laid out by place or by design
+                self.notes.append(
+                    f"Rows close in the file are somewhat alike: {effect}. The scores hold for "
+                    "more rows from among these; for other stretches, use --rows ordered."
+                )
                 return

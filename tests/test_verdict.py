@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.metrics import brier_score_loss
+from sklearn.metrics import brier_score_loss, mean_squared_log_error
 
 from harness.stats.best import against_leader
 from harness.stats.estimates import Estimate
@@ -229,6 +229,19 @@ def test_intervals_of_rmse_hold_whether_or_not_the_errors_have_a_long_tail(is_sk
         low, high = estimate.interval(judge.metric.bounds)
         covered.append(low <= truth <= high)
     assert np.mean(covered) >= 0.95
+
+
+def test_an_outlier_is_imagined_only_where_a_metric_is_defined_and_costs_a_constant_no_r2():
+    y = np.random.default_rng(0).lognormal(0, 1.5, 80)
+    outputs = {"mean": np.full((80, 1), y.mean())}
+    logarithmic = replace(
+        METRICS["rmse"],
+        compute=lambda given: np.asarray(mean_squared_log_error(given.truth.y, given.predicted)),
+    )
+    judge = QuantityObjective(logarithmic, Quantity("y"))
+    assert np.isfinite(compared(judge, folds_of(judge, y, outputs))["score_high"]).all()
+    judge = replace(judge, metric=METRICS["r2"])
+    assert compared(judge, folds_of(judge, y, outputs, folds=1))["score_low"].item() > -0.1
 
 
 def test_ten_rows_prove_nothing():

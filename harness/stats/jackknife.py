@@ -1,6 +1,7 @@
 """How much a fold's score owes to the luck of its rows, found by calling the metric alone."""
 
 import math
+from dataclasses import replace
 from typing import TypedDict
 
 import numpy as np
@@ -66,16 +67,24 @@ class Jackknife:
 
     def _cost_of_a_mistake(self, outputs: Floats, threshold: float | None) -> float:
         """How far the score moves if one unit is as wrong as this model gets."""
-        target, scores = self.objective.target, []
-        for rows in self._slips:
-            spoiled = outputs.copy()
-            spoiled[rows] = target.mistaken(self.truth.y, outputs, rows)
-            if not target.has_whole_mistakes:
-                ideal = target.ideal_outputs(self.truth.y[rows])
-                spoiled[rows] = ideal + STRETCH * (spoiled[rows] - ideal)
-            scores.append(self.objective.score(self.truth, spoiled, threshold))
+        scores = [
+            self.objective.score(*self._spoiled(outputs, rows), threshold) for rows in self._slips
+        ]
         unspoiled = self.objective.score(self.truth, outputs, threshold)
         return float(np.abs(np.subtract(scores, unspoiled)).max())
+
+    def _spoiled(self, outputs: Floats, rows: Ints) -> tuple[Truth, Floats]:
+        target, y = self.objective.target, self.truth.y
+        wrong = target.mistaken(y, outputs, rows)
+        if target.has_whole_mistakes:
+            spoiled = outputs.copy()
+            spoiled[rows] = wrong
+            return self.truth, spoiled
+        # An outlier is an actual value, which adds to the variance too. A high one suits any
+        # metric, also one that takes logarithms.
+        outlying = y.astype(float)
+        outlying[rows] = outputs[rows, 0] + STRETCH * np.abs(wrong[:, 0] - y[rows])
+        return replace(self.truth, y=outlying), outputs
 
 
 def _slips(strata: Ints, places: Ints) -> list[Ints]:

@@ -15,6 +15,7 @@ from harness.present.terminal.commands import next_command
 from harness.present.terminal.console import WIDTH, plain, table
 from harness.stats.digits import Digits, span
 from harness.store.stored import StoredRun
+from harness.tasks.classification.measures import Decisions
 
 MEANINGS = {
     "auto": "each fold's own pick",
@@ -32,7 +33,9 @@ def heading(run: StoredRun) -> str:
     words = f"{run.name}: {metric.name}"
     if floor := run.settings.min_recall:
         words += f" at a recall of {floor:g} or more"
-    if positive:
+    if positive and metric.needs is Decisions:  # a user's metric may count either class as positive
+        words += f" (thresholds are for: {positive})"
+    elif positive:
         words += f" (positive: {positive})"
     elif metric.is_macro:
         words += " (macro)"

@@ -15,6 +15,7 @@ from harness.present.report.reliance import Reliance
 from harness.present.report.tree import Outcome, Outcomes
 from harness.present.report.wording import percent, quote, short
 from harness.store.stored import StoredRun
+from harness.tasks.classification.measures import Decisions
 
 
 class ClassReliance(Reliance):
@@ -66,8 +67,10 @@ class ClassExaminer(Examiner):
 
     def on_metric(self) -> list[str]:
         name, floor = self.target.positive_name, self.run.settings.min_recall
+        is_own = self.run.metric.needs is Decisions  # and so may count either class as positive
+        role = "Thresholds are for the class" if is_own else "The positive class is"
         return [
-            "" if name is None else f"The positive class is {quote(name)}.",
+            "" if name is None else f"{role} {quote(name)}.",
             f"Thresholds were tuned for a recall of at least {floor:g}." if floor else "",
         ]
 

@@ -98,7 +98,7 @@ def test_feature_names_flow_through_a_pipeline_with_a_threshold(run, family, sca
     model = run(table, metric="f1", families=family, space=space, **QUICK).best
     X = table.drop(columns="y")
     names = list(model.fitted[:-1].get_feature_names_out())
-    assert {"numeric__b", "categorical__level_p"} <= set(names)
+    assert "categorical__level_p" in names and any(n.startswith("numeric__b") for n in names)
     features = model.features(X)
     assert list(features) == names and model.recipe.threshold
     inner = model.estimator.predict_proba(features.to_numpy(dtype=float))

@@ -19,7 +19,7 @@ margin_option = click.option(
     type=click.FloatRange(min=0),
     default=DEFAULT_MARGIN,
     show_default=True,
-    help="Gaps up to this count as equivalent.",
+    help="Gaps up to this count as equivalent; for a metric with units, as a share.",
 )
 declarations_option = click.option(
     "--search-spaces", type=Path, metavar="DIR", help="Further declarations that you trust."

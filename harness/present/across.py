@@ -6,7 +6,6 @@ import pandas as pd
 
 from harness.config.options import REFERENCE_ROWS, Settings
 from harness.errors import RunError, quoted
-from harness.present.terms import splitting_words
 from harness.stats.across import Ranking
 from harness.store.stored import StoredRun
 
@@ -74,7 +73,7 @@ def different_choices(settings: Mapping[str, Settings]) -> list[str]:
 
 def _different_outcomes(runs: Sequence[StoredRun]) -> list[str]:
     """What the data or the clock made different."""
-    splitting = {run.name: splitting_words(run.metadata["splitting"], run.metric) for run in runs}
+    splitting = {run.name: run.metadata["splitting"] for run in runs}
     weighting = {run.name: "weighted" if run.settings.weight else "unweighted" for run in runs}
     found = _spread("weighting", weighting)
     if len({_folds(run.settings) for run in runs} - {None}) <= 1:

@@ -97,6 +97,7 @@ def store_run(experiment: Experiment, tables: Tables, seconds: float) -> Path:
         "splitting": plan.description,
         "test_share": tables.test_share,
         "notes": experiment.notes,
+        "notes_on_ranking": experiment.notes_on_ranking,
         "trials_reached": tables.search.trials_reached,
         "trial_timeout": experiment.timeout,
         "declarations": [each.key for each in experiment.catalog.own],

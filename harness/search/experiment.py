@@ -92,8 +92,11 @@ class Experiment:
 
     @property
     def notes(self) -> list[str]:
-        found = self.dataset.notes + self.plan.notes + self._test_notes
-        return found + self._notes_on_families()
+        return self.dataset.notes + self.plan.notes + self.notes_on_ranking
+
+    @cached_property
+    def notes_on_ranking(self) -> list[str]:
+        return self._test_notes + self._notes_on_families()
 
     def _notes_on_families(self) -> list[str]:
         """Only weights and users' own estimators call for any."""

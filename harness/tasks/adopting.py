@@ -126,6 +126,9 @@ def adopt(given: Any, name: str, code: str, target: Target, truth: Truth) -> Ado
         bounds = [None if np.isinf(each) else each for each in given.bounds]
         return replace(adopted, is_lower_better=given.lower_is_better, bounds=bounds)
     is_library = getattr(_function_of(given), "__module__", "").startswith("sklearn.")
+    if getattr(given, "_sign", 1) < 0:
+        bounds = [None, 0 if is_library else None]  # every loss of scikit-learn's is positive
+        adopted = replace(adopted, meaning=f"minus the {meaning}", bounds=bounds)
     return replace(adopted, like=_twin(trials, values) if is_library else None)
 
 

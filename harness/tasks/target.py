@@ -35,6 +35,7 @@ class Target(ABC):
     is_resampled: ClassVar[bool]
     # Whether a mistake has a least size, so that even a flawless score may be one mistake off.
     has_whole_mistakes: ClassVar[bool]
+    folds_name: ClassVar[str]  # of those that keep its strata in proportion
     # What rows need for `can_score`, and what they have if they lack it.
     enough: ClassVar[str]
     too_little: ClassVar[str]

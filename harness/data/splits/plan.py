@@ -89,7 +89,10 @@ class _Planner:
             dealt, how = [folds], f"{len(numbers)} folds from {settings.fold_column!r}"
         else:
             dealt = [self._dealt(repeat) for repeat in range(settings.repeats)]
-            numbers, how = list(range(settings.folds)), f"{dealt[0].max() + 1} stratified folds"
+            numbers, how = (
+                list(range(settings.folds)),
+                f"{dealt[0].max() + 1} {self.target.folds_name}",
+            )
             how += f" x {settings.repeats} repeats" if settings.repeats > 1 else ""
             if (fewest := min(folds.max() for folds in dealt) + 1) < settings.folds:
                 self.notes.append(

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 import pandas as pd
 
-from harness.present import standings, terms
+from harness.present import standings
 from harness.present.report.examiner import Examiner
 from harness.present.report.spaces import untuned_families
 from harness.present.report.wording import counted, for_others, listed, quote, ranged, sentences
@@ -105,7 +105,7 @@ def _left_out(run: StoredRun) -> str:
 def _design(run: StoredRun) -> str:
     families = counted(len(run.ranked), "model family", "model families")
     return (
-        f"We evaluated {families} ({listed(run.ranked, 99)}) on {terms.splitting_of(run)}, "
+        f"We evaluated {families} ({listed(run.ranked, 99)}) on {run.splitting}, "
         f"with seed {run.settings.seed}."
     )
 

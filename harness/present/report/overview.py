@@ -93,7 +93,7 @@ def _metric(run: StoredRun, examiner: Examiner) -> str:
         *examiner.on_metric(),
         f"Each row counts by its {quote(weight.column)}." if weight else "",
         f"{direction}.",
-        f"It was measured on {terms.splitting_of(run)}.",
+        f"It was measured on {run.splitting}.",
     )
 
 

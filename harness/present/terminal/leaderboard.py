@@ -170,7 +170,7 @@ def renderable(run: StoredRun, margin: float) -> Group:
         made.rows[0].style = "bold"
     return Group(
         Text(plain(heading(run)), style="bold"),
-        Text(plain(f"{run.metadata['rows']:,} rows, {terms.splitting_of(run)}") + "\n"),
+        Text(plain(f"{run.metadata['rows']:,} rows, {run.splitting}") + "\n"),
         made,
         Text(),
         *(Text(plain(note), style="dim") for note in footnotes(run)),

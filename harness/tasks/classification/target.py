@@ -30,6 +30,7 @@ class Classes(Target):
 
     is_resampled: ClassVar[bool] = True
     has_whole_mistakes: ClassVar[bool] = True
+    folds_name: ClassVar[str] = "stratified folds"
     enough: ClassVar[str] = "two classes"
     too_little: ClassVar[str] = "one class"
     stored_columns: ClassVar[dict[str, pa.DataType]] = {

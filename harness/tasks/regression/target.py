@@ -29,6 +29,7 @@ class Quantity(Target):
 
     is_resampled: ClassVar[bool] = False
     has_whole_mistakes: ClassVar[bool] = False
+    folds_name: ClassVar[str] = "folds balanced on the target"
     enough: ClassVar[str] = "two values of the target"
     too_little: ClassVar[str] = "one value of the target"
     stored_columns: ClassVar[dict[str, pa.DataType]] = {

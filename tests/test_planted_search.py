@@ -180,8 +180,8 @@ def test_the_inner_folds_refuse_a_target_encoding_that_relatives_flatter():
     table = pd.DataFrame({"x": random.normal(1.5 * y), "site": subject, "y": y})
     table["level"] = [f"l{each}" for each in subject]
     board = searched(table, "tree", trials=2, group="site", keep="level")
-    assert [params["encode"] for params in params_of(board, "tree")] == ["target", "ordinal"]
-    assert board.best.params["encode"] == "ordinal"
+    assert [params["encode"] for params in params_of(board, "tree")] == ["target", "onehot"]
+    assert board.best.params["encode"] == "onehot"
 
 
 def test_the_log_of_a_skewed_target_is_tried_early():

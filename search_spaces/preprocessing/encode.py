@@ -20,7 +20,8 @@ def one_hot(drop: str | None) -> Step:
 
 
 def has_many_levels(data: Facts) -> bool:
-    return data.most_levels > COLUMNS
+    """So many that one-hot columns miss most of them."""
+    return data.most_levels > 100
 
 
 stage = Stage(
@@ -42,7 +43,8 @@ stage = Stage(
     default=["onehot", "target"],
     first=[
         AtOnce(encode=When(has_many_levels, "target")),
+        {"encode": When(lambda data: data.most_levels > COLUMNS, "target")},
         # Related rows in the encoder's own folds can mislead a model, which the inner folds show.
-        {"encode": When(has_many_levels, "ordinal")},
+        {"encode": When(has_many_levels, "onehot")},
     ],
 )

@@ -1,12 +1,17 @@
 """Gradient boosting on symmetric trees, with its own encoding of categories."""
 
-from harness import ByTask, Family, Float, FromData, Int, Sweep, When, fidelity, sweeps
+from harness import ByTask, Facts, Family, Float, FromData, Int, Sweep, When, fidelity, sweeps
+
+
+def is_small(data: Facts) -> bool:
+    return data.rows < 3000
+
 
 family = Family(
     ByTask("catboost.CatBoostClassifier", "catboost.CatBoostRegressor"),
     params={
         "n_estimators": When(
-            lambda data: data.rows < 1500,
+            is_small,
             Sweep(50, 100, 160, 250, 400, 600, via=sweeps.catboost_rounds),
             Sweep(50, 100, 160, 250, 400, 600, 1000, via=sweeps.catboost_rounds),
         ),
@@ -31,9 +36,13 @@ family = Family(
     stages=["impute", "codes", "resample", "target"],
     options={"impute": ["native"]},
     first=[
-        {"learning_rate": 0.08, "depth": 7, "l2_leaf_reg": 3},
-        {"depth": 4},
-        {"learning_rate": 0.04},
+        {
+            "learning_rate": When(is_small, 0.04, 0.08),
+            "depth": When(is_small, 5, 7),
+            "l2_leaf_reg": 3,
+        },
+        {"learning_rate": When(is_small, 0.08, 0.04), "depth": When(is_small, 7, 5)},
+        {"depth": 3},
         fidelity.AtFullSize(learning_rate=0.12, depth=9),
     ],
     cheap=fidelity.longer_steps,

@@ -21,6 +21,10 @@ class SearchForm:
     def at_full_size(self) -> "SearchForm":
         return replace(self, shortcut=self.shortcut and replace(self.shortcut, sample=None))
 
+    @property
+    def refits_each_value(self) -> bool:
+        return bool(self.shortcut and len(self.shortcut.grid) > 1 and not self.shortcut.via)
+
 
 def exact_form(recipe: Recipe, space: Space) -> SearchForm:
     """The recipe as it is, on remembered preprocessing unless the search is exhaustive."""

@@ -166,7 +166,9 @@ class Tuning:
         """The winner's recipe and finish, for which a rough model's predictions will not do."""
         form, position = best.form, best.position
         recipe = best.candidate.at(position)
-        if form.is_rough and self.finisher.needs_predictions(recipe):
+        # A sweep's predictions are not stored, so a resumed run would refit all of its values.
+        is_cheaper_alone = form.refits_each_value and not (self.sample or form.is_rough)
+        if is_cheaper_alone or (form.is_rough and self.finisher.needs_predictions(recipe)):
             form, position = exact_form(recipe, self.space), 0
         return (yield from self._finished(recipe, form, position, self.settling_splits))
 

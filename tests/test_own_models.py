@@ -313,3 +313,16 @@ class HoldsAFile(ClassifierMixin, BaseEstimator):
 def test_mistakes_in_families_are_named(run, families, message):
     with pytest.raises(harness.SettingsError, match=message):
         run(table_for(), target="y", families=families, **QUICK)
+
+
+@pytest.mark.parametrize("family", ["lightgbm", "xgboost"])
+def test_any_keyword_of_a_booster_can_be_set(run, family):
+    table = table_for()[["b", "c", "y"]]
+    keywords = {"reg_alpha": 0.1, "scale_pos_weight": 2, "monotone_constraints": (-1, 0)}
+    keywords |= {"gamma": 0.01} if family == "xgboost" else {"min_gain_to_split": 0.01}
+    model = run(table, target="y", families=family, space={family: keywords}, **QUICK).best
+    along_b = pd.DataFrame({"b": np.linspace(-2, 3, 30), "c": 0.5})
+    assert model.predict(along_b)["proba_yes"].is_monotonic_decreasing  # against the data
+    assert keywords.items() <= model.estimator.get_params().items()
+    with pytest.raises(harness.SettingsError, match="Did you mean 'reg_alpha'"):
+        run(table, target="y", families=family, space={family: {"reg_alfa": 1}}, **QUICK)

@@ -91,14 +91,14 @@ def test_out_of_fold_predictions_are_on_the_callers_index(run, task):
     assert list(oof["predicted"][table.index[rows]]) == list(fold.predict(table.iloc[rows]))
 
 
-@pytest.mark.parametrize("family, scale", [("logistic", "splines"), ("xgboost", None)])
+@pytest.mark.parametrize("family, scale", [("logistic", "log"), ("xgboost", None)])
 def test_feature_names_flow_through_a_pipeline_with_a_threshold(run, family, scale):
     table = mixed_table(300).assign(noise=np.random.default_rng(1).normal(size=300))
     space = {family: {"scale": scale}} if scale else {}
     model = run(table, metric="f1", families=family, space=space, **QUICK).best
     X = table.drop(columns="y")
     names = list(model.fitted[:-1].get_feature_names_out())
-    assert "categorical__level_p" in names and any(n.startswith("numeric__b") for n in names)
+    assert {"numeric__b", "categorical__level_p"} <= set(names)
     features = model.features(X)
     assert list(features) == names and model.recipe.threshold
     inner = model.estimator.predict_proba(features.to_numpy(dtype=float))

@@ -26,7 +26,7 @@ def _frozen(row: pd.Series, swept: dict[str, list[CategoricalChoiceType]]) -> Fr
     ranges = {
         name: json_to_distribution(text) for name, text in json.loads(row.distributions).items()
     }
-    ranges |= {name: CategoricalDistribution(values) for name, values in swept.items()}
+    ranges = {name: CategoricalDistribution(values) for name, values in swept.items()} | ranges
     # A stage that another ruled out was replaced by an option outside its range.
     ranges = {
         name: each

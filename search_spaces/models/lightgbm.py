@@ -1,10 +1,17 @@
 """Gradient boosting that grows each tree leaf by leaf."""
 
 from lightgbm import LGBMClassifier, LGBMRegressor
+from lightgbm.basic import _ConfigAliases
 
 from harness import ByTask, Choice, Family, Float, Int, Sweep, When, fidelity, sweeps
 
 ROUNDS = (30, 50, 75, 110, 160, 230, 330, 480, 700)
+
+
+def keywords() -> set[str]:
+    """The estimators take them all through **kwargs, and ignore a misspelt one."""
+    return {name for names in _ConfigAliases._get_all_param_aliases().values() for name in names}
+
 
 family = Family(
     ByTask(LGBMClassifier, LGBMRegressor),
@@ -57,5 +64,6 @@ family = Family(
     ],
     cheap=fidelity.longer_steps,
     pace="slow",
+    keywords=keywords,
     untuned_keeps=["deterministic", "force_col_wise", "verbosity"],
 )

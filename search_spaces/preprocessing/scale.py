@@ -30,7 +30,8 @@ stage = Stage(
         "quantile": Option([RANKS, STANDARD], when=lambda data: data.numeric <= MOST_RANKED),
         "power": Step(PowerTransformer),
         "log": Option(
-            [Step(FunctionTransformer, func=signed_log), STANDARD], when=lambda data: data.is_skewed
+            [Step(FunctionTransformer, func=signed_log, feature_names_out="one-to-one"), STANDARD],
+            when=lambda data: data.is_skewed,
         ),
         # Ranking first keeps a flag or a mostly-zero column from collapsing into one bin.
         "bins": [

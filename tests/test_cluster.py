@@ -285,7 +285,7 @@ def test_tls_without_a_certificate_gives_a_message(remote):
 def test_other_library_versions_are_refused(run, monkeypatch):
     monkeypatch.setattr("sklearn.__version__", "0.1")
     with pytest.raises(harness.ClusterError, match=r"sklearn 1\.\S+ instead of 0\.1"):
-        run(TABLE, target="y", families="tree")
+        run(TABLE, target="y", families="tree", on_dask=True)
 
 
 def test_a_bug_in_harness_ends_the_run_with_the_workers_traceback(client, monkeypatch):

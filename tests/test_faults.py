@@ -53,17 +53,20 @@ def test_only_new_work_is_done(run):
 
 def test_changes_never_reuse_stale_results(run, monkeypatch):
     fits = declare_counting_family()
-    options = OPTIONS | {"trials": 1}
-    run(TABLE, **options)
-    once = fits()
-    run(TABLE.assign(x0=TABLE["x0"].mask(TABLE.index == 5, 9)), **options)
-    assert fits() == 2 * once
+
+    def is_all_fitted_again(table):
+        before = fits()
+        run(table, **OPTIONS | {"trials": 1})
+        again = fits() - before
+        run(table, **OPTIONS | {"trials": 1, "out": f"cold{before}"})
+        return again == fits() - before - again
+
+    assert is_all_fitted_again(TABLE) and not is_all_fitted_again(TABLE)
+    assert is_all_fitted_again(TABLE.assign(x0=TABLE["x0"].mask(TABLE.index == 5, 9)))
     declare_counting_family(pause=1e-9)
-    run(TABLE, **options)
-    assert fits() == 3 * once
+    assert is_all_fitted_again(TABLE)
     monkeypatch.setattr("sklearn.__version__", "9.9")
-    run(TABLE, **options)
-    assert fits() == 4 * once
+    assert is_all_fitted_again(TABLE)
 
 
 def test_a_torn_record_and_a_full_disk_are_harmless(run, monkeypatch):

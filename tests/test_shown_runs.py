@@ -272,7 +272,7 @@ def test_a_page_holds_no_pickle_and_no_folder(own):
     assert str(own.folder.parents[1] / "terms.txt") in own["pathed"].script()
     page = html.unescape(whole(own))
     assert "embedded(" not in page and "would carry that as a pickle" in page
-    assert '{"path": "terms.txt"}' in page and own.folder.parents[1].name not in page
+    assert '"path": "terms.txt"' in page and own.folder.parents[1].name not in page
     assert "Which columns matter" in page and "profit by threshold" in page
 
 

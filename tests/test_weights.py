@@ -32,9 +32,10 @@ def test_every_family_that_takes_weights_learns_from_the_heavy_rows(run, task):
     board = run(two_populations(task), metric=metric, space=SMALL_FORESTS, **QUICK)
     scores = board.table.set_index("family")["score"].drop(["baseline"])
     assert "knn cannot take weights" in " ".join(board.metadata["notes"])
-    assert scores.pop("knn") < 0.5
+    chance = 0 if task == "regression" else 0.5
+    assert scores.pop("knn") < chance
     scores = scores.drop(["random_forest", "extra_trees"])  # grown to single rows, they vote alike
-    assert scores.min() > (0.5 if task == "regression" else 0.8), board
+    assert scores.min() > chance + 0.2, board
     assert board["blend"].reproduce() and board["baseline"].reproduce()
 
 

@@ -43,13 +43,30 @@ def is_own(package: str) -> bool:
     place = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
     if not place:
         return False
-    sites = (*site.getsitepackages(), site.getusersitepackages())
-    if not any(Path(place).is_relative_to(folder) for folder in sites):
+    if not _is_installed(place):
         return True
-    for folder in sites:  # installed, but from a folder or a repository
+    for folder in _sites():  # installed, but from a folder or a repository
         for installed in metadata.distributions(name=package, path=[folder]):
             return installed.read_text("direct_url.json") is not None
     return False
+
+
+def is_loose(package: str) -> bool:
+    """Whether it is Python source outside the installed packages, as work in hand is."""
+    file = getattr(sys.modules.get(package), "__file__", None)
+    folders = getattr(sys.modules.get(package), "__path__", ())
+    place = file or next(iter(folders), None)
+    if not (isinstance(place, str) and is_versioned(package)) or _is_installed(place):
+        return False
+    return all(each.suffix == ".py" for each in code_files(package))
+
+
+def _sites() -> tuple[str, ...]:
+    return *site.getsitepackages(), site.getusersitepackages()
+
+
+def _is_installed(place: str) -> bool:
+    return any(Path(place).is_relative_to(folder) for folder in _sites())
 
 
 def _named_packages(source: str | bytes) -> Iterator[str]:

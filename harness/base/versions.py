@@ -12,6 +12,7 @@ from harness.base.digest import digest
 RELEASE = "0.1.0"
 # These only show results, or are declarations, which are hashed one by one.
 INERT = ("cli", "results", "present", "stats", "_builtin")
+ABSENT = "not installed"
 ALWAYS = ("numpy", "pandas", "scipy", "sklearn")
 
 
@@ -31,7 +32,7 @@ def _version(package: str) -> str:
     try:
         module = import_module(package)
     except Exception:  # a broken install raises whatever its code happens to
-        return "not installed"
+        return ABSENT
     return str(getattr(module, "__version__", None) or imports.code_digest(package))
 
 
@@ -49,7 +50,9 @@ def packages_of(paths: Iterable[str]) -> set[str]:
 
 def differences(expected: dict[str, str], found: dict[str, str]) -> list[str]:
     return [
-        f"{name} {found.get(name, 'not installed')} instead of {version}"
+        f"{name} {found[name]} instead of {version}"
+        if found.get(name, ABSENT) != ABSENT
+        else f"no {name} installed"
         for name, version in expected.items()
         if found.get(name) != version
     ]

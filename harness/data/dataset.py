@@ -13,6 +13,7 @@ from harness.base.digest import digest
 from harness.config.options import Settings
 from harness.data import spelling
 from harness.data.guards import check_columns, drift_notes
+from harness.data.nesting import is_text
 from harness.data.read import Source, reading_notes
 from harness.data.related.survey import Survey
 from harness.data.roles import distinct_cells
@@ -88,12 +89,17 @@ class Dataset:
         return digest(blocks, *self.schema.target.fingerprint(self.y), *parts)
 
 
-def load_dataset(data: str | Path | pd.DataFrame, settings: Settings) -> Dataset:
-    """Read and understand a table, refusing one that would give a misleading score."""
-    table, source = open_table(data, settings)
+def load_dataset(
+    data: str | Path | pd.DataFrame, settings: Settings, keeps_cells: bool = False
+) -> Dataset:
+    """Read and understand a table, refusing one that would give a misleading score.
+
+    With `keeps_cells`, nested columns are also kept whole, for a user's own pipeline.
+    """
+    given, source = open_table(data, settings)
     notes = reading_notes(source, settings)
-    name = _target_name(table, source, settings)
-    table, nested, settings = unpacked(table, name, settings)
+    name = _target_name(given, source, settings)
+    table, nested, settings = unpacked(given, name, settings)
     require_columns(table, settings, name)
     target = settle_target(_target_column(table, name, source, settings), settings, notes)
     labelled = table.loc[target.labels(table).index]
@@ -101,7 +107,20 @@ def load_dataset(data: str | Path | pd.DataFrame, settings: Settings) -> Dataset
         raise DataError(f"{len(labelled)} labelled rows are too few: {FEWEST_ROWS} are needed.")
     times = None if settings.time is None else _times(labelled[settings.time], settings)
     schema = settle_schema(labelled, target, source, settings, nested, times)
-    return _with_dependence(Dataset(labelled, schema, source, times=times, notes=notes), settings)
+    dataset = Dataset(labelled, schema, source, times=times, notes=notes)
+    dataset = _with_dependence(dataset, settings)
+    return _with_whole_cells(dataset, given.loc[labelled.index]) if keeps_cells else dataset
+
+
+def _with_whole_cells(dataset: Dataset, given: pd.DataFrame) -> Dataset:
+    outer = given.filter(list(dataset.schema.nested))
+    whole = {name: "text" if is_text(outer[name]) else "structure" for name in outer}
+    objects = given.columns[given.dtypes == np.dtype(object)]
+    whole |= {name: "day" for name in objects if pd.api.types.infer_dtype(given[name]) == "date"}
+    if not whole:
+        return dataset
+    schema = replace(dataset.schema, whole=whole)
+    return replace(dataset, table=dataset.table.assign(**outer), schema=schema)
 
 
 def _target_column(

@@ -16,9 +16,10 @@ from harness.data.dataset import Dataset
 from harness.data.frames import as_frame, joined
 from harness.data.new import Data, NewData
 from harness.errors import DataError, SettingsError, quoted, unknown
-from harness.portable.columns import as_levels, as_numbers, named
+from harness.portable.columns import as_levels, as_numbers
 from harness.tasks.choose import target_of_other
 from harness.tasks.column import TargetColumn
+from harness.tasks.target import Target
 from harness.tasks.truth import Truth
 
 
@@ -43,9 +44,14 @@ def other_dataset(new: NewData, data: Data, options: Mapping[str, object]) -> Da
     """The labelled rows of other data, read as `predict` reads it."""
     table, target = new.table(data, options).reset_index(drop=True), new.schema.target
     weight = target.weight and target.weight.column
-    for name, role in ((target.column, "target"), (weight, "weights")):
-        if name and name not in table:
-            raise DataError(f"The data to score lacks the {role}: {unknown('column', name, table)}")
+    if target.column not in table:
+        absent = unknown("column", target.column, table)
+        raise DataError(f"The data to score lacks the target: {absent}")
+    if weight and weight not in table:
+        raise DataError(
+            f"The run's scores are weighted, but the data to score lacks the weights. Give it a "
+            f"column {weight!r} or, in Python, give (X, y, weights)."
+        )
     mark = options.get("decimal")
     column = TargetColumn(
         table[target.column],
@@ -93,16 +99,21 @@ def read_test(
     if data is None:
         return None, []
     new = NewData(replace(dataset.schema, missing=settings.missing), settings, dataset.source)
-    test = other_dataset(new, labelled_table(data, dataset.schema.target.column), {})
+    test = other_dataset(new, labelled_table(data, dataset.schema.target), {})
     return test, notes_on_overlap(dataset, test, settings.group)
 
 
-def labelled_table(data: Any, target: str) -> Data:
-    """A path, a table, or a pair of features and labels."""
+def labelled_table(data: Any, target: Target) -> Data:
+    """A path, a table, or features with their labels and perhaps their weights."""
     if isinstance(data, str | Path):
         refuse_remote(str(data))
         return data
-    if not (isinstance(data, tuple) and len(data) == 2):
+    names = [target.column, *([target.weight.column] if target.weight else [])]
+    if not (isinstance(data, tuple) and 2 <= len(data) <= 1 + len(names)):
         return as_frame(data)
-    table, name = joined(named(as_frame(data[0])).drop(columns=target, errors="ignore"), data[1])
-    return table.rename(columns={name: target})
+    features: pd.DataFrame = data[0]
+    for wanted, values in zip(names, data[1:], strict=False):
+        table, name = joined(features, values)
+        features = table.drop(columns=wanted if name != wanted else [], errors="ignore")
+        features = features.rename(columns={name: wanted})
+    return features

@@ -17,6 +17,7 @@ from harness.data.schema import Schema
 from harness.errors import DataError, quoted
 from harness.portable.checks import check_order
 from harness.portable.columns import named, without_missing
+from harness.portable.inputs import packed, packed_name, require_width
 from harness.portable.readers import numbered
 
 Data: TypeAlias = str | Path | pd.DataFrame
@@ -36,7 +37,7 @@ class NewData:
         if isinstance(data, str | Path):
             table, source = self.read(data, options)
         else:
-            table, source = named(self._with_index(as_frame(data))), None
+            table, source = named(self._with_index(self._in_shape(as_frame(data)))), None
         table = without_missing(table, [*self.schema.missing, *given.missing])
         mark = given.decimal or self._mark_read(table, source)
         table = conform(table, self.schema, mark, given.date_order, self._is_alike(source))
@@ -46,6 +47,17 @@ class NewData:
             except ValueError as error:
                 raise DataError(str(error)) from error
         return table
+
+    def _in_shape(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Columns with no names count by their place, so there must be as many as in training."""
+        names = [role.name for role in self.schema.roles]
+        if isinstance(frame.columns, pd.RangeIndex) and packed_name(frame.shape[1]) in names:
+            return packed(frame.to_numpy(dtype=float)).to_frame().set_axis(frame.index)
+        try:
+            require_width(frame.columns, [*names, self.schema.target.column])
+        except ValueError as error:
+            raise DataError(str(error)) from error
+        return frame
 
     def _with_index(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A file's columns include the index that it was saved with, so a frame's may too."""
@@ -83,14 +95,7 @@ class NewData:
     @property
     def _sources(self) -> set[str]:
         """The columns of a file that hold the model's inputs."""
-
-        def source(name: str) -> str:
-            outer = (
-                each for each in self.schema.nested if name.startswith((f"{each}.", f"{each}["))
-            )
-            return next(outer, name)
-
-        return set(map(source, self.schema.inputs))
+        return set(map(self.schema.source_of, self.schema.inputs))
 
     @property
     def _usual(self) -> layout.Arguments:

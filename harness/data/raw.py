@@ -1,6 +1,7 @@
 """The table as a user's own pipeline gets it."""
 
 from collections.abc import Collection
+from itertools import pairwise
 from typing import cast
 
 import pandas as pd
@@ -16,8 +17,22 @@ NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
 
 def raw_roles(dataset: Dataset) -> list[Role]:
-    """Every column but those that an option has set aside."""
-    return [role for role in dataset.schema.roles if not role.reason.startswith("--")]
+    """Every column but those that an option has set aside, with nested ones whole."""
+    schema, found = dataset.schema, dict[str, Role]()
+    for role in (role for role in schema.roles if not _is_set_aside(role)):
+        name = schema.source_of(role.name) if schema.whole else role.name
+        found.setdefault(name, role if name == role.name else Role(name, "text"))
+    return list(found.values())
+
+
+def _is_set_aside(role: Role) -> bool:
+    return role.reason.startswith("--")
+
+
+def shifting_column(dataset: Dataset) -> str | None:
+    """One that is set aside from before others, whose positions it thereby changes."""
+    pairs = pairwise(dataset.schema.roles)
+    return next((a.name for a, b in pairs if _is_set_aside(a) and not _is_set_aside(b)), None)
 
 
 def blanked_by(entry: Call) -> list[str]:
@@ -31,13 +46,13 @@ def entry_step(dataset: Dataset, named: Collection[str], form: str, missing: lis
     spellings = sorted({*missing, *(STR_NA_VALUES if is_sheet else ())})
     kinds = {}
     for role in raw_roles(dataset):
-        kind = _kind(dataset.table[role.name], role, spellings if is_sheet else None)
+        column, whole = dataset.table[role.name], dataset.schema.whole.get(role.name)
+        kind = whole or _kind(column, role, spellings if is_sheet else None)
         # An identifier can give the label away, yet leaving it out would shift the other columns.
         if role.kind == "identifier" and role.name not in named:
             kind = "blank_number" if kind == "number" else "blank_text"
         kinds[role.name] = kind
-    more = {"missing": spellings, "unpacking": dataset.schema.unpacking_steps}
-    given = {name: encode(value) for name, value in more.items() if value}
+    given = {"missing": spellings} if spellings else {}
     return call(ENTRIES[form], kinds=encode(kinds), **given)
 
 
@@ -47,6 +62,8 @@ def _kind(column: pd.Series, role: Role, missing: list[str] | None) -> object:
         levels = column.cat.categories
         plain = levels if levels.dtype.kind in "biuf" else levels.map(str)
         return {"categories": plain.tolist(), "ordered": bool(column.cat.ordered)}
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return str(column.dtype)
     if column.dtype.kind in "bmM":
         return "any"
     if pd.api.types.infer_dtype(column) in NUMBERS:

@@ -10,6 +10,7 @@ from harness.data.nesting import Nesting, is_text, unpacking
 from harness.data.roles import Role
 from harness.portable import checks, columns, measures
 from harness.portable.columns import Conversion
+from harness.portable.nested import as_written
 from harness.tasks.choose import stored_target
 from harness.tasks.target import Target
 
@@ -21,7 +22,8 @@ class Schema:
     """The target, each column's role, and the declared orders and constructed features.
 
     `missing` are the spellings that a delivered pipeline blanks, as reading did for the search.
-    `nested` columns are unpacked first, and it is their parts that have roles.
+    `nested` columns are unpacked first, and it is their parts that have roles. `whole` has the
+    kinds of the columns that a user's own pipeline gets as they were given, beside their parts.
     """
 
     target: Target
@@ -30,6 +32,7 @@ class Schema:
     features: dict[str, dict[str, Any]]
     missing: list[str] = field(default_factory=list)
     nested: dict[str, Nesting] = field(default_factory=dict)
+    whole: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Schema":
@@ -38,7 +41,8 @@ class Schema:
             for role in stored["roles"]
         ]
         target, nested = stored_target(stored["target"]), stored.get("nested", {})
-        return cls(target, roles, stored["orders"], stored["features"], nested=nested)
+        orders, features, whole = stored["orders"], stored["features"], stored.get("whole", {})
+        return cls(target, roles, orders, features, nested=nested, whole=whole)
 
     @cached_property
     def verbatim(self) -> list[str]:
@@ -90,11 +94,17 @@ class Schema:
 
     def unpacked(self, table: pd.DataFrame) -> pd.DataFrame:
         """With a column for each role. Its other cells stay as written, for users' pipelines."""
-        table = columns.made_plain(table, self.unpacking_steps, self.missing)
+        kept = {n: as_written(table[n]) for n in self.whole if n in self.nested and n in table}
+        table = columns.made_plain(table, self.unpacking_steps, self.missing).assign(**kept)
         for name in (name for name in self.nested if name in table):
             if not is_text(table[name]):  # lists of tags cannot be hashed or stored
                 table = columns.made_plain(table, [unpacking(name, self.nested[name])], [])
         return table
+
+    def source_of(self, name: str) -> str:
+        """The column of a file that a role's column is, or was unpacked from."""
+        outer = (each for each in self.nested if name.startswith((f"{each}.", f"{each}[")))
+        return next(outer, name)
 
     def respelled(self, table: pd.DataFrame) -> pd.DataFrame:
         return columns.made_plain(table, self._respelling, self.missing)

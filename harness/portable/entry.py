@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from harness.portable.columns import Conversion, prepare
+from harness.portable.inputs import require_width, to_frame
 
 
 class Entry(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -28,7 +29,9 @@ class Entry(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         names = getattr(self, "feature_names_in_", [])
         if isinstance(X, np.ndarray) and X.shape[1:] == (len(names),):
             X = pd.DataFrame(X, columns=names).infer_objects()
-        return self.convert(X)
+        table = to_frame(X)
+        require_width(table.columns, names)
+        return self.convert(table)
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         return self.names_

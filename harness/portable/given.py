@@ -12,15 +12,15 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 
-from harness.portable.columns import Conversion, as_levels, made_plain, named, without_missing
+from harness.portable.columns import as_levels, named, without_missing
 from harness.portable.entry import Entry
-from harness.portable.inputs import to_frame
 from harness.portable.matrices import entries_of
 from harness.portable.models import Around, Wrapper, from_margins
+from harness.portable.nested import structure
 
 
 def with_params(estimator: BaseEstimator, **params: object) -> BaseEstimator:
-    return clone(estimator).set_params(**params)
+    return clone(estimator).set_params(**params) if params else clone(estimator)
 
 
 def embedded(python: str, text: str) -> Any:
@@ -33,20 +33,16 @@ def embedded(python: str, text: str) -> Any:
 class RawColumns(Entry):
     """Gives the training table's columns in their order, and of their `kinds`.
 
-    A kind is number, text, any, the pattern of dates written as text, the arguments of a category
-    type or, for a column that must tell a model nothing, blank_number or blank_text.
+    A kind is number, text, any, structure (lists or records), day (date objects), the pattern of
+    dates written as text, the arguments of a category type, a period's type or, for a column that
+    must tell a model nothing, blank_number or blank_text.
     """
 
-    def __init__(
-        self,
-        kinds: Mapping[str, Any],
-        missing: Sequence[str] = (),
-        unpacking: Sequence[Conversion] = (),
-    ) -> None:
-        self.kinds, self.missing, self.unpacking = kinds, missing, unpacking
+    def __init__(self, kinds: Mapping[str, Any], missing: Sequence[str] = ()) -> None:
+        self.kinds, self.missing = kinds, missing
 
     def convert(self, X: Any) -> Any:
-        table = made_plain(named(to_frame(X)), self.unpacking, self.missing)
+        table = named(X)
         needed = [name for name, kind in self.kinds.items() if not str(kind).startswith("blank")]
         if absent := [name for name in needed if name not in table]:
             raise ValueError(f"The data lacks these columns: {absent}")
@@ -69,6 +65,12 @@ def of_kind(column: pd.Series, kind: Any) -> Any:
         return pd.Categorical(values, [*kind["categories"], *unseen], kind["ordered"])
     if kind.startswith("blank"):
         return 0 if kind == "blank_number" else "-"
+    if kind == "structure":
+        return column.astype(object).map(lambda c: structure(c) if isinstance(c, str) else c)
+    if kind == "day":
+        return pd.to_datetime(column).dt.date
+    if kind.startswith("period["):
+        return pd.PeriodIndex(column.astype("str"), dtype=kind).array
     if kind == "number":
         return pd.to_numeric(column.astype(object).replace({"True": 1, "False": 0})).astype(float)
     if column.dtype.kind == "M":

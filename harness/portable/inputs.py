@@ -1,5 +1,6 @@
 """Arrays, lists and other libraries' tables as data frames."""
 
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -20,7 +21,18 @@ def packed(matrix: Any) -> pd.Series:
         " ".join(map("{}:{}".format, rows.indices[a:b].tolist(), rows.data[a:b].tolist()))
         for a, b in pairwise(rows.indptr)
     ]
-    return pd.Series(cells, dtype="str", name=f"sparse matrix of {rows.shape[1]} columns")
+    return pd.Series(cells, dtype="str", name=packed_name(rows.shape[1]))
+
+
+def packed_name(width: int) -> str:
+    return f"sparse matrix of {width} columns"
+
+
+def require_width(given: Collection[object], trained: Iterable[object]) -> None:
+    """A numbered column too many may have shifted all the others."""
+    has, had = (sum(str(name).isdigit() for name in names) for names in (given, trained))
+    if has > had > 0 and {*map(str, range(has))} <= {*map(str, given)}:
+        raise ValueError(f"The data has {has} numbered columns, but the training data had {had}.")
 
 
 def plain_types(table: pd.DataFrame) -> pd.DataFrame:

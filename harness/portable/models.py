@@ -47,6 +47,18 @@ class LabelEncoded(Wrapper):
         return np.asarray(self.estimator_.predict_proba(X), dtype=float)
 
 
+class Flipped(LabelEncoded):
+    """Shows a model the first of two classes as class 1, which its settings take for positive."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, **options: ArrayLike) -> Self:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.estimator_ = clone(self.estimator).fit(X, codes.max() - codes, **options)
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        return super().predict_proba(X)[:, ::-1]
+
+
 class Around(Wrapper):
     """Fits another model as it is."""
 

@@ -49,6 +49,21 @@ def structure(cell: Any) -> Any:
     return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else cell
 
 
+def as_written(column: pd.Series) -> pd.Series:
+    """Lists and records as JSON, which can be hashed and stored."""
+
+    def plain(part: Any) -> Any:
+        if isinstance(part, set | frozenset):
+            return sorted(part, key=str)
+        return part.tolist() if hasattr(part, "tolist") else str(part)
+
+    def written(cell: Any) -> Any:
+        is_plain = pd.api.types.is_scalar(cell)
+        return cell if is_plain else json.dumps(cell, ensure_ascii=False, default=plain)
+
+    return column.astype(object).map(written).astype("str")
+
+
 def each_structure(column: pd.Series, read: Callable[[Any], Any], held: str) -> list[Any]:
     found = []
     for cell in column.tolist():

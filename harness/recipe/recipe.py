@@ -59,6 +59,7 @@ class Recipe:
     own_decisions: bool = False
     integer_labels: bool = False
     margins: bool = False
+    flipped: bool = False
     rebalance: Call | None = None
     rescale: Call | None = None
     weights: Literal["relative", "given"] | None = None

@@ -38,11 +38,14 @@ class Registry:
         """One that is given by its path is imported only when a recipe uses it."""
         self.by_path: dict[str, Any] = dict(given or {})
         self._deferred: set[str] = set()
+        self._copies: dict[tuple[str, str], Constructor] = {}
         for each in (*STRUCTURE, *allowed):
             if isinstance(each, str):
                 self._deferred.add(each)
                 continue
             path = path_of(each)
+            if path.startswith(GIVEN):  # on a worker, so is the copy of what the driver can import
+                self._copies[_ends(f"{each.__module__}.{each.__name__}")] = each
             if self.by_path.setdefault(path, each) is not each and path.startswith(GIVEN):
                 raise SettingsError(
                     f"Two different classes or functions are called {path.removeprefix(GIVEN)}. "
@@ -51,7 +54,7 @@ class Registry:
 
     def __getitem__(self, path: str) -> Constructor:
         if path not in self.by_path:
-            self.by_path[path] = self._imported(path)
+            self.by_path[path] = self._copies.get(_ends(path)) or self._imported(path)
         found: Constructor = self.by_path[path]
         return found
 
@@ -90,6 +93,10 @@ class Registry:
         if "dict" in node:
             return dict(self.build(node["dict"]))
         return self.build(node["value"])
+
+
+def _ends(path: str) -> tuple[str, str]:
+    return path.partition(".")[0], path.rpartition(".")[2]
 
 
 def _is_estimator_of_sklearn(path: str) -> bool:

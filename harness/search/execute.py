@@ -43,7 +43,9 @@ def prepare(request: Request) -> Experiment:
     if metric:
         task = settings.task or task_implied_by(metric.source.load())
         settings = settings.model_copy(update={"task": task, "metric": None})
-    return Experiment(load_dataset(request.data, settings), settings, catalog, brought, metric)
+    keeps_cells = any(family.raw for family in catalog.families.values())
+    dataset = load_dataset(request.data, settings, keeps_cells)
+    return Experiment(dataset, settings, catalog, brought, metric)
 
 
 def execute(
@@ -101,6 +103,7 @@ def store_run(experiment: Experiment, tables: Tables, seconds: float) -> Path:
         "trials_reached": tables.search.trials_reached,
         "trial_timeout": experiment.timeout,
         "declarations": [each.key for each in experiment.catalog.own],
+        "objects": experiment.catalog.loose_objects,
         "seconds": round(seconds, 2),
     }
     settings, metric = experiment.settings, experiment.objective.metric

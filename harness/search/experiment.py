@@ -20,10 +20,10 @@ from harness.errors import SettingsError
 from harness.evaluate.request import Context
 from harness.recipe.recipe import Recipe
 from harness.search.notes import notes_on
+from harness.search.own_models import notes_on_fitted_parts, require_its_columns
 from harness.search.samplers import require_sampler
 from harness.space.catalog import EVERY_FAMILY, Catalog
 from harness.space.facts import facts_by_fold
-from harness.space.instances import Written
 from harness.space.metrics import OwnMetric
 from harness.space.nodes import Step
 from harness.space.overrides import flattened, overrides_by_family
@@ -63,6 +63,8 @@ class Experiment:
         self.sampler = settings.sampler if brought.sampler is None else brought.sampler
         require_sampler(self.sampler)
         self.overrides = overrides_by_family(settings.space, catalog)
+        for name in catalog.families:
+            require_its_columns(name, catalog, dataset)
         self.plan = make_plan(dataset, settings)
         self.facts = facts_by_fold(dataset, self.plan, settings.device)
         self.test, self._test_notes = read_test(dataset, settings, brought.test)
@@ -105,7 +107,7 @@ class Experiment:
             if self.dataset.weights is not None or family.raw or family.as_given:
                 with suppress(NotApplicable, FamilyFault):  # that family's own tuning will say so
                     openings.append(self.space(name, 0).opening.recipe)
-        return notes_on(openings, self.objective)
+        return notes_on(openings, self.objective) + notes_on_fitted_parts(self.catalog)
 
     def space(self, family: str, fold: int) -> Space:
         """`fold` is a position among the plan's folds."""
@@ -122,7 +124,7 @@ class Experiment:
         return {name: self._entry(name) for name in raw}
 
     def _entry(self, family: str) -> Call:
-        written = [node for _, node in self.catalog.nodes_of(family) if isinstance(node, Written)]
+        written = self.catalog.written_in(family)
         named = {word for each in written for word in each.words}
         is_lone = len(raw_roles(self.dataset)) == 1 and any(each.reads_texts for each in written)
         form = "column" if is_lone else self.brought.form

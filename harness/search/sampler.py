@@ -18,6 +18,7 @@ from optuna.trial import TrialState
 
 from harness.base.calls import Plain
 from harness.base.digest import digest
+from harness.errors import SettingsError
 from harness.search.samplers import DEFAULT, sampler_for
 from harness.space.candidate import Candidate
 from harness.space.nodes import Choice, Int, Range
@@ -136,8 +137,11 @@ class Sampler:
         return None
 
     def _draw(self) -> Proposal | None:
-        trial = self._optuna.ask()
-        candidate = self._space.resolve(lambda name, node: _suggest(trial, name, node))
+        try:
+            trial = self._optuna.ask()
+            candidate = self._space.resolve(lambda name, node: _suggest(trial, name, node))
+        except ImportError as error:  # Optuna imports a sampler's library at its first draw
+            raise SettingsError(f"The sampler needs a library that is absent: {error}") from error
         if self._claim(candidate):
             return Proposal(candidate, "tpe" if self._is_default else "sampler", trial)
         self._optuna.tell(trial, state=TrialState.FAIL)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from harness.base.calls import Constructor, path_of, paths_in
+from harness.base.parcel import loose_objects
 from harness.base.versions import ALWAYS, packages_of
 from harness.config.options import TaskName
 from harness.config.paths import builtin_folder
@@ -116,6 +117,14 @@ class Catalog:
             for option in stage.options:
                 yield from branches(stage.option(option).steps, f"{stage_name}.{option}")
 
+    def written_in(self, name: str) -> list[Written]:
+        """A family's estimator objects."""
+        return [node for _, node in self.nodes_of(name) if isinstance(node, Written)]
+
+    @property
+    def _written(self) -> list[Written]:
+        return [each for name in self.families for each in self.written_in(name)]
+
     def callables_of(self, name: str) -> Iterator[Constructor | str]:
         for _, node in self.nodes_of(name):
             if isinstance(node, Step):
@@ -144,6 +153,11 @@ class Catalog:
         imported = (self.packages_of(name) for name in families if name in self.families)
         return packages_of(paths_in(recipe.to_json())).union(*imported)
 
+    @property
+    def loose_objects(self) -> dict[str, str]:
+        """What estimator objects name in the user's modules, as this process holds it."""
+        return loose_objects(each for written in self._written for each in written.named)
+
     @cached_property
     def _imported(self) -> dict[tuple[str, str], set[str]]:
         return {place: each.packages for place, each in self.declarations.items()}
@@ -156,8 +170,7 @@ class Catalog:
 
     @cached_property
     def registry(self) -> Registry:
-        nodes = (node for name in self.families for _, node in self.nodes_of(name))
-        given = {node.path: node.estimator for node in nodes if isinstance(node, Written)}
+        given = {written.path: written.estimator for written in self._written}
         named = (each for name in self.families for each in self.callables_of(name))
         return Registry([*named, *self.remembered], given)
 

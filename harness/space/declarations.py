@@ -106,6 +106,7 @@ class Family:
     why_not_on: Callable[[str], str | None] | None = None
     when_named: bool = False
     keywords: Callable[[], Collection[str]] | None = None
+    one_sided: Sequence[str] = ()
     raw: bool | None = None
     # Set when an estimator object is turned into Steps.
     as_given: bool = False

@@ -45,6 +45,7 @@ class Facts:
     device: str = "cpu"
     takes_weights: bool = True  # of the family in hand
     takes_sparse: bool = False
+    has_own_loss: bool = False  # which may need the target in its own units, as Poisson's does
 
     @property
     def outputs(self) -> int:

@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import joblib
+import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
 
 from harness.base.calls import GIVEN, Constructor, Node, call, encode, given_in
 from harness.base.parcel import Parcel
@@ -49,12 +52,39 @@ class Written:
         return set(_texts_in(list(self.estimator.get_params().values())))
 
     @property
+    def listed_words(self) -> set[str]:
+        """Those that come in lists, as the names of columns do."""
+        values = self.estimator.get_params().values()
+        return set(_texts_in([each for each in values if not isinstance(each, str)]))
+
+    @property
+    def _parts(self) -> list[Any]:
+        return [self.estimator, *self.estimator.get_params().values()]
+
+    @property
+    def is_fitted_in_part(self) -> bool:
+        return any(isinstance(part, FrozenEstimator) for part in self._parts)
+
+    @property
+    def picks_by_position(self) -> bool:
+        splitters = (part for part in self._parts if isinstance(part, ColumnTransformer))
+        picks = (columns for each in splitters for _, _, columns in each.transformers)
+        return any(not (callable(each) or any(_texts_in(_ends(each)))) for each in picks)
+
+    @property
     def reads_texts(self) -> bool:
         """Whether it begins with a vectoriser, which takes one column and not a table."""
         first = self.estimator
         while hasattr(first, "named_steps") or hasattr(first, "estimator"):
             first = first.steps[0][1] if hasattr(first, "named_steps") else first.estimator
         return hasattr(first, "build_analyzer")
+
+
+def _ends(columns: object) -> object:
+    """A selection of columns as a list; an empty one counts as a name."""
+    if isinstance(columns, slice):
+        return [columns.start, columns.stop]
+    return np.ravel(np.array(columns, dtype=object)).tolist() or ["none"]
 
 
 def _texts_in(value: object) -> Iterator[str]:
@@ -72,6 +102,8 @@ def _as_calls(value: Any, named: list[Constructor]) -> Node:
         return {"tuple": [_as_calls(each, named) for each in value]}
     if isinstance(value, dict):
         return {"dict": [[encode(key), _as_calls(each, named)] for key, each in value.items()]}
+    if isinstance(value, FrozenEstimator):
+        raise TypeError("calls cannot give what a model has learned")
     if not is_estimator(value):
         node = encode(value)
         named += [value] if callable(value) else []
@@ -92,6 +124,13 @@ def with_steps(family: Family, name: str) -> Family:
     estimator: Any = family.estimator
     if not is_estimator(estimator):
         return family
+    try:
+        clone(estimator)
+    except (RuntimeError, TypeError) as error:
+        raise SettingsError(
+            f"scikit-learn cannot copy the estimator of family {name!r}. {error}. If that is a "
+            "list, a tuple may do."
+        ) from error
     params = estimator.get_params()
     if unknown := [key for key in family.params if key not in params]:
         raise SettingsError(f"In family {name!r}, the estimator has no parameter {unknown[0]!r}.")

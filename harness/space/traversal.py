@@ -1,5 +1,6 @@
 """One traversal of a declaration, for any way of picking its values."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,8 @@ from harness.tasks.fitting import TASK_SLOTS
 Picker = Callable[[str, Range], Plain]
 
 COLUMN_SLOTS = ("numeric", "categorical", "text")
+LOSS_PARAMETERS = r"(^|__)(loss|loss_function|objective|criterion)$"
+PLAIN_LOSSES = r"squared_?error|absolute_?error|epsilon_insensitive|mse$|^(mae|l1|l2|regression)$"
 
 
 class NotApplicable(SettingsError):
@@ -66,7 +69,12 @@ class Traversal:
         takes_sparse = self.family.sparse and "features" not in frames
         built = self._built(model)
         route = _route_of_weights(built)
-        self.facts = replace(self.facts, takes_weights=route is not None, takes_sparse=takes_sparse)
+        self.facts = replace(
+            self.facts,
+            takes_weights=route is not None,
+            takes_sparse=takes_sparse,
+            has_own_loss=_has_own_loss(built),
+        )
         steps, dropped = self._steps()
         wrappings = self._wrappings(built, steps.pop(self.ground.estimators.slot, []))
         recipe = Recipe(
@@ -89,10 +97,11 @@ class Traversal:
 
     def _wrappings(self, built: object, steps: list[Call]) -> dict[str, Any]:
         ground = self.ground
+        is_one_sided = bool(set(self.family.one_sided) & set(ground.overrides))
         if len(steps) > 1:
             slot = ground.estimators.slot
             raise SettingsError(f"Family {ground.name!r} has more than one step on {slot}.")
-        return ground.estimators.wrappings(steps[0] if steps else None, built)
+        return ground.estimators.wrappings(steps[0] if steps else None, built, is_one_sided)
 
     def _framed_slots(self) -> list[str]:
         """Whatever asks for a frame needs one from every slot before it."""
@@ -195,6 +204,16 @@ class Traversal:
             written = cast(Call, params["estimator"])
             return written if "call" in written else call(step.constructor, **params)
         return call(step.constructor, **params)
+
+
+def _has_own_loss(model: Any) -> bool:
+    """Whether it minimises anything but a plain error, which any units suit alike."""
+    if not hasattr(model, "__sklearn_tags__"):
+        return False
+    params = model.get_params().items()
+    losses = [value for name, value in params if value and re.search(LOSS_PARAMETERS, name)]
+    is_plain = all(re.search(PLAIN_LOSSES, str(loss).lower()) for loss in losses)
+    return not is_plain or bool(model.__sklearn_tags__().target_tags.positive_only)
 
 
 def _route_of_weights(model: Any) -> str | None:

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from harness.base.arrays import Ints
 from harness.base.calls import given_in, path_of, paths_in
 from harness.base.imports import is_own, is_versioned
+from harness.base.parcel import loose_objects
 from harness.base.versions import versions
 from harness.config.brought import Brought
 from harness.config.options import Settings
@@ -112,6 +113,10 @@ class Origin:
         own = [name for name in packages if is_versioned(name) and is_own(name)]
         then, now = self.metadata["versions"], versions(own)
         edited = [name for name in own if name in then and then[name] != now[name]]
+        held = self.metadata.get("objects", {})
+        named = (self.catalog.registry[path] for path in paths_in(recipe.to_json()) if path in held)
+        changed = [path for path, key in loose_objects(named).items() if key != held[path]]
+        edited += sorted({path.partition(".")[0] for path in changed}.difference(edited))
         families = {part.family for part in recipe.parts} if given_in(recipe.to_json()) else ()
         given = [self.catalog.declarations.get(("models", name)) for name in families]
         return edited + [d.name for d in given if d and d.key not in self.metadata["declarations"]]
@@ -182,7 +187,7 @@ class Origin:
 
     def new_dataset(self, data: object, options: Mapping[str, object]) -> Dataset:
         """The same, with its labels."""
-        return other_dataset(self._new, labelled_table(data, self.schema.target.column), options)
+        return other_dataset(self._new, labelled_table(data, self.schema.target), options)
 
     @cached_property
     def dataset(self) -> Dataset:

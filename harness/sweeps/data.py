@@ -6,9 +6,10 @@ from functools import cache, wraps
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 
 from harness.base.arrays import Floats, Matrix, Ys
+from harness.portable.given import with_params
 from harness.portable.models import from_margins
 
 T = TypeVar("T")
@@ -63,7 +64,7 @@ SweepFunction = Callable[[BaseEstimator, Grid, SweepData], Answers]
 def refit(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
     """Fit afresh for each setting, sharing only the preprocessing."""
     for setting in grid:
-        yield data.predict(data.fit(clone(model).set_params(**setting)))
+        yield data.predict(data.fit(with_params(model, **setting)))
 
 
 def warm_path(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:

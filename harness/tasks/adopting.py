@@ -21,6 +21,13 @@ from harness.tasks.truth import Truth
 
 TRIAL_ROWS = 300
 TRIALS = 3
+# Only these can be twins of ours. Others, such as explained variance, agree on most data alone.
+KIN = (
+    *("roc_auc_score", "average_precision_score", "log_loss", "brier_score_loss", "f1_score"),
+    *("accuracy_score", "balanced_accuracy_score", "matthews_corrcoef", "precision_score"),
+    *("root_mean_squared_error", "mean_absolute_error", "r2_score"),
+)
+PLAIN_KEYWORDS = {"average", "multi_class", "pos_label"}
 
 
 @dataclass(frozen=True)
@@ -129,7 +136,9 @@ def adopt(given: Any, name: str, code: str, target: Target, truth: Truth) -> Ado
     if getattr(given, "_sign", 1) < 0:
         bounds = [None, 0 if is_library else None]  # every loss of scikit-learn's is positive
         adopted = replace(adopted, meaning=f"minus the {meaning}", bounds=bounds)
-    return replace(adopted, like=_twin(trials, values) if is_library else None)
+    is_plain = set(getattr(given, "_kwargs", ())) <= PLAIN_KEYWORDS
+    is_kin = is_library and is_plain and _function_of(given).__name__ in KIN
+    return replace(adopted, like=_twin(trials, values) if is_kin else None)
 
 
 def _needs(given: Any, asked: set[str], target: Target) -> own.Need:

@@ -24,6 +24,7 @@ MOST_NUMBERED_CLASSES = 20
 ROWS_A_CLASS = 5  # on average, or numbers that are this many are not classes
 MOSTLY_NUMBERS = 0.9
 SAMPLE = 2000
+WITH_A_UNIT = r"-?[\d.,]+ ?[^\W\d]{1,8}"
 
 
 def settle_target(column: TargetColumn, settings: Settings, notes: list[str]) -> Target:
@@ -75,6 +76,9 @@ def _task_of_cells(column: TargetColumn) -> TaskName:
     texts = counts.index.to_series().head(SAMPLE)
     numbers = (fits_number(texts, ".") | fits_number(texts, ",")).mean()
     is_sparse = len(counts) > FEWEST_TO_BE_SPARSE and counts.median() < 2
+    has_units = cells.dtype.kind == "m" or texts.str.fullmatch(WITH_A_UNIT).mean() >= MOSTLY_NUMBERS
+    if is_sparse and has_units:
+        return "regression"  # which says what to do about them
     if not numbers >= MOSTLY_NUMBERS or (len(counts) <= MOST_NUMBERED_CLASSES and not is_sparse):
         return "classification"
     are_too_many = len(counts) > limits.LIMITS["classes"] or counts.mean() < ROWS_A_CLASS

@@ -26,6 +26,8 @@ class Wrappings(Protocol):
     @property
     def margins(self) -> bool: ...
     @property
+    def flipped(self) -> bool: ...
+    @property
     def rebalance(self) -> Call | None: ...
     @property
     def rescale(self) -> Call | None: ...
@@ -52,8 +54,11 @@ class Estimators(ABC):
     slot: ClassVar[str]  # of the stages that only this task has
 
     @abstractmethod
-    def wrappings(self, step: Call | None, model: object) -> dict[str, Any]:
-        """Fields of a recipe, from its step in the task's `slot` and its unfitted model."""
+    def wrappings(self, step: Call | None, model: object, is_one_sided: bool) -> dict[str, Any]:
+        """Fields of a recipe, from its step in the task's `slot` and its unfitted model.
+
+        A model `is_one_sided` if the study has given it a setting that speaks of class 1.
+        """
 
     @abstractmethod
     def finished_model(self, model: Node, recipe: Wrappings) -> Node:

@@ -136,6 +136,11 @@ def reported(task: TaskName) -> list[str]:
 
 def metric_named(name: str) -> AnyMetric:
     """A metric to optimise."""
+    if name in METRICS and name not in OBJECTIVES:
+        raise SettingsError(
+            f"{name} is reported, but not optimised: calling every row positive makes it 1. Use "
+            "balanced_accuracy, fbeta with --beta 2, or precision with --min-recall."
+        )
     if name not in OBJECTIVES:
         raise SettingsError(unknown("metric", name, OBJECTIVES))
     return METRICS[name]

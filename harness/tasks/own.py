@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any, Literal, Protocol, get_args
+from typing import Any, Literal, NoReturn, Protocol, get_args
 
 import numpy as np
 import pandas as pd
@@ -76,6 +76,9 @@ class Answers:
 
     def fit(self, X: object, y: object) -> None:
         raise TypeError("a metric may not fit the model")
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"a scorer may call the model's predict and predict_proba, not {name}")
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags

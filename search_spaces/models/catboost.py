@@ -49,6 +49,7 @@ family = Family(
     frame=True,
     integer_labels=True,
     pace="slow",
+    one_sided=["scale_pos_weight", "monotone_constraints"],
     untuned_keeps=["cat_features", "thread_count", "allow_writing_files"],
     when_named=True,
 )

@@ -37,4 +37,5 @@ family = Family(
     ],
     cheap=fidelity.fewer_trees,
     pace="slow",
+    one_sided=["monotonic_cst"],
 )

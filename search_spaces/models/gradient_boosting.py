@@ -60,4 +60,5 @@ family = Family(
     ],
     cheap=fidelity.longer_steps,
     pace="slow",
+    one_sided=["monotonic_cst"],
 )

@@ -64,6 +64,12 @@ family = Family(
     ],
     cheap=fidelity.longer_steps,
     pace="slow",
+    one_sided=[
+        "scale_pos_weight",
+        "monotone_constraints",
+        "pos_bagging_fraction",
+        "neg_bagging_fraction",
+    ],
     keywords=keywords,
     untuned_keeps=["deterministic", "force_col_wise", "verbosity"],
 )

@@ -39,4 +39,5 @@ family = Family(
     ],
     cheap=fidelity.fewer_trees,
     pace="slow",
+    one_sided=["monotonic_cst"],
 )

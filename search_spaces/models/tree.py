@@ -23,4 +23,5 @@ family = Family(
     ],
     is_one_tree=True,
     pace="quick",
+    one_sided=["monotonic_cst"],
 )

@@ -73,5 +73,6 @@ family = Family(
     integer_labels=True,
     why_not_on=why_not_on,
     pace="slow",
+    one_sided=["scale_pos_weight", "monotone_constraints", "base_score"],
     untuned_keeps=["device"],
 )

@@ -8,10 +8,12 @@ stage = Stage(
     order=5,
     options={
         # Penalties and tolerances assume a target of about unit size.
-        "standard": Step(TargetScale),
-        "log": Option(Step(TargetScale, log=True), when=lambda data: data.is_target_skewed),
-        "none": None,
+        "standard": Option(Step(TargetScale), when=lambda data: not data.has_own_loss),
+        "log": Option(
+            Step(TargetScale, log=True),
+            when=lambda data: data.is_target_skewed and not data.has_own_loss,
+        ),
+        "none": Option(None, when=lambda data: data.has_own_loss),
     },
-    default=["standard", "log"],
     first=[{"target": "log"}],
 )

@@ -14,7 +14,7 @@ from harness.base.arrays import Floats, Ints, Matrix, Ys
 from harness.base.calls import Call, Constructor, Node, call, encode, local
 from harness.portable.columns import as_labels
 from harness.portable.given import Decoded, OwnDecisions
-from harness.portable.models import Guess, LabelEncoded, Margins, Rebalanced, Recalibrated
+from harness.portable.models import Flipped, Guess, LabelEncoded, Margins, Rebalanced, Recalibrated
 from harness.portable.targets import predicted_classes
 from harness.portable.weights import WeightedThreshold
 from harness.tasks.classification.target import Classes
@@ -28,17 +28,18 @@ class Classifiers(Estimators):
     structure: ClassVar[tuple[Constructor, ...]] = (
         *(DummyClassifier, FixedThresholdClassifier, VotingClassifier),
         *(Decoded, OwnDecisions, WeightedThreshold),
-        *(Guess, LabelEncoded, Margins, Rebalanced, Recalibrated),
+        *(Flipped, Guess, LabelEncoded, Margins, Rebalanced, Recalibrated),
     )
     slot: ClassVar[str] = "rows"
 
-    def wrappings(self, step: Call | None, model: object) -> dict[str, Any]:
+    def wrappings(self, step: Call | None, model: object, is_one_sided: bool) -> dict[str, Any]:
         if step and step["call"] != call(Rebalanced)["call"]:
             step = call(Rebalanced, sampler=step)
         has_only_margins = not hasattr(model, "predict_proba") and hasattr(
             model, "decision_function"
         )
-        return {"rebalance": step, "margins": has_only_margins}
+        is_flipped = is_one_sided and self.target.positive == 0
+        return {"rebalance": step, "margins": has_only_margins, "flipped": is_flipped}
 
     def finished_model(self, model: Node, recipe: Wrappings) -> Node:
         if recipe.integer_labels and recipe.own_decisions:
@@ -47,6 +48,8 @@ class Classifiers(Estimators):
             return call(OwnDecisions, model)
         if recipe.margins:
             model = call(Margins, model)
+        if recipe.flipped:
+            model = call(Flipped, model)
         if recipe.rebalance:
             model = local("rebalanced", {**recipe.rebalance, "args": [model]})
         elif recipe.integer_labels:
@@ -86,13 +89,15 @@ class Classifiers(Estimators):
     ) -> BareFit:
         codes = np.unique(y, return_inverse=True)[1]
         codes = self.fitted_on(y, recipe) if recipe.has_own_labels else codes
-        if recipe.rebalance is None:
-            return BareFit(X, codes, options, lambda proba: self.target.widened(proba, y))
         rebalancer = build(recipe.rebalance)
-        X, codes, options = rebalancer.balance(X, codes, **options)
-        return BareFit(
-            X, codes, options, lambda proba: self.target.widened(rebalancer.correct(proba), y)
-        )
+        if rebalancer:
+            X, codes, options = rebalancer.balance(X, codes, **options)
+
+        def restored(proba: Floats) -> Floats:
+            proba = proba[:, ::-1] if recipe.flipped else proba
+            return self.target.widened(rebalancer.correct(proba) if rebalancer else proba, y)
+
+        return BareFit(X, codes.max() - codes if recipe.flipped else codes, options, restored)
 
     def promises(self, model: Any, table: pd.DataFrame) -> Iterator[tuple[object, str]]:
         proba = model.predict_proba(table)

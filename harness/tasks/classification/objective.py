@@ -32,7 +32,7 @@ class ClassObjective(Objective):
     @classmethod
     def of(cls, settings: Settings, target: Classes, metric: AnyMetric) -> Self:
         is_cut_given = bool(settings.threshold or settings.min_recall)
-        if metric.needs_recall and not is_cut_given:
+        if metric.needs_recall and target.positive is not None and not is_cut_given:
             raise SettingsError(
                 f"{metric.name} is highest when almost nothing is called positive. "
                 "Add --min-recall or --threshold."

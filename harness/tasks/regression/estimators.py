@@ -31,7 +31,7 @@ class Regressors(Estimators):
     )
     slot: ClassVar[str] = "target"
 
-    def wrappings(self, step: Call | None, model: object) -> dict[str, Any]:
+    def wrappings(self, step: Call | None, model: object, is_one_sided: bool) -> dict[str, Any]:
         return {"rescale": step}
 
     def finished_model(self, model: Node, recipe: Wrappings) -> Node:

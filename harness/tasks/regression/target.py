@@ -107,13 +107,18 @@ class Quantity(Target):
 
 
 def settle_quantity(column: TargetColumn, options: ColumnOptions, notes: list[str]) -> Quantity:
-    if (mark := column.decimal_mark(column.cells)) is None or column.cells.dtype.kind in "mM":
+    if column.cells.dtype.kind in "mM":
+        raise DataError(
+            f"The target {column.name!r} holds times, which have no one unit to predict in. Make "
+            "it a number, such as seconds (.dt.total_seconds()) or days since a date."
+        )
+    if (mark := column.decimal_mark(column.cells)) is None:
         texts = present(column.counts.index.to_series())
         usual = max(".,", key=lambda each: fits_number(texts, each).sum())
         raise DataError(
             f"The target {column.name!r} needs numbers for regression, but has "
-            f"{quoted(texts[~fits_number(texts, usual)], 3)}. Correct those cells, name a "
-            "spelling of 'missing' with --missing, or give --task classification."
+            f"{quoted(texts[~fits_number(texts, usual)], 3)}. Write them without units, name "
+            "a spelling of 'missing' with --missing, or give --task classification."
         )
     target = Quantity(column.name, mark)
     if target.read(column.cells).nunique() < 2:

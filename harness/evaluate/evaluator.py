@@ -22,6 +22,7 @@ from harness.evaluate.cache import Cache, size_of
 from harness.evaluate.curve import Curve
 from harness.evaluate.features import Preprocessor
 from harness.evaluate.request import Assignment, Context, Outcome, Shortcut
+from harness.evaluate.signatures import remember_signatures
 from harness.portable.weights import weight_options
 from harness.recipe.recipe import Recipe, model_call
 from harness.tasks.fitting import estimators_for
@@ -42,6 +43,7 @@ class Evaluator:
         self.truth, self.estimators = context.truth, estimators_for(self.target)
         self.preprocessor = Preprocessor(context, self.cache)
         self.threads = ThreadpoolController()
+        remember_signatures()
 
     def run(self, assignment: Assignment) -> list[Outcome]:
         """One outcome a part. A fault of the family's is an outcome; a bug of ours is raised."""

@@ -39,7 +39,8 @@ class Registry:
         self.by_path: dict[str, Any] = dict(given or {})
         self._deferred: set[str] = set()
         self._copies: dict[tuple[str, str], Constructor] = {}
-        for each in (*STRUCTURE, *allowed):
+        every: list[Any] = [*STRUCTURE, *allowed]
+        for each in every:
             if isinstance(each, str):
                 self._deferred.add(each)
                 continue

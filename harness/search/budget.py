@@ -6,6 +6,8 @@ import math
 import time
 from collections.abc import Callable, Sequence
 
+from threadpoolctl import threadpool_limits
+
 from harness.recipe.recipe import BASELINE
 from harness.search import references
 from harness.search.engine import Engine, Job, JobState
@@ -122,5 +124,6 @@ def _gathered(experiment: Experiment, done: Pass, trials: int) -> FinishedSearch
         costs = {token: cost for state in states for token, cost in state.costs.items()}
         cpu_seconds[name] = sum(costs.values())
     families = {name: by_row[name] for name in catalog.families}
-    by_row |= references.combinations(experiment, families)
+    with threadpool_limits(1):  # more threads only wait for each other on a busy machine
+        by_row |= references.combinations(experiment, families)
     return FinishedSearch(by_row, cpu_seconds, trials)

@@ -73,7 +73,7 @@ class Traversal:
             self.facts,
             takes_weights=route is not None,
             takes_sparse=takes_sparse,
-            has_own_loss=_has_own_loss(built),
+            has_own_loss="target" in self.stages and _has_own_loss(built),
         )
         steps, dropped = self._steps()
         wrappings = self._wrappings(built, steps.pop(self.ground.estimators.slot, []))

@@ -6,6 +6,7 @@ from functools import cache, wraps
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 
 from harness.base.arrays import Floats, Matrix, Ys
@@ -73,7 +74,11 @@ def warm_path(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
         yield from refit(model, grid, data)
         return
     for setting in grid:
-        yield data.predict(data.fit(model.set_params(warm_start=True, **setting)))
+        model.set_params(warm_start=True, **setting)
+        is_checked = setting is not grid[0] and setting.keys() <= ROUNDS
+        with config_context(skip_parameter_validation=is_checked):  # or each member is, anew
+            data.fit(model)
+        yield data.predict(model)
 
 
 def _can_go_on(params: Mapping[str, Any], grid: Grid) -> bool:

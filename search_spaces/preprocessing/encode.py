@@ -20,8 +20,8 @@ def one_hot(drop: str | None) -> Step:
 
 
 def has_many_levels(data: Facts) -> bool:
-    """So many that one-hot columns miss most of them."""
-    return data.most_levels > 100
+    """So many that one-hot columns miss most of them, yet with rows enough for each one's mean."""
+    return 100 < data.most_levels <= data.rows / 8
 
 
 stage = Stage(

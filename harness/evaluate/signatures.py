@@ -5,7 +5,7 @@ import inspect
 from sklearn.base import BaseEstimator
 
 
-def remember_signatures(kind: type = BaseEstimator) -> None:
+def remember_signatures(kind: type[object] = BaseEstimator) -> None:
     """An ensemble asks five times for each member, which on a small table is much of its fit."""
     for each in kind.__subclasses__():
         init = vars(each).get("__init__")

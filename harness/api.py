@@ -1,9 +1,9 @@
 """The functions that start, open and compare runs."""
 
-import math
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -171,19 +171,23 @@ def _boards(requests: list[Request], client: "Client | None") -> "Iterator[Leade
         from harness.present.terminal.progress import progress_bar
         from harness.present.terminal.summary import print_summary
         from harness.results.board import Leaderboard
-        from harness.search.execute import execute, prepare
+        from harness.search.lanes import one_by_one, side_by_side
         from harness.store.stored import StoredRun
 
         if len(requests) > 1:
             _check_all(requests)
-        for request in requests:
-            name, settings, experiment = request.name, request.settings, prepare(request)
-            if not settings.quiet:
-                print_summary(name, experiment, is_brief=True)
-            deadline = start + (settings.time_limit or math.inf)
-            # A live bar would take the terminal from the log, and from a debugger.
-            is_hidden = settings.quiet or settings.verbose or settings.workers == 0
-            with progress_bar(name, is_hidden) as progress:
-                folder = execute(name, experiment, backend, deadline, progress)
-            yield Leaderboard(StoredRun(folder, brought=request.brought))
-            start = time.monotonic()
+        is_timed = any(request.settings.time_limit for request in requests)
+        if len(requests) == 1 or is_timed or first.workers == 0:
+            turns = one_by_one(requests, backend, start)
+        else:
+            turns = side_by_side(requests, backend)
+        with closing(turns):
+            for request, experiment, see_through in turns:
+                settings = request.settings
+                if not settings.quiet:
+                    print_summary(request.name, experiment, is_brief=True)
+                # A live bar would take the terminal from the log, and from a debugger.
+                is_hidden = settings.quiet or settings.verbose or settings.workers == 0
+                with progress_bar(request.name, is_hidden) as progress:
+                    folder = see_through(progress)
+                yield Leaderboard(StoredRun(folder, brought=request.brought))

@@ -84,6 +84,16 @@ def test_work_goes_by_priority_and_every_worker_gets_some_before_any_has_a_reser
     assert (cluster.held("one"), cluster.held("two")) == (["a", "d"], ["b", "c", "e"])
 
 
+def test_a_second_dataset_goes_to_the_workers_that_the_first_leaves_idle():
+    cluster = FakeCluster(one=1, two=1)
+    cluster.add("a")
+    cluster.step()
+    cluster.pool = Pool(cluster, timeout=7, fellows=cluster.pool.fellows)
+    cluster.add("b")
+    cluster.step()
+    assert (cluster.held("one"), cluster.held("two")) == (["a"], ["b"])
+
+
 def test_the_last_assignment_waits_for_whichever_worker_is_free():
     cluster = FakeCluster(one=1, two=1)
     cluster.add(*"abc")

@@ -27,6 +27,9 @@ class InProcess:
     def __exit__(self, *_: object) -> None:
         pass
 
+    def threads(self) -> int:
+        return 1
+
     def workers(
         self, context: Context, versions: dict[str, str], timeout: float, device: str
     ) -> "OwnThread":

@@ -29,7 +29,10 @@ class Workers(Protocol):
 
 
 class Backend(AbstractContextManager["Backend", None], Protocol):
-    """Serves one dataset after another."""
+    """Serves a study's datasets."""
+
+    def threads(self) -> int:
+        """How many fits it can make at once just now."""
 
     def workers(
         self, context: "Context", versions: dict[str, str], timeout: float, device: str

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from weakref import WeakSet
@@ -15,6 +15,7 @@ from harness.errors import ClusterError
 if TYPE_CHECKING:
     from distributed import Client
 
+    from harness.backends.dask.pool import Pool
     from harness.backends.workers import Workers
     from harness.evaluate.request import Context
 
@@ -29,6 +30,7 @@ class Cluster:
         self._client: Client | None = None if isinstance(scheduler, str) else scheduler
         if self._client is not None:
             _require_processes(self._client)
+        self._pools: list[Pool] = []
         self._owns_client = self._client is None
         self._host = _start_host(workers or 0) if scheduler is None else None
 
@@ -45,6 +47,12 @@ class Cluster:
         """Whether harness started the workers, for this run or with `local_cluster`."""
         return self.client in _local_clients
 
+    def threads(self) -> int:
+        client = self.client
+        with suppress(OSError, RuntimeError, AttributeError):  # a search will say that it is lost
+            return sum(client.nthreads().values())
+        return 0
+
     def workers(
         self, context: "Context", versions: dict[str, str], timeout: float, device: str
     ) -> "Workers":
@@ -52,7 +60,8 @@ class Cluster:
         from harness.backends.dask.messages import Terms
         from harness.backends.dask.pool import Pool
 
-        return Pool(DaskLink(self, context, Terms(versions, device), timeout), timeout)
+        link = DaskLink(self, context, Terms(versions, device), timeout)
+        return Pool(link, timeout, fellows=self._pools)
 
     def _local_address(self) -> str:
         assert self._host and self._host.stdout

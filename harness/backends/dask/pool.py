@@ -65,8 +65,13 @@ class _Batch:
 
 class Pool:
     def __init__(
-        self, link: Link, timeout: float, clock: Callable[[], float] = time.monotonic
+        self,
+        link: Link,
+        timeout: float,
+        clock: Callable[[], float] = time.monotonic,
+        fellows: "list[Pool] | None" = None,
     ) -> None:
+        """`fellows` are the open pools on the same cluster, which this one joins."""
         self.link, self.clock = link, clock
         self.backlog, self.pace, self.blame = Backlog(), Pace(), Blame(timeout)
         self.threads: dict[str, int] = {}  # of each running worker
@@ -75,6 +80,8 @@ class Pool:
         self.polled_at = -math.inf
         self.empty_since: float | None = None
         self.has_warned = False
+        self.fellows = [] if fellows is None else fellows
+        self.fellows.append(self)
 
     def add(self, assignment: Assignment, priority: int) -> None:
         self.backlog.add(assignment, priority)
@@ -91,6 +98,7 @@ class Pool:
         return finished
 
     def close(self) -> None:
+        self.fellows.remove(self)
         self.link.close()
 
     def _poll(self) -> None:
@@ -138,13 +146,20 @@ class Pool:
             )
 
     def _feed(self) -> None:
-        """Give every thread a batch, and then every worker one in reserve."""
+        """Give every thread a batch, and then every worker one in reserve, the least busy first."""
+        if not self.backlog:
+            return
         held = Counter(batch.address for batch in self.batches.values())
-        for address, threads in self.threads.items():
+        # Copied to lists, since other threads change them.
+        load = Counter(
+            b.address for pool in list(self.fellows) for b in list(pool.batches.values())
+        )
+        workers = sorted(self.threads.items(), key=lambda pair: load[pair[0]] / pair[1])
+        for address, threads in workers:
             while self.backlog and held[address] < threads:
                 self._send(address)
                 held[address] += 1
-        for address, threads in self.threads.items():
+        for address, threads in workers:
             # The last few wait for whichever worker is free first.
             if held[address] == threads and len(self.backlog) >= len(self.threads):
                 self._send(address)

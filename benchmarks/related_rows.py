@@ -23,7 +23,7 @@ MORE_TARGETS = {
     "parkinsons": "status",
 }
 # What these tables need in order to be read at all.
-OPTIONS = {"vowel": {"label_case": "keep"}, "job_change": {"categorical": ["experience"]}}
+OPTIONS = {"vowel": {"label_case": "keep"}}
 
 
 def tables():

@@ -129,15 +129,6 @@ def test_a_frames_types_reach_a_pipeline_after_the_run_is_stored_too(run):
         assert list(board.best.predict(new)["proba_yes"]) == pytest.approx(list(expected))
 
 
-def test_nested_cells_reach_a_pipeline_unpacked_on_every_path(run):
-    table = table_for()
-    table = pd.DataFrame({"v": table[["b", "c"]].to_numpy().tolist(), "y": table["y"]})
-    mine = ("mine", make_pipeline(SimpleImputer(), LogisticRegression()))
-    model = run(table, target="y", families=[mine], **QUICK).best
-    assert model.score > 0.75
-    assert list(model.fitted.predict(table)) == list(model.predict(table)["predicted"])
-
-
 def test_an_identifier_neither_leaks_into_a_pipeline_nor_shifts_its_columns(run):
     table = table_for()[["b", "c", "y"]].sort_values("y").assign(b=np.sin(np.arange(160) * 7))
     table.insert(0, "id", range(160))

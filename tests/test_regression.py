@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 import harness
 from harness.errors import DataError
+from harness.portable.steps import TargetScale
 
 QUICK = {"target": "y", "workers": 0, "folds": 3}
 RANDOM = np.random.default_rng(0)
@@ -125,3 +126,29 @@ def test_groups_and_time_split_a_quantity_too(run):
     timed = run(table.drop(columns="who"), time="t", **options)
     assert timed.splits["fold"].is_monotonic_increasing and timed.splits["row"].min() == 40
     assert grouped.best.reproduce() and timed.best.reproduce()
+
+
+def test_counts_taken_for_classes_are_pointed_out():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.normal(size=400), "y": random.poisson(2, 400)})
+    assert "--task regression" in " ".join(understood(table).notes)
+    assert not understood(table.assign(y=np.arange(400) % 8), rows="independent").notes
+
+
+def test_a_logarithm_gives_no_count_below_zero():
+    scale = TargetScale(log=True).fit([[0], [0], [3], [40]])
+    assert scale.inverse_transform([[-9.0]]) == 0
+
+
+def test_a_model_that_a_drifting_target_leaves_behind_is_not_recommended(run):
+    random, day = np.random.default_rng(0), np.arange(600)
+    x = random.normal(size=600)
+    table = pd.DataFrame({"day": day, "x": x, "y": 0.15 * day + 12 * x})
+    board = run(table, target="y", time="day", families="linear")
+    assert "R² is below zero" in board.verdict and "Use " not in board.verdict
+
+
+def test_subgroups_of_a_target_in_a_currency_are_quarters(run):
+    x = np.random.default_rng(0).normal(size=200)
+    table = pd.DataFrame({"x": x, "y": [f"${each:,.2f}" for each in 5000 + 900 * (x + x[::-1])]})
+    assert len(run(table, target="y", families="tree", trials=1).by("y", "tree")) == 4

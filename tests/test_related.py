@@ -591,3 +591,56 @@ def test_a_strong_but_fair_column_passes(case):
     z, y = FAIR[case](table.pop("x0"), table.pop("x1"))
     dataset = understood(table.assign(z=z, y=y), task="regression", rows="independent")
     assert "z" in dataset.schema.inputs
+
+
+def visits(patients, seed):
+    """Each patient's label is a coin's toss, so only recognising them can score."""
+    random = np.random.default_rng(seed)
+    who = random.permutation(np.repeat(np.arange(patients), random.integers(2, 9, patients)))
+    table = pd.DataFrame(
+        {
+            "age": random.integers(20, 85, patients)[who],
+            "height": random.normal(170, 10, patients).round()[who],
+            "weight": random.normal(75, 14, patients)[who] + random.normal(0, 1.5, who.size),
+            "pressure": random.normal(125, 15, who.size).round(),
+            "y": random.integers(0, 2, patients)[who],
+        }
+    )
+    return table, who
+
+
+@pytest.mark.parametrize("patients", [120, 300])
+def test_subjects_are_found_by_whole_numbers_that_repeat_together(patients):
+    with pytest.raises(DataError, match=r"same '(age|height)' and .* use --group '"):
+        understood(visits(patients, 0)[0])
+
+
+def test_subjects_are_found_at_the_start_of_a_file_name():
+    table, who = visits(120, 1)
+    files = [f"patient{patient}_slice{row}.png" for row, patient in enumerate(who)]
+    with pytest.raises(DataError, match="same start of 'file'"):
+        understood(table.assign(file=files))
+
+
+def test_calling_a_category_fair_covers_what_it_fixes():
+    random = np.random.default_rng(0)
+    model = random.integers(0, 80, 700)
+    price = random.lognormal(10, 0.6, 80)[model] * random.lognormal(0, 0.1, 700)
+    cars = pd.DataFrame({"km": random.uniform(0, 2e5, 700), "y": price}).assign(
+        power=random.integers(70, 300, 80)[model], model=[f"car {n}" for n in model]
+    )
+    with pytest.raises(DataError, match="Rows with the same"):
+        understood(cars)
+    assert not understood(cars, keep=["model"]).has_related_rows
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_unrelated_random_walks_never_pass(seed):
+    walks = np.random.default_rng(seed).normal(size=(600, 5)).cumsum(axis=0)
+    table = pd.DataFrame(walks, columns=[*"abcd", "y"])
+    with pytest.raises(DataError, match="close in the file"):
+        understood(table)
+    days = pd.date_range("2020-01-01", periods=600).strftime("%Y%m%d").astype(int)
+    with pytest.raises(DataError, match="--time 'dt'"):
+        understood(table.assign(dt=days).sample(frac=1, random_state=0))
+    assert "to score forecasts" in " ".join(understood(table, rows="ordered").notes)

@@ -58,9 +58,20 @@ def _respelled_table(
         table[role.name] = _respelled(table[role.name], role, mark)
     for role, cells in dates.items():
         pattern = _date_pattern(role, cells, order, is_alike)
-        if pattern != role.spelling or spelling.is_strftime(pattern):
+        if pattern != role.spelling:  # else a user's own pipeline gets the text as it is
             table[role.name] = parse_dates(table[role.name], pattern)
+    for role in (role for role in roles if " until " in role.spelling):
+        _require_century(parse_dates(table[role.name], role.spelling), role)
     return table
+
+
+def _require_century(dates: pd.Series, role: Role) -> None:
+    last = int(role.spelling.rpartition(" ")[2])
+    if dates.notna().any() and not last - 100 < dates.dt.year.median() <= last:
+        raise DataError(
+            f"Column {role.name!r} had years of two digits in training, taken for {last - 99} to "
+            f"{last}, but now has {dates.dropna().iloc[0].year}. Write them as training did."
+        )
 
 
 def _require_inputs(table: pd.DataFrame, schema: Schema) -> None:

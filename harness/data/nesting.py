@@ -21,9 +21,10 @@ MOSTLY = 0.9
 SEPARATORS = "|;,"
 # (1,234) is a negative amount, and 1,234 or 555 0100 is no vector.
 STRUCTURE = (
-    r"(?s)\[.*\]|\{.*\}|\(.*, .*\)|\(.*,\)|\(\)|-?\d+\.\d+([ ,;]+-?\d+\.\d+)+"
+    r"(?s)\[.*\]|\{.*\}|set\(\)|\(.*, .*\)|\(.*,\)|\(\)|-?\d+\.\d+([ ,;]+-?\d+\.\d+)+"
     r"|[-.\d]+([ ,;]+[-.\d]+){7,}"
 )
+CUT_SHORT = r"\[[-+.\de,\s]+\s\.\.\.,?\s[-+.\de,\s]+\]"  # as NumPy prints a long array
 READERS: dict[str, Callable[..., pd.DataFrame]] = {
     "records": nested.read_records,
     "vectors": nested.read_vectors,
@@ -77,9 +78,14 @@ def _nesting_of(column: pd.Series) -> Nesting | None:
         texts = texts[~texts.str.lower().isin(NOT_A_NUMBER)]
         if texts.empty or texts.str.fullmatch(STRUCTURE).mean() < MOSTLY:
             return _separated_tags(texts)
+        if texts.str.fullmatch(CUT_SHORT).any():
+            raise DataError(
+                f"Column {column.name!r} holds vectors that were saved with '...' for their "
+                "middle. Save them as lists (.tolist()) or as Parquet, or use --drop."
+            )
     cells = [cell for cell in map(nested.structure, known.tolist()) if cell is not None]
     _refuse_strays(str(column.name), cells)
-    if all(isinstance(cell, dict) for cell in cells):
+    if cells and all(isinstance(cell, dict) for cell in cells):
         keys = list(dict.fromkeys(key for cell in cells for key in nested.fields_of(cell)))
         return {"holds": "records", "keys": keys} if 0 < len(keys) <= MOST_FIELDS else None
     lists = [cell for cell in cells if isinstance(cell, list | np.ndarray)]

@@ -115,15 +115,27 @@ class NewData:
 
 
 def levels_of(table: pd.DataFrame, schema: Schema) -> dict[str, list[str]]:
-    """The categories that a model learns from these rows."""
-    prepared = schema.prepare(table)
-    return {name: sorted(prepared[name].unique()) for name in schema.names("categorical")}
+    """The categories and tags that a model learns from these rows."""
+    levels = _levels(schema.prepare(table), schema)
+    return {name: sorted(each.unique()) for name, each in levels.items()}
+
+
+def with_levels(schema: Schema) -> list[str]:
+    return [role.name for role in schema.roles if role.kind == "categorical" or role.form == "tags"]
+
+
+def _levels(prepared: pd.DataFrame, schema: Schema) -> dict[str, pd.Series]:
+    found = {name: prepared[name] for name in with_levels(schema)}
+    for name in set(found).intersection(schema.names("text")):
+        found[name] = found[name].replace("_blank_", "").str.split(" ").explode()
+    return found
 
 
 def doubts(table: pd.DataFrame, schema: Schema, levels: Mapping[str, list[str]]) -> list[str]:
     """What a model can predict from, but that suggests the wrong data or a wrong reading."""
     prepared = schema.prepare(table)
-    return [*_gaps(prepared, schema), *_unseen(prepared, levels), *_fractions(prepared, schema)]
+    unseen = _unseen(_levels(prepared, schema), levels)
+    return [*_gaps(prepared, schema), *unseen, *_fractions(prepared, schema)]
 
 
 def _gaps(prepared: pd.DataFrame, schema: Schema) -> Iterator[str]:
@@ -134,9 +146,9 @@ def _gaps(prepared: pd.DataFrame, schema: Schema) -> Iterator[str]:
         yield f"{count:,} of {len(prepared):,} rows are empty in every column that the model uses."
 
 
-def _unseen(prepared: pd.DataFrame, levels: Mapping[str, list[str]]) -> Iterator[str]:
+def _unseen(found: Mapping[str, pd.Series], levels: Mapping[str, list[str]]) -> Iterator[str]:
     for name, known in levels.items():
-        filled = prepared[name][prepared[name] != ""]
+        filled = found[name][found[name] != ""]
         unseen = filled[~filled.isin(known)]
         if len(unseen) > len(filled) / 2:
             yield (

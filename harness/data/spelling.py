@@ -8,7 +8,7 @@ import pandas as pd
 
 from harness.errors import DataError
 from harness.portable.cells import dates_of, decimal_marks
-from harness.portable.measures import parse_durations
+from harness.portable.measures import ABRIDGED, MAGNITUDE, parse_durations
 
 DATE_SHAPE = (
     r"(\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}日?"
@@ -31,7 +31,7 @@ UNIT = r"[^\W\d_][^\s\d]{0,11}[23]?(?: [^\W\d_]{1,6}\.?)?|° ?[CFK]?"
 # What may follow a whole number with no space. Any other ending makes it a code, such as 12A.
 JOINED_UNITS = re.compile(
     r"[kmμ]?g|[kcmμn]?m[23]?|[mdc]?[lL]|lb|oz|ft|in|mi|[mμ]?s|sec|min|h|hr|d|day|wk|mo|y|yr|year"
-    r"|KG|Kg|CM|KM|LB|[kKMGT][bB]|[kMG]?Hz|[kM]?Wh?|mAh|hp|cc|px|rpm|bpm|mph|kph|k?cal|sqft|k"
+    r"|KG|Kg|CM|KM|LB|[kKMGT][bB]|[kMG]?Hz|[kM]?Wh?|mAh|hp|cc|px|rpm|bpm|mph|kph|k?cal|sqft"
     r"|.*[°/].*|[^ -~]+"
 )
 SAMPLE = 200
@@ -67,6 +67,12 @@ def settle_decimal(name: str, cells: pd.Series, table_mark: str | None) -> str |
 def settle_unit(cells: pd.Series) -> str:
     """The unit that most cells have after their number, or the currency before it, if any."""
     head = cells.head(SAMPLE)
+    # 12K alone may be a code.
+    are_abridged = head.str.contains(r"\dk\+?$|[.,$€£¥]\d+[KMB]\+?$").any() or (
+        head.str.endswith("K").any() and head.str.isdigit().any()
+    )
+    if are_abridged and head.str.fullmatch(rf"[<>$€£¥]?-?[\d.,]+{MAGNITUDE}\+?").all():
+        return ABRIDGED
     found = head.str.extract(
         rf"^[<>=≤≥ ]*(?:(?P<before>{CURRENCY}) ?-?[\d.,' ]+"
         rf"|[-+\u2212]?(?P<number>[\d.,' ]*\d)\+?(?P<space> ?)(?P<after>{UNIT}))$"
@@ -116,15 +122,17 @@ def _duration_pattern(cells: pd.Series) -> str:
         return "h:m:s"
     if short.str.contains("[.,]").any():
         return "[h:]m:s"
-    if long.empty or long.str.endswith(":00").all():
-        return "h:m"
     leads, hours = (each.str.extract(r"(\d+):")[0].astype(float) for each in (short, long))
-    return "[h:]m:s" if leads.max() > min(24, hours.max() + 1) else "h:m[:s]"
+    if long.empty or (long.str.endswith(":00").all() and leads.max() <= max(24, hours.max())):
+        return "h:m"
+    runs_past_an_hour = hours.min() <= 1 and leads.max() > hours.max() + 1
+    return "[h:]m:s" if leads.max() > 24 or runs_past_an_hour else "h:m[:s]"
 
 
 def last_year(dates: pd.Series) -> int:
     """The end of the hundred years that have these dates in their middle."""
-    return int(dates.dt.year.quantile([0.01, 0.99]).mean()) + 50
+    years = dates.dt.year[dates.dt.year.between(1700, 2300)]  # 9999 stands for "never"
+    return int(years.quantile([0.01, 0.99]).mean() if len(years) else dates.dt.year.max()) + 50
 
 
 def in_century(pattern: str, last: int) -> str:
@@ -139,18 +147,11 @@ def _with_century(pattern: str, cells: pd.Series) -> str:
         return pattern
     years = np.unique(dates_of(cells, pattern).dt.year)
     gaps = np.diff(years, append=years[0] + 100)
-    if gaps.argmax() == gaps.size - 1:
-        return pattern
     return in_century(pattern, int(years[gaps.argmax()] + gaps.max() // 2))
 
 
 def is_period(pattern: str) -> bool:
     return pattern.partition(" until ")[0] in PERIODS
-
-
-def is_strftime(pattern: str) -> bool:
-    """Whether the pattern can write the cells that it reads."""
-    return not re.search(r" until |%q|\.\.\.$", pattern)
 
 
 def _period_pattern(cells: pd.Series) -> str | None:

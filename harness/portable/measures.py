@@ -8,19 +8,29 @@ from harness.portable.cells import NOT_A_NUMBER, by_cell, parse_numbers
 from harness.portable.checks import reads_as_number, refuse_strays
 
 PAST_A_BOUND = 0.01  # of its size, so that "<5" sorts just below 5
+ABRIDGED = "K/M/B"  # as a unit: thousands, millions and billions
+MAGNITUDE = "(?:[kKmMB]|bn)?"
 
 
 def bare(text: pd.Series, unit: str) -> pd.Series:
     """The 5 of "<5 kg", "5+ years" or "USD 5". A ledger's 5.00- is -5.00."""
     text = text.str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
-    word = rf"(?:{re.escape(unit)}s?\.?)?" if unit else ""
+    # 5 m is neither 5 ms nor 5M.
+    word = (
+        f"(?-i:{unit[0]}){re.escape(unit[1:])}" if re.fullmatch("[mM].?", unit) else re.escape(unit)
+    )
+    word = rf"(?:{word}{'s?' * (len(unit) > 1)}\.?)?" if unit else ""
+    before, after = ("", MAGNITUDE) if unit == ABRIDGED else (word, word)
     number = r"([-+(.,$€£¥\u2212]*\d(?:[\d.,%)eE'’ -]*[\d%)])?)"
-    around = rf"^(?:[<>]=?|[≤≥])? ?{word} ?{number}\+? ?{word}\+?$"
+    around = rf"^(?:[<>]=?|[≤≥])? ?{before} ?{number}\+? ?{after}\+?$"
     return text.str.replace(re.compile(around, re.IGNORECASE), r"\1", regex=True)
 
 
 def parse_amounts(text: pd.Series, unit: str, decimal: str) -> pd.Series:
     values = parse_numbers(bare(text, unit), decimal)
+    if unit == ABRIDGED:
+        letters = text.str.lower().str.extract(r"\d ?([kmb])")[0]
+        values *= letters.map({"k": 1e3, "m": 1e6, "b": 1e9}).fillna(1).astype(float)
     side = text.str.contains(r"^[>≥]|\d.*\+\D*$").astype(int) - text.str.match("[<≤]").astype(int)
     return values + side * PAST_A_BOUND * values.abs().replace(0, 1)
 
@@ -64,8 +74,6 @@ def _clock_seconds(text: pd.Series, pattern: str) -> pd.Series:
         seconds = seconds.mask(is_short & half.isna(), seconds / 60)
     elif pattern == "h:m:s":
         seconds = seconds.mask(is_short & half.isna())
-    elif pattern == "h:m":  # training's 3:45 may have been minutes, which 1:02:03 would not match
-        seconds = seconds.mask(third > 0)
     seconds += ("0." + found["fraction"].fillna("0")).astype(float)
     return seconds.mask(found["sign"] == "-", -seconds) + days.fillna(0) * 86400
 
@@ -82,7 +90,9 @@ def _worded_seconds(text: pd.Series) -> pd.Series:
 
 def parse_durations(text: pd.Series, pattern: str) -> pd.Series:
     """In seconds; a time of day counts from midnight."""
-    return _clock_seconds(text, pattern).fillna(_worded_seconds(text))
+    seconds = _clock_seconds(text, pattern).fillna(_worded_seconds(text))
+    # Training's 3:45 may have been minutes, which 1:02:03 or "3m 45s" would not match.
+    return seconds.mask(seconds % 60 > 0) if pattern == "h:m" else seconds
 
 
 def read_durations(table: pd.DataFrame, name: str, pattern: str) -> pd.DataFrame:
@@ -90,7 +100,7 @@ def read_durations(table: pd.DataFrame, name: str, pattern: str) -> pd.DataFrame
     if name not in table or pd.api.types.is_numeric_dtype(table[name]):
         return table
     table, column = table.copy(deep=False), table[name]
-    if column.dtype.kind == "m":
+    if column.dtype.kind == "m" and pattern != "h:m":
         table[name] = column.dt.total_seconds()
         return table
     table[name] = by_cell(column, lambda text: parse_durations(text, pattern))

@@ -14,6 +14,14 @@ import pandas as pd
 from harness.portable.cells import NOT_A_NUMBER
 
 QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
+NO_LITERAL = r"\b(?:nan|NaT)\b|<NA>|datetime\.date\(([\d, ]+)\)|Timestamp\(('[^']*')[^()]*\)"
+
+
+def as_literal(found: re.Match[str]) -> str:
+    """A gap or a date, which Python prints in a way that it does not read."""
+    if found[1]:
+        return repr("-".join(part.zfill(2) for part in found[1].split(", ")))
+    return found[2] or (found[0] if found[0][0] in "'\"" else "None")
 
 
 def parse_structure(text: str) -> Any:
@@ -32,21 +40,21 @@ def parse_structure(text: str) -> Any:
     with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         if text[0] in "[{(":
             with warnings.catch_warnings(action="ignore"):
-                return ast.literal_eval(text)
+                return ast.literal_eval(re.sub(f"{QUOTED}|{NO_LITERAL}", as_literal, text))
     if re.fullmatch(r"[\[{][^\[\]{}:]*[\]}]", text):
-        return [item.strip(' "') for item in text[1:-1].split(",")]
+        return [item.strip(' "') for item in text[1:-1].split(",") if item != "NULL"]
     return text
 
 
 def structure(cell: Any) -> Any:
     """A record as a dict, a sequence as a list or an array, and a missing value as None."""
     if isinstance(cell, str):
-        if cell.strip().lower() in NOT_A_NUMBER:
+        if cell.strip().lower() in (*NOT_A_NUMBER, "{}", "set()"):
             return None
         cell = parse_structure(cell.strip().replace("\xa0", " "))
     if isinstance(cell, tuple | set | frozenset):
         return list(cell)
-    return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else cell
+    return None if is_gap(cell) else cell
 
 
 def as_written(column: pd.Series) -> pd.Series:
@@ -145,6 +153,10 @@ def tag_word(tag: object) -> str:
     return re.sub(r"\W", lambda sign: f"_{ord(sign[0]):x}", re.sub(r"[\s-]+", "_", text))
 
 
+def is_gap(item: Any) -> bool:
+    return bool(pd.api.types.is_scalar(item) and pd.isna(item))
+
+
 def read_tags(table: pd.DataFrame, name: str, separator: str = "") -> pd.DataFrame:
     """Each cell's set of tags, as a sorted list in JSON."""
     if name not in table:
@@ -153,7 +165,7 @@ def read_tags(table: pd.DataFrame, name: str, separator: str = "") -> pd.DataFra
     def tags(items: Any) -> str:
         if not isinstance(items, list | np.ndarray | None):
             items = str(items).split(separator)  # refuses if there is none
-        words = {tag_word(tag) for tag in ([] if items is None else items) if tag is not None}
+        words = {tag_word(tag) for tag in ([] if items is None else items) if not is_gap(tag)}
         return json.dumps(sorted(words - {""}), ensure_ascii=False)
 
     def split(cell: Any) -> Any:

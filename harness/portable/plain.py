@@ -11,9 +11,11 @@ from harness.portable.cells import MISSING, level_names
 
 def plain_csv(path: str | Path, sep: str = ",", dtype: object = None) -> pd.DataFrame:
     with Path(path).open(newline="", encoding="utf-8-sig") as file:
-        if len({len(row) for row in csv.reader(file, delimiter=sep, strict=True) if row}) > 1:
+        rows = csv.reader(file, delimiter=sep, strict=True, skipinitialspace=True)
+        if len(widths := {len(row) for row in rows if row}) > 1:
             raise ValueError(f"The rows of {path} have different numbers of cells.")
-    return pd.read_csv(path, sep=sep, dtype=dtype, keep_default_na=False, na_values=[""])
+    layout = {"sep": sep, "skipinitialspace": True, "skip_blank_lines": widths != {1}}
+    return pd.read_csv(path, dtype=dtype, keep_default_na=False, na_values=[""], **layout)
 
 
 def plain_numbers(column: pd.Series) -> pd.Series:

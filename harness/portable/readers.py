@@ -77,6 +77,8 @@ def read_csv(path: str | Path, sep: str, encoding: str, **options: object) -> pd
             raise ValueError(
                 "Its rows have more cells than its header. Quote cells that contain the delimiter."
             ) from None
+    if table.shape[1] == 1 and "skip_blank_lines" not in options:  # they are missing values
+        return read_csv(path, sep, encoding, **options, skip_blank_lines=False)
     texts = table.select_dtypes("str")
     if any(texts[name].str.contains("\n", regex=False).any() for name in texts):
         is_padded = bool(options.get("skipinitialspace"))

@@ -24,6 +24,7 @@ class TargetScale(TransformerMixin, BaseEstimator):
             lowest = values.min()
             step = np.min(values[values > lowest] - lowest, initial=np.ptp(values) or 1)
             self.shift_ = 0.0 if lowest > 0 else step - lowest
+            self.floor_ = min(lowest, 0)
             values = np.log(values + self.shift_)
         self.mean_, self.scale_, self.top_ = values.mean(), values.std() or 1.0, values.max()
         return self
@@ -34,7 +35,9 @@ class TargetScale(TransformerMixin, BaseEstimator):
 
     def inverse_transform(self, scaled: ArrayLike) -> Any:
         values = np.asarray(scaled, dtype=float) * self.scale_ + self.mean_
-        return np.exp(values.clip(max=self.top_ + np.log(2))) - self.shift_ if self.log else values
+        if not self.log:
+            return values
+        return (np.exp(values.clip(max=self.top_ + np.log(2))) - self.shift_).clip(self.floor_)
 
 
 class SVDIfWider(TruncatedSVD):

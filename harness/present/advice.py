@@ -19,10 +19,18 @@ def sentences(rows: pd.DataFrame, margin: float, digits: Digits) -> str:
         return "No family has a score."
     leader = ranked.iloc[0]
     if not beats_baseline(rows):
+        is_behind = (rows.loc[rows["family"] == "baseline", "difference"] > 0).any()
         return (
-            f"{leader['family']} leads the families, but is not shown to beat the baseline, which "
+            f"{leader['family']} leads the families, but "
+            f"{'scores worse than' if is_behind else 'is not shown to beat'} the baseline, which "
             "ignores the features. Rely on none of these models yet: they need more rows or better "
             "columns."
+        )
+    if leader.get("r2", 0) < 0:
+        return (
+            f"{leader['family']} leads and beats the baseline, but its R² is below zero: it is "
+            "further off than the scored rows' own mean. Where the target drifts, compare it with "
+            "the last known value before you rely on it."
         )
     parts = [f"Use {leader['family']}{_settings(leader)}.", _others(ranked)]
     return " ".join([*parts, *_faster(ranked, margin, digits)])
@@ -61,7 +69,7 @@ def _settings(row: pd.Series) -> str:
     """The model's own choices before its preprocessing; swept ones, which come last, above all."""
     recipe = json.loads(row["recipe"])
     own = (recipe.get("model") or {}).get("params", {})
-    chosen = sorted(recipe["params"], key=lambda name: name in own)[::-1]
+    chosen = sorted(recipe["params"], key=lambda name: (name in own, "." not in name))[::-1]
     words = [f"{name}={recipe['params'][name]}" for name in chosen[:MOST_SETTINGS]]
     if pd.notna(row["threshold"]) and row["threshold"] != 0.5:
         words.append(f"threshold {row['threshold']:.3g}")

@@ -64,6 +64,8 @@ def _column(run: StoredRun, column: str) -> pd.Series:
         if not run.metadata["source"]:
             message += " A run of a data frame keeps only the columns that it used: give the data."
         raise RunError(message)
+    if column == dataset.schema.target.column:
+        return dataset.labels
     if column in dataset.schema.names("numeric") and column in dataset.prepared:
         return dataset.prepared[column].set_axis(dataset.table.index)
     for role in dataset.schema.roles:

@@ -34,6 +34,8 @@ def is_plain(dataset: Dataset, source: Source) -> bool:
     is_unicode = source.options.get("encoding", "utf-8") in ("utf-8", "utf-8-sig")
     if not (is_simple and is_unicode) or schema.missing or pd.__version__.startswith("3.0."):
         return False
+    if schema.inputs == ["text"] or any(name.isdigit() for name in schema.inputs):
+        return False  # new rows may come as a list or an array, which only the full readers check
     try:
         return _reads_alike(dataset, _read(schema, source))
     except (ValueError, KeyError, TypeError, csv.Error):
@@ -48,7 +50,9 @@ def _read(schema: Schema, source: Source) -> pd.DataFrame:
 
 def _reads_alike(dataset: Dataset, table: pd.DataFrame) -> bool:
     schema = dataset.schema
-    if not table[schema.target.column].astype(object).equals(dataset.labels.astype(object)):
+    read, labels = table[schema.target.column], dataset.labels
+    kind = float if labels.dtype.kind == "f" else "str"  # the label 1.0 is not written as 1 is
+    if not read.astype(kind).equals(labels.astype(kind)):
         return False
     return all(
         table[names].apply(CELL_READERS[slot]).equals(dataset.prepared[names])

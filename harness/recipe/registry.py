@@ -75,7 +75,10 @@ class Registry:
         try:
             return imported(path)
         except Exception as error:  # a broken install raises whatever its code happens to
-            raise RunError(f"{path} does not load: {type(error).__name__}: {error}") from error
+            is_absent = isinstance(error, ModuleNotFoundError)
+            remedy = ". Install it, or put its folder on PYTHONPATH." if is_absent else ""
+            reason = f"{type(error).__name__}: {error}{remedy}"
+            raise RunError(f"{path} does not load: {reason}") from error
 
     def build(self, node: Node) -> Any:
         """The object that a JSON node describes."""

@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator
 from harness.base.calls import given_in, paths_in
 from harness.base.digest import digest
 from harness.base.versions import packages_of, versions
-from harness.data.new import levels_of
+from harness.data.new import levels_of, with_levels
 from harness.errors import RunError
 from harness.recipe.recipe import Recipe, pipeline_call
 from harness.store.origin import Origin
@@ -67,7 +67,7 @@ def kept_levels(origin: Origin, refit: bool) -> dict[str, list[str]]:
     path = _path(origin, refit, "levels").with_suffix(".json")
     with suppress(OSError, ValueError):
         return {name: list(each) for name, each in json.loads(path.read_bytes()).items()}
-    if not origin.schema.names("categorical"):
+    if not with_levels(origin.schema):
         return {}
     try:
         levels = levels_of(origin.dataset.table.iloc[origin.delivered_rows(refit)], origin.schema)

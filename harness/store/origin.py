@@ -131,6 +131,9 @@ class Origin:
         rows = self.delivered_rows() if rows is None else rows
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             table = dataset.table.iloc[rows].drop(columns=self.schema.target.column)
+            # With the unused columns too, so that it knows an array's by their places.
+            names = dict.fromkeys([*(role.name for role in self.schema.roles), *table])
+            table = table.reindex(columns=list(names))
             return pipeline.fit(table, dataset.labels.iloc[rows])
 
     def _require_device(self, recipe: Recipe) -> None:

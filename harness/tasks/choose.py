@@ -31,6 +31,11 @@ def settle_target(column: TargetColumn, settings: Settings, notes: list[str]) ->
     task = settings.task or _task_of_metric(settings) or _task_of_cells(column)
     settle = settle_quantity if task == "regression" else settle_classes
     target: Target = settle(column, settings, notes)
+    if settings.task is None and _may_be_counts(target, column):
+        notes.append(
+            f"The target's {target.width} numbers are taken for classes. If they are counts or "
+            "ratings, give --task regression."
+        )
     if blank := len(column.cells) - len(labels := target.read(column.cells)):
         notes.append(f"Left out {_rows(blank)} with a blank label.")
     if column.weights is None or (weight := column.weight()) is None:
@@ -42,6 +47,13 @@ def settle_target(column: TargetColumn, settings: Settings, notes: list[str]) ->
         target = settle(replace(column, cells=column.cells[labels.index[is_counted]]), settings, [])
         notes.append(f"Left out {_rows(int((~is_counted).sum()))} with a weight of 0.")
     return replace(target, weight=weight)
+
+
+def _may_be_counts(target: Target, column: TargetColumn) -> bool:
+    """Numbered classes are seldom both many and so uneven."""
+    if not (isinstance(target, Classes) and target.kind == "int" and target.width > 4):
+        return False
+    return bool(column.counts.min() < column.counts.max() / 10)
 
 
 def target_of_other(target: Target, column: TargetColumn) -> Target:

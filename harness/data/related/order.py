@@ -168,6 +168,8 @@ def _some_cells(column: pd.Series) -> pd.Series:
 def _moments(table: pd.DataFrame, role: Role, date_order: str | None) -> pd.Series | None:
     if role.kind == "date":
         return parse_dates(table[role.name], role.spelling)
+    if (days := _packed_dates(table[role.name])) is not None:
+        return days
     words = words_of(role.name)
     is_named = STAMP_NAME.fullmatch(words) or TICK_NAME.fullmatch(words)
     if role.kind == "numeric" and (is_named or _is_unix_time(table[role.name])):
@@ -183,6 +185,16 @@ def _moments(table: pd.DataFrame, role: Role, date_order: str | None) -> pd.Seri
     )
     is_row_number = is_number and not column.is_monotonic_increasing
     return column if is_named or is_row_number or _is_unix_time(column) else None
+
+
+def _packed_dates(column: pd.Series) -> pd.Series | None:
+    """Whole numbers such as 20240131, whatever their name."""
+    if column.dtype.kind not in "iuf" or not 19_000_101 <= column.min() <= column.max() < 21e6:
+        return None
+    days = pd.to_datetime(
+        column.round().astype("Int64").astype("str"), format="%Y%m%d", errors="coerce"
+    )
+    return days if days.count() == column.count() else None
 
 
 def _dates_left_out(column: pd.Series, date_order: str | None) -> pd.Series | None:

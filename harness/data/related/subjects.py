@@ -14,7 +14,7 @@ import pandas as pd
 
 from harness.base.arrays import Floats, Ints, Ys
 from harness.data.copies import MOST_RANK_DISAGREEMENT, disagreement
-from harness.data.related.probe import Relation
+from harness.data.related.probe import MATERIAL, Relation
 from harness.data.related.ruler import FINGERPRINT, Ruler, count_fingerprints
 from harness.data.roles import Role
 
@@ -29,6 +29,7 @@ CATEGORY_NAME = re.compile(
     r"(.* )?(state|country|county|region|province|district|city|town|zip|zipcode|postcode|postal"
     r"|shop|store|branch|product|brand|category|type|department|hour|day|week|month|year)( .*)?"
 )
+STEM = r"^(.*\d)\D+\d+(?:\.\w+|\D*)$"  # the patient13 of patient13_slice5.png
 FEWEST_SUBJECTS = 10
 FEWEST_NAMED_SUBJECTS = 4
 FEW_ROWS_EACH = 20
@@ -49,9 +50,13 @@ def words_of(name: str) -> str:
 
 @dataclass(frozen=True)
 class Subjects:
+    """`shared` says what their rows have in common, if that is not just the column `name`."""
+
     name: str
     relation: Relation
     have_one_label: bool
+    shared: str = ""
+    margin: float = MATERIAL
 
 
 def possible_subjects(
@@ -65,6 +70,11 @@ def possible_subjects(
         column = _Column(role, _codes(cells), y, ruler, _is_number(role, cells))
         if relation := column.relation():
             yield Subjects(role.name, relation, column.has_one_label_each)
+        elif role.kind == "identifier" and pd.api.types.is_string_dtype(cells):
+            column = _Column(role, _codes(cells.str.extract(STEM)[0]), y, ruler, is_number=False)
+            if column.sizes.size and (relation := column.relation()):
+                shared = f"start of {role.name!r}"
+                yield Subjects(role.name, relation, column.has_one_label_each, shared)
 
 
 def _worth_a_look(roles: list[Role]) -> list[Role]:

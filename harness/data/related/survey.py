@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from harness.base.arrays import Ints, Ys
 from harness.config.options import Settings
-from harness.data.copies import EqualRows, firsts, repeats
+from harness.data.copies import EqualRows, cell_codes, repeats
 from harness.data.related import near, order, synthetic
 from harness.data.related.attributes import unnamed_subjects
 from harness.data.related.probe import DISTINCT, GLARING, MATERIAL, Effect, Probe, Relation
@@ -25,6 +25,11 @@ FEWEST_ROWS = 20
 MOST_QUESTIONS = 3  # of each kind
 WORTH_A_NOTE = 0.02  # of rows
 INDEPENDENT = "--rows independent"
+NOT_FORECASTS = "A stretch is scored by models of later ones too; to score forecasts, use --time."
+
+
+def _is_fixed_within(keys: Ints, units: Ints) -> bool:
+    return bool(pd.Series(keys).groupby(units).nunique().max() == 1)
 
 
 @dataclass
@@ -70,6 +75,7 @@ class Survey:
         ruler = Ruler(self.prepared, self.schema.blocks)
         if settings.rows == "ordered":
             self.stretches = order.stretches(ruler, self.y, settings.folds, np.arange(self.y.size))
+            self.notes.append(NOT_FORECASTS)
         if self.y.size >= FEWEST_ROWS:
             with threadpool_limits(1):
                 self._ask(ruler, equal)
@@ -131,38 +137,44 @@ class Survey:
         """True if rows are related by a column that the user has called fair."""
         taken = [self.settings.group, self.settings.time]
         taken += [name for clock in self._clocks for name in clock.names]
-        others = (each for each in found if each.name not in taken)
-        is_answered = False
-        for subjects in islice(others, MOST_QUESTIONS):
-            effect = probe.ask(subjects.relation)
-            if effect.flattery <= MATERIAL:
+        others = list(islice((each for each in found if each.name not in taken), MOST_QUESTIONS))
+        fair: list[Ints] = []
+        for subjects in sorted(others, key=lambda each: each.name not in self.settings.keep):
+            keys = subjects.relation.keys
+            if any(_is_fixed_within(keys, each) for each in fair):  # as a car's power by its model
+                continue
+            if (effect := probe.ask(subjects.relation)).flattery <= subjects.margin:
                 continue
             if subjects.name in self.settings.keep:
-                is_answered = True
+                fair.append(keys)
             else:
                 self._object_to_subjects(subjects, effect)
-        return is_answered
+        return bool(fair)
 
     def _object_to_subjects(self, subjects: Subjects, effect: Effect) -> None:
-        name = subjects.name
+        name, shared = subjects.name, subjects.shared or repr(subjects.name)
         if not self._may_group_by(subjects):
             self.notes.append(
-                f"These folds score {name!r} values that were trained on, so the scores do not "
+                f"These folds score {shared} values that were trained on, so the scores do not "
                 f"hold for new ones. Rows of one value are related: {effect}."
             )
             return
+        remedy = f"use --group {name!r}"
+        if subjects.shared:
+            is_constant = _is_fixed_within(cell_codes(self.table[name]), subjects.relation.keys)
+            remedy = "give --group a column that names them" + f", or {remedy}" * is_constant
+        is_category = not subjects.shared and name in self.schema.names("categorical")
         raise DataError(
-            f"Rows with the same {name!r} are related, like a subject measured several times: "
-            f"{effect}. If the model is for new values of {name!r}, use --group {name!r}. If it is "
-            f"for more rows of the same ones, use {INDEPENDENT}."
+            f"Rows with the same {shared} are related, like a subject measured several times: "
+            f"{effect}. If the model is for new ones, {remedy}. If it is for more rows of the same "
+            f"ones, use {f'--keep {name!r} or ' if is_category else ''}{INDEPENDENT}."
         )
 
     def _may_group_by(self, subjects: Subjects) -> bool:
         if self.settings.gives_folds:
             return False
         if self.groups is not None:  # only larger groups keep the user's own together as well
-            keys = subjects.relation.keys
-            return bool((keys == keys[firsts(self.groups)][self.groups]).all())
+            return _is_fixed_within(subjects.relation.keys, self.groups)
         # Subjects come back in the future as they did in the past, but a fixed label is no news.
         return self.times is None or subjects.have_one_label
 
@@ -194,7 +206,7 @@ class Survey:
         self.stretches = order.stretches(probe.ruler, self.y, self.settings.folds, relation.keys)
         self.notes.append(
             f"Rows close in {along} are related: {effect}. Stretches of them stay in one fold "
-            f"({INDEPENDENT} overrides)."
+            f"({INDEPENDENT} overrides). {NOT_FORECASTS}"
         )
 
     def _ask_near_copies(self, probe: Probe, equal: Ints) -> None:
@@ -238,20 +250,18 @@ class Survey:
         relation, reaches = order.file_relation(probe.ruler, self.y, self._labels)
         if not reaches:
             return
-        for effect in probe.ask_at(reaches, relation):
-            if effect.flattery > GLARING:
-                raise DataError(
-                    f"Rows close in the file are related, like readings in time order: {effect}. "
-                    "If the model is for other periods or subjects, name them with --time or "
-                    "--group, or use --rows ordered to keep stretches of the file together. If it "
-                    f"is for more rows of the same ones, use {INDEPENDENT}."
-                )
-            if effect.flattery > DISTINCT:
-                self._keep_stretches(probe, relation, "the file", effect)
-                return
-            if effect.flattery > MATERIAL:  # as in a file that is laid out by place or by design
-                self.notes.append(
-                    f"Rows close in the file are somewhat alike: {effect}. The scores hold for "
-                    "more rows from among these; for other stretches, use --rows ordered."
-                )
-                return
+        effect = max(probe.ask_at(reaches, relation), key=lambda each: each.flattery)
+        if effect.flattery > GLARING:
+            raise DataError(
+                f"Rows close in the file are related, like readings in time order: {effect}. "
+                "If the model is for later rows, give --time a column of dates or row numbers. For "
+                "other subjects, use --group or, if no column names them, --rows ordered. If it "
+                f"is for more rows of the same ones, use {INDEPENDENT}."
+            )
+        if effect.flattery > DISTINCT:
+            self._keep_stretches(probe, relation, "the file", effect)
+        elif effect.flattery > MATERIAL:  # as in a file that is laid out by place or by design
+            self.notes.append(
+                f"Rows close in the file are somewhat alike: {effect}. The scores hold for "
+                "more rows from among these; for other stretches, use --rows ordered."
+            )

@@ -43,12 +43,14 @@ class Quantity(Target):
         return 1
 
     def _facts(self, y: Ys) -> list[Fact]:
-        low, middle, high = np.quantile(y, [0, 0.5, 1])
+        digits = int(np.clip(5 + np.log10(np.abs(y).max() / y.std()), 6, 15))
+        values = *np.quantile(y, [0, 0.5, 1]), y.std()
+        low, middle, high, spread = (f"{float(f'{each:.{digits}g}'):,.15g}" for each in values)
         return [
             (
                 "Target",
-                f"{self.column}; a quantity from {low:,.6g} to {high:,.6g}, median {middle:,.6g}, "
-                f"standard deviation {y.std():,.6g}",
+                f"{self.column}; a quantity from {low} to {high}, median {middle}, "
+                f"standard deviation {spread}",
             )
         ]
 

@@ -9,7 +9,7 @@ demo: $(VENV)/installed
 	$(BIN)/harness reproduce breast_cancer
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -q
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -q --numprocesses=2 --dist=loadfile
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

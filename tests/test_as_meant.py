@@ -22,6 +22,8 @@ from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_limits
 
 import harness
+from harness.config.studies import requests_for
+from harness.search.execute import prepare
 
 QUICK = {"trials": 1, "folds": 3}
 RANDOM = np.random.default_rng(0)
@@ -181,6 +183,12 @@ def test_a_weight_on_the_positive_class_raises_its_probability(run):
 def test_a_loss_of_ones_own_choosing_sees_the_target_in_its_units(run, options):
     board = run(X, y=COUNTS, metric="r2", **QUICK | options)
     assert board.best.recipe.rescale is None and board.best.score > 0.25
+
+
+def test_the_built_in_losses_leave_the_targets_scale_to_the_search():
+    (request,) = requests_for(X.assign(y=COUNTS / 3), {"target": "y", "families": "all"})
+    experiment = prepare(request)
+    assert all(experiment.space(n, 0).opening.recipe.rescale for n in experiment.catalog.families)
 
 
 @pytest.mark.parametrize("wrap", [CalibratedClassifierCV, lambda model: model])

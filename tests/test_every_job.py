@@ -137,4 +137,4 @@ def test_a_random_quantity_scores_at_chance(run):
     board = run(noise_table(600, 6).assign(y=y), **options)
     assert (board.table["status"] == "ok").all()
     assert board.table["score"].between(-0.3, 0.02).all(), board
-    assert "not shown to beat the baseline" in board.verdict
+    assert "Rely on none" in board.verdict

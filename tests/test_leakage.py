@@ -182,7 +182,7 @@ def test_random_labels_score_at_chance(run):
     options = {"target": "y", "trials": 2, "folds": 4, "space": SMALL_FORESTS}
     boards = [run(noise_table(400, 6, seed), **options) for seed in range(3)]
     assert_at_chance(*boards, within=0.06)  # three standard errors
-    assert all("not shown to beat the baseline" in board.verdict for board in boards[1:])
+    assert all("Rely on none" in board.verdict for board in boards[1:])
 
 
 def test_wide_noise_scores_at_chance_with_selection_and_smote(run):

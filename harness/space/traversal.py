@@ -210,8 +210,12 @@ def _has_own_loss(model: Any) -> bool:
     """Whether it minimises anything but a plain error, which any units suit alike."""
     if not hasattr(model, "__sklearn_tags__"):
         return False
-    params = model.get_params().items()
-    losses = [value for name, value in params if value and re.search(LOSS_PARAMETERS, name)]
+    params, defaults = model.get_params().items(), parameters(model.__class__)
+    losses = [
+        value
+        for name, value in params
+        if re.search(LOSS_PARAMETERS, name) and value and value != defaults.get(name)
+    ]
     is_plain = all(re.search(PLAIN_LOSSES, str(loss).lower()) for loss in losses)
     return not is_plain or bool(model.__sklearn_tags__().target_tags.positive_only)
 

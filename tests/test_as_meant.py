@@ -1,6 +1,7 @@
 """What users bring is scored as they mean it, or refused with the cause."""
 
 import importlib
+import runpy
 import sys
 from pathlib import Path
 
@@ -143,6 +144,11 @@ def test_an_array_must_be_as_wide_as_in_training(run):
             model.predict(given)
         with pytest.raises(ValueError, match="4 numbered columns"):
             model.fitted.predict(given)
+    script = runpy.run_path(str(model.export("best.py")))
+    fitted = script["build_pipeline"]().fit(*script["load_data"]())
+    assert list(fitted.predict(X.to_numpy())) == list(model.predict(X.to_numpy())["predicted"])
+    with pytest.raises(ValueError, match="3 numbered columns"):
+        fitted.predict(wider)
 
 
 def test_a_model_of_a_sparse_matrix_takes_a_dense_one(run):

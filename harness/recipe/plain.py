@@ -34,8 +34,8 @@ def is_plain(dataset: Dataset, source: Source) -> bool:
     is_unicode = source.options.get("encoding", "utf-8") in ("utf-8", "utf-8-sig")
     if not (is_simple and is_unicode) or schema.missing or pd.__version__.startswith("3.0."):
         return False
-    if schema.inputs == ["text"] or any(name.isdigit() for name in schema.inputs):
-        return False  # new rows may come as a list or an array, which only the full readers check
+    if schema.inputs == ["text"]:
+        return False  # new rows may come as a list, which only the full readers take
     try:
         return _reads_alike(dataset, _read(schema, source))
     except (ValueError, KeyError, TypeError, csv.Error):

@@ -36,12 +36,15 @@ def load_data(path=DATA):
 
 
 def {prepare}(table):
-    table = pd.DataFrame(table).rename(columns=str).reset_index(drop=True)
+    table = pd.DataFrame(table).rename(columns=str).reset_index(drop=True){check}
     return {prepared}
 
 
 def {names}(*_):
     return {columns}"""
+WIDTH_CHECK = """
+    if table.columns.str.isdigit().sum() > {0}:
+        raise ValueError("The data has more than training's {0} numbered columns.")"""
 PLAIN_CSV = {
     "sep": ",",
     "index_col": False,
@@ -82,7 +85,10 @@ def plain_reading(writer: SourceWriter, schema: Schema, source: Source) -> Readi
     }
     parts = [Code(f"table[{block}].apply({read})") for block, read in blocks.items()]
     joined = writer.call("pd.concat", [parts], {"axis": 1}, 1, len("    return "))
+    width = sum(role.name.isdigit() for role in schema.roles)
+    is_array = width and "0" in (role.name for role in schema.roles)
     functions = PLAIN.format(
+        check=WIDTH_CHECK.format(width + schema.target.column.isdigit()) if is_array else "",
         read_table=_or_csv(source, lambda each, depth: _plain_line(writer, schema, each, depth)),
         prepare=prepare,
         prepared=joined if len(parts) > 1 else parts[0],

@@ -63,7 +63,8 @@ class Shortcut:
 
     `grid` holds changes to the model, one for each candidate that the fit answers for. `sample`
     caps the rows that it trains on and scores. Where the swept values lie deeper than the model's
-    own parameters, `variants` has each candidate's whole recipe, as JSON.
+    own parameters, `variants` has each candidate's whole recipe, as JSON. `stand_in` names the
+    library that `via` fits in the model's place.
     """
 
     grid: list[dict[str, Node]]
@@ -71,6 +72,7 @@ class Shortcut:
     patience: int = 0
     sample: int | None = None
     variants: list[dict[str, Any]] = field(default_factory=list)
+    stand_in: str | None = None
 
 
 @dataclass(frozen=True)

@@ -44,10 +44,12 @@ def search_form(
     swept = list(candidate.sweeps.values())
     vias = {sweep.via for sweep in swept}
     via = vias.pop() if len(vias) == 1 else None
-    # A declared patience suits the declared settings: under others a curve can start flat.
-    is_as_declared = not set(space.overrides) & set(recipe.estimator["params"])
-    patience = swept[0].patience if len(swept) == 1 and is_as_declared else 0
-    shortcut = Shortcut(rough, path_of(via) if via else None, patience, sample)
+    shortcut = Shortcut(rough, path_of(via) if via else None, sample=sample)
+    # What a sweep declares suits the declared settings: under others a curve can start flat.
+    if len(swept) == 1 and not set(space.overrides) & set(recipe.estimator["params"]):
+        shortcut = replace(shortcut, patience=swept[0].patience)
+        if rough != grid and (stand_in := swept[0].stand_in):
+            shortcut = replace(shortcut, via=path_of(stand_in.sweep), stand_in=stand_in.library)
     return SearchForm(recipe.with_model(rough[0]), shortcut, is_rough=rough != grid)
 
 

@@ -131,8 +131,8 @@ class Catalog:
                 yield node.constructor
             elif isinstance(node, Written):
                 yield from node.named
-            elif isinstance(node, Sweep) and node.via:
-                yield node.via
+            elif isinstance(node, Sweep):
+                yield from filter(None, [node.via, node.stand_in and node.stand_in.sweep])
             elif callable(node):
                 yield node
 
@@ -145,7 +145,9 @@ class Catalog:
         """The libraries, and the user's own modules, that a family's declarations import."""
         named = (path_of(each) for each in self.callables_of(name) if not isinstance(each, str))
         imported = (self._imported[each.folder, each.name] for each in self.declarations_of(name))
-        return packages_of(named).union(*imported)
+        swept = (node for _, node in self.nodes_of(name) if isinstance(node, Sweep))
+        standing_in = (each.stand_in.library for each in swept if each.stand_in)
+        return packages_of(named).union(*imported, standing_in)
 
     def packages_for(self, recipe: Recipe) -> set[str]:
         """Every package behind a recipe."""

@@ -11,6 +11,7 @@ from harness.base.calls import Constructor, Plain
 from harness.errors import SettingsError
 from harness.space.facts import Facts
 from harness.sweeps.data import SweepFunction
+from harness.sweeps.stand_ins import StandIn
 
 Test = Callable[[Facts], object]
 LONGEST_GRID = 1000
@@ -65,14 +66,19 @@ class Sweep(Choice):
     """Values that every trial tries all of, because one fit can answer for them all.
 
     `via` is a function of `harness.sweeps`, or one like them. With `patience`, a fold stops after
-    that many values in a row have brought it no improvement.
+    that many values in a row have brought it no improvement. A `stand_in` takes the place of `via`
+    in rough fits, unless the study sets any of the model's parameters.
     """
 
     def __init__(
-        self, *values: object, via: SweepFunction | None = None, patience: int = 0
+        self,
+        *values: object,
+        via: SweepFunction | None = None,
+        patience: int = 0,
+        stand_in: StandIn | None = None,
     ) -> None:
         super().__init__(*values)
-        self.via, self.patience = via, patience
+        self.via, self.patience, self.stand_in = via, patience, stand_in
 
 
 @dataclass(frozen=True, repr=False)

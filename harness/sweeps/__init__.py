@@ -15,12 +15,15 @@ from harness.sweeps.kernels import one_kernel
 from harness.sweeps.knn import neighbors
 from harness.sweeps.networks import epochs
 from harness.sweeps.ridge import ridge_path
+from harness.sweeps.stand_ins import StandIn, boosting_by_lightgbm
 from harness.sweeps.text import counts_once
 from harness.sweeps.trees import pruning
 
 __all__ = [
     "Honours",
+    "StandIn",
     "SweepData",
+    "boosting_by_lightgbm",
     "catboost_rounds",
     "counts_once",
     "epochs",

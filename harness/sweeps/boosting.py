@@ -44,6 +44,7 @@ def _rounds(model: BaseEstimator, grid: Grid, data: SweepData) -> list[int] | No
         *("class_weight", "colsample_bytree", "deterministic", "extra_trees", "force_col_wise"),
         *("importance_type", "learning_rate", "max_depth", "min_child_samples", "min_child_weight"),
         *("min_split_gain", "num_leaves", "reg_alpha", "reg_lambda", "subsample", "subsample_freq"),
+        "colsample_bynode",
     ),
 )
 def lightgbm_rounds(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:

@@ -4,10 +4,14 @@ from sklearn import ensemble
 
 from harness import ByTask, Family, Float, Int, Step, Sweep, When, fidelity, sweeps
 
-ROUNDS = ByTask(
-    Sweep(30, 60, 100, 160, 250, 400, via=sweeps.warm_path, patience=1),
-    Sweep(30, 60, 100, 160, 250, 400, 640, via=sweeps.warm_path, patience=1),
-)
+BY_LIGHTGBM = sweeps.StandIn("lightgbm", sweeps.boosting_by_lightgbm)
+
+
+def rounds(*values: int) -> Sweep:
+    return Sweep(*values, via=sweeps.warm_path, patience=1, stand_in=BY_LIGHTGBM)
+
+
+ROUNDS = ByTask(rounds(30, 60, 100, 160, 250, 400), rounds(30, 60, 100, 160, 250, 400, 640))
 
 
 def by_size(classic: type, histogram: type) -> When:

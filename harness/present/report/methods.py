@@ -183,6 +183,12 @@ def _shortcuts(trials: pd.DataFrame) -> list[str]:
         )
     if rough.size:
         found.append(f"Trials of {listed(rough)} were compared at a reduced ensemble size.")
+    stand_ins = [each.get("stand_in") for each in shortcuts]
+    for library, families in trials["family"].groupby(pd.Series(stand_ins, trials.index)):
+        found.append(
+            f"In those of {listed(families.unique())}, {library} grew the trees; every reported "
+            "score is of the named estimator itself."
+        )
     if samples.size:
         which = "Trials" if samples.size == len(trials) else "Some trials"
         found.append(f"{which} were fitted on samples of up to {ranged(samples, 'training row')}.")

@@ -1,7 +1,41 @@
 """Compare a trial with the best so far, fold by fold."""
 
+import numpy as np
+
+from harness.base.arrays import Ints
+from harness.data.splits.rows import Fold, Split
+from harness.evaluate.request import Context
 from harness.search.products import Trial
 from harness.tasks.objective import Objective, rounding
+
+FIRST_FOLDS = 2  # of each tuning; between them, the fewest fits that serve every tuning
+TELLING_ROWS = 2_500
+
+
+def telling_folds(fold: Fold, context: Context) -> tuple[Split, ...]:
+    """The inner folds to compare trials on: the first two, if more would hardly change a choice.
+
+    Inner folds that a tuning deals for itself were asked for or are few, and those of the final
+    one cost nothing more, so these are all used.
+    """
+    first = fold.inner[:FIRST_FOLDS]
+    if not (fold.score and first and first[0].twin):
+        return fold.inner
+    rows = np.concatenate([split.score.index for split in first])
+    return first if _worth_in_rows(rows, fold, context) >= TELLING_ROWS else fold.inner
+
+
+def _worth_in_rows(rows: Ints, fold: Fold, context: Context) -> float:
+    """As how many independent rows of equal strata they count: the rarest sets a score's noise."""
+    train, truth = fold.train.index, context.truth
+    strata = context.objective.target.strata(truth.y[train])
+    counts = np.bincount(strata[np.isin(train, rows)], minlength=strata.max() + 1)
+    worth = counts.size**2 / (1 / counts.clip(1)).sum()
+    if context.groups is not None:
+        worth *= np.unique(context.groups[rows]).size / rows.size
+    if (weights := truth[rows].weights) is not None:
+        worth *= weights.mean() ** 2 / np.square(weights).mean()
+    return float(worth)
 
 
 def checkpoints(folds: int, is_shared: bool, has_rival: bool) -> list[int]:
@@ -12,9 +46,9 @@ def checkpoints(folds: int, is_shared: bool, has_rival: bool) -> list[int]:
     if not has_rival:
         early = [1]
     elif is_shared:
-        early = [2]
+        early = [FIRST_FOLDS]
     else:
-        early = [1, 2]
+        early = [1, FIRST_FOLDS]
     return [*(count for count in early if count < folds), folds]
 
 

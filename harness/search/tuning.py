@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 SAMPLE_FROM_ROWS = LARGE_ROWS
 SAMPLE_ROWS = 5_000
 SAMPLE_SHARE = 25
-SETTLING_FOLDS = 2  # on large data these score thousands of rows
 # A tuning with no success gives up when its failures reach this many points.
 GIVE_UP_POINTS = 9
 ERROR_POINTS, CRASH_POINTS, TIMEOUT_POINTS = 1, 3, 9
@@ -42,7 +41,14 @@ class Tuning:
         self.truth, self.finisher = experiment.context.truth, experiment.finisher
         is_large = self.space.facts.rows > SAMPLE_FROM_ROWS and not self.space.is_exhaustive
         self.sample = max(SAMPLE_ROWS, len(self.truth) // SAMPLE_SHARE) if is_large else None
-        self.settling_splits = self.fold.inner[:SETTLING_FOLDS] if is_large else self.fold.inner
+        self.racing_splits = self.fold.inner
+        if not self.space.is_exhaustive:
+            self.racing_splits = racing.telling_folds(self.fold, experiment.context)
+        self.settling_splits = self.racing_splits
+        if is_large:  # then two folds score thousands of rows
+            self.settling_splits = self.fold.inner[: racing.FIRST_FOLDS]
+        elif self.objective.tunes_threshold:  # which takes more rows to find than a winner does
+            self.settling_splits = self.fold.inner
         self.trials: list[Trial] = []
         self.best: Trial | None = None
 
@@ -96,7 +102,7 @@ class Tuning:
             form = search_form(proposal.candidate, self.space, self.sample)
             trial = Trial(proposal.candidate, proposal.source, form)
             rival = None if self.space.is_exhaustive else self.best
-            yield from self._race(trial, rival, self.fold.inner)
+            yield from self._race(trial, rival, self.racing_splits)
             sampler.tell(proposal, trial.estimate, 0 if trial.fault else trial.position)
             if self._take_in(trial, self.best):
                 self.best = trial

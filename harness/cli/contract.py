@@ -3,7 +3,7 @@
 import ast
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -32,7 +32,7 @@ from harness.space.catalog import Catalog
 from harness.space.declarations import Family
 from harness.space.files import FOLDERS, Declaration, declarations_in, own_declarations
 from harness.space.metrics import own_metric
-from harness.space.nodes import Choice
+from harness.space.nodes import Choice, branches
 from harness.space.overrides import parameter_names
 from harness.space.space import Space
 from harness.space.traversal import NotApplicable, Picker
@@ -164,7 +164,9 @@ def family_faults(own: list[Declaration], name: str) -> list[str]:
         raise Unchecked(f"{library} is not installed")
     if catalog.families[name].raw:
         raise Unchecked(NEEDS_DATA)
-    named = {key for change in catalog.families[name].first or () for key in change}
+    first = (node for _, node in branches(catalog.families[name].first, ""))
+    lists = (node for node in first if isinstance(node, Sequence))
+    named = {key for changes in lists for change in changes for key in change}
     faults = [
         f"`first` sets {key!r}, which it lacks" for key in named - parameter_names(catalog, name)
     ]

@@ -84,9 +84,10 @@ class Family:
 
     `estimator` is a class, an estimator object, or a `When` or `ByTask` between classes or Steps.
     `options` replaces a stage's default options. `first` lists the opening trials, each as changes
-    to the best trial so far. `cheap` maps parameters to the changes that make a rougher, faster
-    fit for comparing trials. `skip` returns the reason why the family does not suit the data, if
-    it does not, and `why_not_on` the same for a device. `docs/studies.md` describes the others.
+    to the best trial so far, or is a `When` between such lists. `cheap` maps parameters to the
+    changes that make a rougher, faster fit for comparing trials. `skip` returns the reason why the
+    family does not suit the data, if it does not, and `why_not_on` the same for a device.
+    `docs/studies.md` describes the others.
     """
 
     estimator: object
@@ -94,7 +95,7 @@ class Family:
     stages: Sequence[str] = USUAL_STAGES
     _: KW_ONLY
     options: Mapping[str, object] = field(default_factory=dict)
-    first: Sequence[Params] | None = None
+    first: Sequence[Params] | When | None = None
     cheap: Callable[[Params], Params] | None = None
     sparse: bool = False
     frame: bool = False

@@ -2,9 +2,10 @@
 
 import inspect
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 from harness.base.calls import Plain, path_of, paths_in
 from harness.fidelity import AtFullSize
@@ -39,12 +40,16 @@ class Openings:
     middle: Candidate
 
     @property
+    def _declared(self) -> Sequence[Params]:
+        return cast(Sequence[Params], on_data(self.ground.family.first, self.ground.facts) or ())
+
+    @property
     def first(self) -> Params:
         ground = self.ground
         stages = ground.catalog.stages_of(ground.name).items()
         unset = (stage for name, stage in stages if name not in ground.overrides)
         at_once = [c for stage in unset for c in stage.first if isinstance(c, AtOnce)]
-        parts: list[Params] = [self.library_defaults, *at_once, *(ground.family.first or ())[:1]]
+        parts: list[Params] = [self.library_defaults, *at_once, *self._declared[:1]]
         return {name: value for part in parts for name, value in self._on_data(part).items()}
 
     def in_order(self, first: Candidate) -> list[Opening]:
@@ -57,16 +62,14 @@ class Openings:
         early = [self.first, *_in_turns(opened), *urgent]
         if ground.family.first is None:
             return self._undeclared(early, others)
-        own = [self._on_data(c) for c in ground.family.first[1:] if not isinstance(c, AtFullSize)]
+        own = [self._on_data(c) for c in self._declared[1:] if not isinstance(c, AtFullSize)]
         own = [changes for changes in own if changes]
         return [Opening(changes) for changes in (*early, *own[:2], *others, *own[2:])]
 
     def at_full_size(self) -> list[Params]:
         """Of these changes, those that are on offer and that the study leaves to the family."""
         ranges, given = self.middle.ranges, self.ground.overrides
-        found = (
-            self._on_data(c) for c in self.ground.family.first or () if isinstance(c, AtFullSize)
-        )
+        found = (self._on_data(c) for c in self._declared if isinstance(c, AtFullSize))
         return [
             {n: v for n, v in changes.items() if n not in given and v in ranges.get(n, [v])}
             for changes in found

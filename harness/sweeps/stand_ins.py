@@ -59,7 +59,10 @@ def _in_lightgbms_terms(params: Mapping[str, Any], data: SweepData) -> dict[str,
         "max_bin": params.get("max_bins", EXACT_SPLIT_BINS),
         "min_data_in_bin": 1,
         "random_state": params["random_state"],
-        "force_col_wise": True, "deterministic": True, "n_jobs": 1, "verbosity": -1,
+        "force_col_wise": True,
+        "deterministic": True,
+        "n_jobs": 1,
+        "verbosity": -1,
     }
 
 

@@ -29,6 +29,8 @@ def by_size(classic: type, histogram: type) -> When:
             histogram,
             max_iter=ROUNDS,
             max_features=0.5,
+            # Without a penalty, the leaves of a rare class can take huge steps.
+            l2_regularization=When(lambda data: data.classes > 2, 1.0, 0.0),
             max_bins=ByTask(127, 255),
             early_stopping=False,  # its own validation split would ignore groups and time
         ),

@@ -3,14 +3,70 @@
 from lightgbm import LGBMClassifier, LGBMRegressor
 from lightgbm.basic import _ConfigAliases
 
-from harness import ByTask, Choice, Family, Float, Int, Sweep, When, fidelity, sweeps
+from harness import ByTask, Choice, Facts, Family, Float, Int, Sweep, When, fidelity, sweeps
 
 ROUNDS = (30, 50, 75, 110, 160, 230, 330, 480, 700)
+# Learned by benchmarks/openings.py.
+ON_SMALL_TABLES = [
+    {
+        "learning_rate": 0.06,
+        "num_leaves": 32,
+        "min_child_samples": 5,
+        "colsample_bytree": 0.7,
+        "reg_lambda": 2.0,
+        "extra_trees": True,
+    },
+    {
+        "num_leaves": 4,
+        "min_child_samples": 2,
+        "colsample_bytree": 0.5,
+        "reg_lambda": 10.0,
+        "extra_trees": False,
+    },
+    {
+        "num_leaves": 64,
+        "min_child_samples": 40,
+        "colsample_bytree": 0.3,
+        "reg_lambda": 2.0,
+        "extra_trees": True,
+    },
+    {"encode": "ordinal"},
+]
+ELSEWHERE = [
+    {
+        "learning_rate": ByTask(0.06, 0.05),
+        "num_leaves": ByTask(8, 20),
+        "min_child_samples": ByTask(10, 5),
+        "colsample_bytree": ByTask(0.5, 0.7),
+    },
+    {"num_leaves": ByTask(48, 7), "min_child_samples": 8, "colsample_bytree": ByTask(0.8, 0.6)},
+    {
+        "extra_trees": True,
+        "num_leaves": ByTask(20, 40),
+        "min_child_samples": ByTask(5, 3),
+        "learning_rate": ByTask(0.07, 0.05),
+        "colsample_bytree": ByTask(None, 0.9),
+    },
+    {"encode": "ordinal"},
+    fidelity.AtFullSize(
+        num_leaves=200,
+        learning_rate=0.07,
+        min_child_samples=20,
+        colsample_bytree=When(lambda data: data.numeric + data.categorical >= 10, 0.7, 1.0),
+        extra_trees=False,
+        encode="ordinal",
+    ),
+    fidelity.AtFullSize(encode=When(lambda data: data.most_levels > 32, "target")),
+]
 
 
 def keywords() -> set[str]:
     """The estimators take them all through **kwargs, and ignore a misspelt one."""
     return {name for names in _ConfigAliases._get_all_param_aliases().values() for name in names}
+
+
+def is_small(data: Facts) -> bool:
+    return data.task == "classification" and data.rows < 1500 and not data.text
 
 
 family = Family(
@@ -36,32 +92,7 @@ family = Family(
     },
     stages=["impute", "encode", "select", "resample", "target"],
     options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
-    first=[
-        {
-            "learning_rate": ByTask(0.06, 0.05),
-            "num_leaves": ByTask(8, 20),
-            "min_child_samples": ByTask(10, 5),
-            "colsample_bytree": ByTask(0.5, 0.7),
-        },
-        {"num_leaves": ByTask(48, 7), "min_child_samples": 8, "colsample_bytree": ByTask(0.8, 0.6)},
-        {
-            "extra_trees": True,
-            "num_leaves": ByTask(20, 40),
-            "min_child_samples": ByTask(5, 3),
-            "learning_rate": ByTask(0.07, 0.05),
-            "colsample_bytree": ByTask(None, 0.9),
-        },
-        {"encode": "ordinal"},
-        fidelity.AtFullSize(
-            num_leaves=200,
-            learning_rate=0.07,
-            min_child_samples=20,
-            colsample_bytree=When(lambda data: data.numeric + data.categorical >= 10, 0.7, 1.0),
-            extra_trees=False,
-            encode="ordinal",
-        ),
-        fidelity.AtFullSize(encode=When(lambda data: data.most_levels > 32, "target")),
-    ],
+    first=When(is_small, ON_SMALL_TABLES, ELSEWHERE),
     cheap=fidelity.longer_steps,
     pace="slow",
     one_sided=[

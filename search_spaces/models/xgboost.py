@@ -5,9 +5,55 @@ import warnings
 
 import xgboost
 
-from harness import ByTask, Choice, Family, Float, FromData, Int, Sweep, When, fidelity, sweeps
+from harness import (
+    ByTask,
+    Choice,
+    Facts,
+    Family,
+    Float,
+    FromData,
+    Int,
+    Sweep,
+    When,
+    fidelity,
+    sweeps,
+)
 
 ROUNDS = (30, 50, 75, 110, 160, 230, 330, 480, 700)
+# Learned by benchmarks/openings.py.
+ON_SMALL_TABLES = [
+    {
+        "learning_rate": 0.07,
+        "max_depth": 2,
+        "min_child_weight": 1,
+        "colsample_bytree": 0.5,
+        "reg_lambda": 1.0,
+    },
+    {"max_depth": 3, "min_child_weight": 3, "colsample_bytree": 1.0, "reg_lambda": 3.0},
+    {"max_depth": 6, "min_child_weight": 0.3, "colsample_bytree": 0.5, "reg_lambda": 1.0},
+    {"encode": "ordinal"},
+]
+ELSEWHERE = [
+    {
+        "learning_rate": ByTask(0.07, 0.05),
+        "max_depth": ByTask(4, 5),
+        "min_child_weight": ByTask(1, 3),
+        "colsample_bytree": 0.5,
+        "colsample_bynode": 0.5,
+    },
+    {"max_depth": 9, "min_child_weight": ByTask(0.3, 3), "colsample_bytree": 0.8},
+    {"max_depth": ByTask(2, 3), "learning_rate": ByTask(0.1, 0.06)},
+    {"encode": "ordinal"},
+    fidelity.AtFullSize(
+        grow_policy="lossguide",
+        max_depth=24,
+        learning_rate=0.07,
+        min_child_weight=1,
+        colsample_bytree=When(lambda data: data.numeric + data.categorical >= 10, 0.7, 1.0),
+        encode="ordinal",
+    ),
+    fidelity.AtFullSize(encode=When(lambda data: data.most_levels > 32, "target")),
+]
 
 
 def why_not_on(device: str) -> str | None:
@@ -23,6 +69,10 @@ def why_not_on(device: str) -> str | None:
     if used.startswith(device):
         return None
     return "XGBoost finds no GPU that it can use."
+
+
+def is_small(data: Facts) -> bool:
+    return data.task == "classification" and data.rows < 1500 and not data.text
 
 
 family = Family(
@@ -48,27 +98,7 @@ family = Family(
     },
     stages=["impute", "encode", "select", "resample", "target"],
     options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
-    first=[
-        {
-            "learning_rate": ByTask(0.07, 0.05),
-            "max_depth": ByTask(4, 5),
-            "min_child_weight": ByTask(1, 3),
-            "colsample_bytree": 0.5,
-            "colsample_bynode": 0.5,
-        },
-        {"max_depth": 9, "min_child_weight": ByTask(0.3, 3), "colsample_bytree": 0.8},
-        {"max_depth": ByTask(2, 3), "learning_rate": ByTask(0.1, 0.06)},
-        {"encode": "ordinal"},
-        fidelity.AtFullSize(
-            grow_policy="lossguide",
-            max_depth=24,
-            learning_rate=0.07,
-            min_child_weight=1,
-            colsample_bytree=When(lambda data: data.numeric + data.categorical >= 10, 0.7, 1.0),
-            encode="ordinal",
-        ),
-        fidelity.AtFullSize(encode=When(lambda data: data.most_levels > 32, "target")),
-    ],
+    first=When(is_small, ON_SMALL_TABLES, ELSEWHERE),
     cheap=fidelity.longer_steps,
     integer_labels=True,
     why_not_on=why_not_on,

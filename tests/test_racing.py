@@ -17,6 +17,7 @@ from sklearn.metrics import roc_auc_score
 
 import harness
 from harness import sweeps
+from harness.search import shortcuts
 
 ROWS = 8000
 
@@ -41,9 +42,20 @@ def folds_raced(board):
         (linear_table(cut=2.3), {}, (4, 5)),  # one row in twenty is positive
         (linear_table().assign(g=np.arange(ROWS) % 40), {"group": "g"}, (4, 5)),
         (linear_table().assign(w=np.resize([30, 1, 1, 1, 1], ROWS)), {"weight": "w"}, (4, 5)),
+        (linear_table(), {"rows": "ordered"}, (4, 5)),
+        (pd.concat([linear_table(800)] * 10), {}, (4, 5)),
         (linear_table(), {"inner_folds": 3}, (3, 3)),
     ],
-    ids=["plenty", "small", "rare class", "few groups", "uneven weights", "asked for"],
+    ids=[
+        "plenty",
+        "small",
+        "rare class",
+        "few groups",
+        "weights",
+        "stretches",
+        "copies",
+        "asked for",
+    ],
 )
 def test_two_inner_folds_do_only_where_they_hold_enough(run, table, options, expected):
     board = run(table, target="y", families="gaussian_nb", trials=2, **options)
@@ -112,3 +124,19 @@ def test_no_stand_in_answers_for_settings_that_a_study_gives(run):
     space = {"gradient_boosting": {"subsample": [0.5, 1.0]}}
     board = run(linear_table(200), target="y", families="gradient_boosting", space=space, trials=1)
     assert stand_ins(board) == {None}
+
+
+def test_what_only_the_stand_in_can_take_does_not_win(run):
+    table = linear_table(200)
+    table.loc[::7, "b"] = np.nan
+    space = {"gradient_boosting": {"impute": ["native", "median"]}}
+    board = run(table, target="y", families="gradient_boosting", space=space, trials=3)
+    assert board.best.params["impute"] == "median"
+    assert board.trials["reason"].dropna().str.contains("NaN").all()
+
+
+def test_without_its_library_the_model_stands_for_itself(run, monkeypatch):
+    monkeypatch.setattr(shortcuts, "is_installed", lambda _: False)
+    board = run(linear_table(200), target="y", families="gradient_boosting", trials=1)
+    assert stand_ins(board) == {None}
+    assert board.ranked == ["gradient_boosting"]

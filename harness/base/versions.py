@@ -36,6 +36,12 @@ def _version(package: str) -> str:
     return str(getattr(module, "__version__", None) or imports.code_digest(package))
 
 
+@cache
+def is_installed(package: str) -> bool:
+    """False too for one that is there but does not load."""
+    return _version(package) != ABSENT
+
+
 def versions(packages: Iterable[str]) -> dict[str, str]:
     """A library's version number, and for a user's own package the digest of its code."""
     found = {"python": ".".join(platform.python_version_tuple()[:2]), "harness": code_version()}

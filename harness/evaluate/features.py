@@ -147,7 +147,9 @@ class Preprocessor:
     def _fit(self, recipe: Recipe, train: Rows, is_search: bool) -> tuple[Pipeline, Matrix, float]:
         context = self.context
         if is_search:
-            calls = features_call(recipe, context.schema, partial(self._stand_ins, recipe, train))
+            calls = features_call(
+                recipe, context.schema, partial(self._remembered_steps, recipe, train)
+            )
         else:
             calls = features_call(recipe, context.schema)
         table, y = self._table(recipe, train, is_search), context.truth.y[train.index]
@@ -155,7 +157,9 @@ class Preprocessor:
             pipeline = context.catalog.registry.build(calls)
             return pipeline, *_timed(lambda: pipeline.fit_transform(table, y))
 
-    def _stand_ins(self, recipe: Recipe, train: Rows, block: Block) -> tuple[list[Node], Node]:
+    def _remembered_steps(
+        self, recipe: Recipe, train: Rows, block: Block
+    ) -> tuple[list[Node], Node]:
         source = [recipe.blocks(self.context.schema), recipe.sparse, recipe.frames]
         is_joined = block.slot == "features"
         key, found = digest(source if is_joined else block.name, train.key), []

@@ -35,7 +35,7 @@ class Block(NamedTuple):
 
 
 # Gives what is to stand in a pipeline for a block's steps, and for its columns.
-StandIn = Callable[[Block], tuple[Sequence[Node], Node]]
+Substitute = Callable[[Block], tuple[Sequence[Node], Node]]
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ def _framed_steps(block: Block) -> Sequence[Node]:
 
 
 def _feature_steps(
-    recipe: Recipe, schema: Schema, stand_in: StandIn | None = None
+    recipe: Recipe, schema: Schema, substitute: Substitute | None = None
 ) -> list[tuple[str, Node]]:
     if recipe.family == BASELINE or recipe.members or recipe.entry:
         return []
@@ -165,7 +165,7 @@ def _feature_steps(
         columns = constant(block.columns, schema)
         if block.slot in recipe.frames:
             return _framed_steps(block), columns
-        return stand_in(block) if stand_in else (block.steps, columns)
+        return substitute(block) if substitute else (block.steps, columns)
 
     parts = {block.name: parts_of(block) for block in recipe.blocks(schema)}
     blocks = [(name, _chain(name, steps), where) for name, (steps, where) in parts.items()]
@@ -179,10 +179,10 @@ def _feature_steps(
     return [*steps, ("features", _chain("features", after))] if after else steps
 
 
-def features_call(recipe: Recipe, schema: Schema, stand_in: StandIn | None = None) -> Call:
+def features_call(recipe: Recipe, schema: Schema, substitute: Substitute | None = None) -> Call:
     """The pipeline between `prepare` and its model."""
     first = recipe.entry or call(FunctionTransformer)
-    steps = _feature_steps(recipe, schema, stand_in) or [("columns", first)]
+    steps = _feature_steps(recipe, schema, substitute) or [("columns", first)]
     return call(Pipeline, tuples(*steps))
 
 

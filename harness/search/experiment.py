@@ -79,14 +79,14 @@ class Experiment:
         families = self.catalog.families
         late = map(self._packages_imported_late, families)
         judging = self.own_metric.source.packages if self.own_metric else set()
-        return versions(judging.union(*map(self.catalog.packages_of, families), *late))
+        return versions(judging.union(*map(self.catalog.packages_in_search, families), *late))
 
     @cached_property
     def _declared(self) -> dict[str, str]:
         return {
             name: digest(
                 [each.key for each in self.catalog.declarations_of(name)],
-                {package: self.versions.get(package) for package in self.catalog.packages_of(name)},
+                {each: self.versions.get(each) for each in self.catalog.packages_in_search(name)},
                 self.catalog.families[name].raw and raw_hash(self.dataset),
             )
             for name in self.catalog.families

@@ -4,7 +4,7 @@ import numpy as np
 
 from harness.base.arrays import Ints
 from harness.data.splits.rows import Fold, Split
-from harness.evaluate.request import Context
+from harness.search.experiment import Experiment
 from harness.search.products import Trial
 from harness.tasks.objective import Objective, rounding
 
@@ -12,27 +12,29 @@ FIRST_FOLDS = 2  # of each tuning; between them, the fewest fits that serve ever
 TELLING_ROWS = 2_500
 
 
-def telling_folds(fold: Fold, context: Context) -> tuple[Split, ...]:
+def telling_folds(experiment: Experiment, fold: Fold, sample: int | None) -> tuple[Split, ...]:
     """The inner folds to compare trials on: the first two, if more would hardly change a choice.
 
     Inner folds that a tuning deals for itself were asked for or are few, and those of the final
     one cost nothing more, so these are all used.
     """
     first = fold.inner[:FIRST_FOLDS]
-    if not (fold.score and first and first[0].twin):
+    if experiment.settings.exhaustive or not (fold.score and first and first[0].twin):
         return fold.inner
-    rows = np.concatenate([split.score.index for split in first])
-    return first if _worth_in_rows(rows, fold, context) >= TELLING_ROWS else fold.inner
+    rows = np.concatenate([experiment.context.sample(each.score, sample).index for each in first])
+    return first if _worth_in_rows(rows, experiment, fold) >= TELLING_ROWS else fold.inner
 
 
-def _worth_in_rows(rows: Ints, fold: Fold, context: Context) -> float:
+def _worth_in_rows(rows: Ints, experiment: Experiment, fold: Fold) -> float:
     """As how many independent rows of equal strata they count: the rarest sets a score's noise."""
-    train, truth = fold.train.index, context.truth
-    strata = context.objective.target.strata(truth.y[train])
+    train, truth = fold.train.index, experiment.context.truth
+    strata = experiment.objective.target.strata(truth.y[train])
     counts = np.bincount(strata[np.isin(train, rows)], minlength=strata.max() + 1)
     worth = counts.size**2 / (1 / counts.clip(1)).sum()
-    if context.groups is not None:
-        worth *= np.unique(context.groups[rows]).size / rows.size
+    # Which rows are copies depends on the scored rows too, so given folds do without.
+    units = experiment.dataset.groups if experiment.settings.gives_folds else experiment.plan.units
+    if units is not None:
+        worth *= np.unique(units[rows]).size / rows.size
     if (weights := truth[rows].weights) is not None:
         worth *= weights.mean() ** 2 / np.square(weights).mean()
     return float(worth)

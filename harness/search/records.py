@@ -29,7 +29,7 @@ AVERAGED = ["untuned_score", "group_score", "fit_seconds", "predict_seconds"]
 
 
 @dataclass(frozen=True)
-class ScoredFold:
+class ScoredPick:
     """One outer fold of a row that has a score."""
 
     family: str
@@ -60,11 +60,11 @@ class Tables:
             if not first_failure(by_fold)
         }
 
-    def _scored_folds(self, family: str, by_fold: list[Tuned]) -> Iterator[ScoredFold]:
+    def _scored_folds(self, family: str, by_fold: list[Tuned]) -> Iterator[ScoredPick]:
         for fold, tuned in zip(self.plan.folds, by_fold, strict=True):
             if fold.score and isinstance(pick := tuned.pick, Pick) and pick.scored:
                 rows = fold.score.index
-                yield ScoredFold(family, fold, rows, pick.recipe, pick.scored, tuned.untuned)
+                yield ScoredPick(family, fold, rows, pick.recipe, pick.scored, tuned.untuned)
 
     @property
     def test_share(self) -> float:
@@ -85,7 +85,7 @@ class Tables:
     def _score(self, truth: Truth, outputs: Floats, recipe: Recipe, metric: str = "") -> float:
         return float(self.objective.score(truth, outputs, recipe.threshold, METRICS.get(metric)))
 
-    def _fold(self, scored: ScoredFold) -> Record:
+    def _fold(self, scored: ScoredPick) -> Record:
         truth, outputs, recipe = self.truth[scored.rows], scored.outcome.outputs, scored.recipe
         record: Record = {
             "family": scored.family,
@@ -131,7 +131,7 @@ class Tables:
         labels = pd.Series(self.truth.y).groupby(self.dataset.groups)
         return None if (labels.min() != labels.max()).any() else labels.min()
 
-    def _by_group(self, scored: ScoredFold) -> Record:
+    def _by_group(self, scored: ScoredPick) -> Record:
         """Where each group has one label: the score of each group's mean outputs."""
         groups, rows = self.dataset.groups, scored.rows
         if groups is None or self.group_column is None:
@@ -197,7 +197,7 @@ class Tables:
             record["best_trial"] = final.trials.index(final.best)
         return record
 
-    def _resampled(self, scored: ScoredFold) -> list[float]:
+    def _resampled(self, scored: ScoredPick) -> list[float]:
         """Scores on bootstrap samples of the scored rows or groups, the same for every family."""
         rows, units = scored.rows, self.plan.units
         units = np.arange(rows.size) if units is None else pd.factorize(units[rows])[0]

@@ -1,4 +1,4 @@
-"""Which candidate to try next. In the search, only this knows of Optuna."""
+"""Which candidate to try next: the openings, then what Optuna draws."""
 
 import threading
 from collections.abc import Iterable

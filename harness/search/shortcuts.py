@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from harness.base.blame import family_code
 from harness.base.calls import Node, path_of
+from harness.base.versions import is_installed
 from harness.evaluate.request import Shortcut
 from harness.recipe.recipe import Recipe
 from harness.space.candidate import Candidate
@@ -48,7 +49,8 @@ def search_form(
     # What a sweep declares suits the declared settings: under others a curve can start flat.
     if len(swept) == 1 and not set(space.overrides) & set(recipe.estimator["params"]):
         shortcut = replace(shortcut, patience=swept[0].patience)
-        if rough != grid and (stand_in := swept[0].stand_in):
+        stand_in = swept[0].stand_in
+        if rough != grid and stand_in and is_installed(stand_in.library):
             shortcut = replace(shortcut, via=path_of(stand_in.sweep), stand_in=stand_in.library)
     return SearchForm(recipe.with_model(rough[0]), shortcut, is_rough=rough != grid)
 

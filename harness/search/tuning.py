@@ -41,9 +41,7 @@ class Tuning:
         self.truth, self.finisher = experiment.context.truth, experiment.finisher
         is_large = self.space.facts.rows > SAMPLE_FROM_ROWS and not self.space.is_exhaustive
         self.sample = max(SAMPLE_ROWS, len(self.truth) // SAMPLE_SHARE) if is_large else None
-        self.racing_splits = self.fold.inner
-        if not self.space.is_exhaustive:
-            self.racing_splits = racing.telling_folds(self.fold, experiment.context)
+        self.racing_splits = racing.telling_folds(experiment, self.fold, self.sample)
         self.settling_splits = self.racing_splits
         if is_large:  # then two folds score thousands of rows
             self.settling_splits = self.fold.inner[: racing.FIRST_FOLDS]

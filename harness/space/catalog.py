@@ -145,9 +145,12 @@ class Catalog:
         """The libraries, and the user's own modules, that a family's declarations import."""
         named = (path_of(each) for each in self.callables_of(name) if not isinstance(each, str))
         imported = (self._imported[each.folder, each.name] for each in self.declarations_of(name))
+        return packages_of(named).union(*imported)
+
+    def packages_in_search(self, name: str) -> set[str]:
+        """Those, and the libraries of its stand-ins, of which a fitted model holds nothing."""
         swept = (node for _, node in self.nodes_of(name) if isinstance(node, Sweep))
-        standing_in = (each.stand_in.library for each in swept if each.stand_in)
-        return packages_of(named).union(*imported, standing_in)
+        return self.packages_of(name) | {each.stand_in.library for each in swept if each.stand_in}
 
     def packages_for(self, recipe: Recipe) -> set[str]:
         """Every package behind a recipe."""

@@ -40,8 +40,8 @@ class Openings:
     middle: Candidate
 
     @property
-    def _declared(self) -> Sequence[Params]:
-        return cast(Sequence[Params], on_data(self.ground.family.first, self.ground.facts) or ())
+    def _declared(self) -> Sequence[Params] | None:
+        return cast(Sequence[Params] | None, on_data(self.ground.family.first, self.ground.facts))
 
     @property
     def first(self) -> Params:
@@ -49,7 +49,7 @@ class Openings:
         stages = ground.catalog.stages_of(ground.name).items()
         unset = (stage for name, stage in stages if name not in ground.overrides)
         at_once = [c for stage in unset for c in stage.first if isinstance(c, AtOnce)]
-        parts: list[Params] = [self.library_defaults, *at_once, *self._declared[:1]]
+        parts: list[Params] = [self.library_defaults, *at_once, *(self._declared or ())[:1]]
         return {name: value for part in parts for name, value in self._on_data(part).items()}
 
     def in_order(self, first: Candidate) -> list[Opening]:
@@ -60,7 +60,7 @@ class Openings:
         urgent = [self._on_data(c) for s in stages if s.on in URGENT_SLOTS for c in s.first]
         others = [self._on_data(c) for s in stages if s.on not in URGENT_SLOTS for c in s.first]
         early = [self.first, *_in_turns(opened), *urgent]
-        if ground.family.first is None:
+        if self._declared is None:
             return self._undeclared(early, others)
         own = [self._on_data(c) for c in self._declared[1:] if not isinstance(c, AtFullSize)]
         own = [changes for changes in own if changes]
@@ -69,7 +69,7 @@ class Openings:
     def at_full_size(self) -> list[Params]:
         """Of these changes, those that are on offer and that the study leaves to the family."""
         ranges, given = self.middle.ranges, self.ground.overrides
-        found = (self._on_data(c) for c in self._declared if isinstance(c, AtFullSize))
+        found = (self._on_data(c) for c in self._declared or () if isinstance(c, AtFullSize))
         return [
             {n: v for n, v in changes.items() if n not in given and v in ranges.get(n, [v])}
             for changes in found
@@ -89,7 +89,7 @@ class Openings:
 
         A list of values is kept to, and so is a study's range. A declared range may be left.
         """
-        if self.ground.family.first is not None:
+        if self._declared is not None:
             return {}
         in_use = set(paths_in(self.middle.recipe.estimator))
         defaults = {

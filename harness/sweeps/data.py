@@ -129,7 +129,6 @@ class Honours:
                 return refit(model, grid, data)
             return sweep(model.set_params(**grid[0]), grid, data)
 
-        vars(checked)["honours"] = self
         return checked
 
     def covers(self, model: BaseEstimator, grid: Grid) -> bool:

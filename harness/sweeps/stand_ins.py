@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, get_tags
 
 from harness.sweeps.boosting import lightgbm_rounds
 from harness.sweeps.data import ROUNDS, Answers, Grid, Honours, SweepData, SweepFunction
@@ -36,6 +37,10 @@ def boosting_by_lightgbm(model: BaseEstimator, grid: Grid, data: SweepData) -> A
     """The rounds of scikit-learn's boosters, which spend most of a small fit in Python."""
     import lightgbm
 
+    # What the model itself would refuse must not win a search.
+    check_array(
+        data.X, ensure_all_finite="allow-nan" if get_tags(model).input_tags.allow_nan else True
+    )
     params = model.get_params()
     (name,) = ROUNDS.intersection(params)
     kind = lightgbm.LGBMClassifier if data.classes else lightgbm.LGBMRegressor

@@ -186,7 +186,7 @@ def _shortcuts(trials: pd.DataFrame) -> list[str]:
     stand_ins = [each.get("stand_in") for each in shortcuts]
     for library, families in trials["family"].groupby(pd.Series(stand_ins, trials.index)):
         found.append(
-            f"In those of {listed(families.unique())}, {library} grew the trees; every reported "
+            f"In those of {listed(families.unique())}, {library} grew the trees; every held-out "
             "score is of the named estimator itself."
         )
     if samples.size:

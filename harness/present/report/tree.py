@@ -22,7 +22,7 @@ TOP, DEEPEST = 3, 5
 WRAPPED = ("estimator_", "regressor_")
 
 
-class Outcome(NamedTuple):
+class NodeSummary(NamedTuple):
     words: str
     color: str
     strength: float
@@ -37,7 +37,7 @@ class Outcomes(ABC):
     meaning: ClassVar[str]
 
     @abstractmethod
-    def of(self, reached: Mask) -> Outcome: ...
+    def of(self, reached: Mask) -> NodeSummary: ...
 
 
 def tuned_tree(run: StoredRun, outcomes: type[Outcomes]) -> tuple[str, Branch] | None:

@@ -21,10 +21,16 @@ def searched_parameters(catalog: Catalog, family: str, of_stages: bool) -> dict[
     return {name: " or ".join(dict.fromkeys(ranges)) for name, ranges in found.items()}
 
 
+SLOTS_OF_ONE_TASK = {"rows": "classification", "target": "regression"}
+
+
 def default_options(catalog: Catalog, family: str) -> dict[str, str]:
     """The options that a family's default search may offer, by stage."""
     found = {}
+    tasks = catalog.families[family].tasks
     for name, stage in catalog.stages_of(family).items():
+        if SLOTS_OF_ONE_TASK.get(stage.on, tasks[0]) not in tasks:
+            continue
         names = catalog.families[family].options.get(name) or stage.default or stage.options
         lists = [each for _, each in branches(names, "") if isinstance(each, list | tuple | dict)]
         found[name] = ", ".join(dict.fromkeys(option for each in lists for option in each))

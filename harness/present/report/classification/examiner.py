@@ -12,7 +12,7 @@ from harness.present.report.classification.curves import Curves, calibration
 from harness.present.report.classification.held_out import HeldOut, objective_of
 from harness.present.report.examiner import Drawing, Examiner, left_out
 from harness.present.report.reliance import Reliance
-from harness.present.report.tree import Outcome, Outcomes
+from harness.present.report.tree import NodeSummary, Outcomes
 from harness.present.report.wording import percent, quote, short
 from harness.store.stored import StoredRun
 from harness.tasks.classification.measures import Decisions
@@ -36,12 +36,12 @@ class CommonestClasses(Outcomes):
     def _colors(self) -> list[str]:
         return maps.class_colors(self.dataset)
 
-    def of(self, reached: Mask) -> Outcome:
+    def of(self, reached: Mask) -> NodeSummary:
         own = self.dataset.truth()[reached]
         totals = np.bincount(own.y, own.weights)
         label, share = int(totals.argmax()), float(totals.max() / totals.sum())
         name = quote(short(self.dataset.schema.target.names[label], 20))
-        return Outcome(f"{percent(share)} {name}", self._colors[label], share)
+        return NodeSummary(f"{percent(share)} {name}", self._colors[label], share)
 
 
 class ClassExaminer(Examiner):
@@ -49,7 +49,7 @@ class ClassExaminer(Examiner):
 
     def __init__(self, run: StoredRun) -> None:
         super().__init__(run)
-        self.target, self._own_metric = objective_of(run).target, threshold.OwnMetric(run)
+        self.target, self._own_metric = objective_of(run).target, threshold.OwnMetricCurves(run)
         self.held_out = cache(lambda family: HeldOut.of(self.target, self.folds, family))
 
     def question(self) -> str:

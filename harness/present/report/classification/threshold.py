@@ -24,7 +24,7 @@ OWN_STEPS = 25  # each call of a user's metric takes a while
 OWN_THRESHOLDS = "Scores and the confusion matrix use each fold's own threshold, so they differ."
 
 
-class OwnMetric:
+class OwnMetricCurves:
     """A user's metric of labels at any threshold. `errors` say why it could not be had."""
 
     def __init__(self, run: StoredRun) -> None:
@@ -53,7 +53,7 @@ class OwnMetric:
         return np.array([objective.score(fold.truth, proba, each) for each in stops[firsts]])[same]
 
 
-def dial(run: StoredRun, family: str, held: HeldOut, own: OwnMetric) -> Dial | None:
+def dial(run: StoredRun, family: str, held: HeldOut, own: OwnMetricCurves) -> Dial | None:
     positive = held.target.positive
     if positive is None:
         return None

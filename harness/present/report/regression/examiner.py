@@ -12,7 +12,7 @@ from harness.present.report.examiner import Examiner
 from harness.present.report.regression.residuals import Residuals
 from harness.present.report.reliance import Reliance
 from harness.present.report.rows import quantiles
-from harness.present.report.tree import Outcome, Outcomes
+from harness.present.report.tree import NodeSummary, Outcomes
 from harness.present.report.wording import counted, listed, quote
 from harness.stats.digits import Digits
 
@@ -31,11 +31,11 @@ class QuantityReliance(Reliance):
 class Means(Outcomes):
     meaning = "their mean"
 
-    def of(self, reached: Mask) -> Outcome:
+    def of(self, reached: Mask) -> NodeSummary:
         y, own = self.dataset.y, self.dataset.truth()[reached]
         mean = float(own.mean(own.y))
         written = Digits.of([float(y.std())]).fixed(mean)
-        return Outcome(f"mean {written}", BLUE, float((y < mean).mean()))
+        return NodeSummary(f"mean {written}", BLUE, float((y < mean).mean()))
 
 
 class QuantityExaminer(Examiner):

@@ -44,6 +44,7 @@ def folds_raced(board):
         (linear_table().assign(w=np.resize([30, 1, 1, 1, 1], ROWS)), {"weight": "w"}, (4, 5)),
         (linear_table(), {"rows": "ordered"}, (4, 5)),
         (pd.concat([linear_table(800)] * 10), {}, (4, 5)),
+        (linear_table().assign(g=np.r_[:7500, np.arange(500) % 5]), {"group": "g"}, (4, 5)),
         (linear_table(), {"inner_folds": 3}, (3, 3)),
     ],
     ids=[
@@ -54,6 +55,7 @@ def folds_raced(board):
         "weights",
         "stretches",
         "copies",
+        "five heavy groups",
         "asked for",
     ],
 )

@@ -26,18 +26,19 @@ def telling_folds(experiment: Experiment, fold: Fold, sample: int | None) -> tup
 
 
 def _worth_in_rows(rows: Ints, experiment: Experiment, fold: Fold) -> float:
-    """As how many independent rows of equal strata they count: the rarest sets a score's noise."""
+    """As how many independent, equal rows they count, by Kish's effective sample size.
+
+    A rare stratum, or a few large or heavy units, set a score's noise.
+    """
     train, truth = fold.train.index, experiment.context.truth
     strata = experiment.objective.target.strata(truth.y[train])
     counts = np.bincount(strata[np.isin(train, rows)], minlength=strata.max() + 1)
     worth = counts.size**2 / (1 / counts.clip(1)).sum()
     # Which rows are copies depends on the scored rows too, so given folds do without.
     units = experiment.dataset.groups if experiment.settings.gives_folds else experiment.plan.units
-    if units is not None:
-        worth *= np.unique(units[rows]).size / rows.size
-    if (weights := truth[rows].weights) is not None:
-        worth *= weights.mean() ** 2 / np.square(weights).mean()
-    return float(worth)
+    own = np.arange(rows.size) if units is None else units[rows]
+    masses = np.bincount(own, truth[rows].weights)
+    return float(worth * masses.sum() ** 2 / np.square(masses).sum() / rows.size)
 
 
 def checkpoints(folds: int, is_shared: bool, has_rival: bool) -> list[int]:

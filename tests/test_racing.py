@@ -122,9 +122,12 @@ def test_a_stand_in_only_chooses_and_is_on_record(run):
     assert "lightgbm grew the trees" in harness.write_report(board, "r.html").read_text("utf-8")
 
 
-def test_no_stand_in_answers_for_settings_that_a_study_gives(run):
-    space = {"gradient_boosting": {"subsample": [0.5, 1.0]}}
-    board = run(linear_table(200), target="y", families="gradient_boosting", space=space, trials=1)
+@pytest.mark.parametrize(
+    "options", [{"space": {"gradient_boosting": {"subsample": [0.5, 1.0]}}}, {"weight": "w"}]
+)
+def test_no_stand_in_answers_for_given_settings_or_weights(run, options):
+    table = linear_table(200).assign(w=np.arange(200) % 7 + 1)
+    board = run(table, target="y", families="gradient_boosting", trials=1, **options)
     assert stand_ins(board) == {None}
 
 

@@ -49,7 +49,8 @@ def search_form(
     # What a sweep declares suits the declared settings: under others a curve can start flat.
     if len(swept) == 1 and not set(space.overrides) & set(recipe.estimator["params"]):
         shortcut = replace(shortcut, patience=swept[0].patience)
-        stand_in = swept[0].stand_in
+        # Libraries differ in whether a heavy row counts as many, as for the size of a leaf.
+        stand_in = None if recipe.weights else swept[0].stand_in
         if rough != grid and stand_in and is_installed(stand_in.library):
             shortcut = replace(shortcut, via=path_of(stand_in.sweep), stand_in=stand_in.library)
     return SearchForm(recipe.with_model(rough[0]), shortcut, is_rough=rough != grid)

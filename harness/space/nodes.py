@@ -67,7 +67,7 @@ class Sweep(Choice):
 
     `via` is a function of `harness.sweeps`, or one like them. With `patience`, a fold stops after
     that many values in a row have brought it no improvement. A `stand_in` takes the place of `via`
-    in rough fits, unless the study sets any of the model's parameters.
+    in rough fits, unless rows have weights or the study sets any of the model's parameters.
     """
 
     def __init__(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
+SMALL_ROWS = 1_500
 LARGE_ROWS = 12_000
 FASTEST_RATE = 0.25
 COARSE_BINS = 63
@@ -12,6 +13,17 @@ FURTHER = 1.3  # with short steps and all the rows, a model can go further befor
 class _Table(Protocol):
     @property
     def rows(self) -> int: ...
+
+    @property
+    def task(self) -> str: ...
+
+    @property
+    def text(self) -> int: ...
+
+
+def is_small_classification(data: _Table) -> bool:
+    """Whether it is like the tables that the learned openings come from."""
+    return data.task == "classification" and data.rows < SMALL_ROWS and not data.text
 
 
 def is_large(data: _Table) -> bool:

@@ -7,6 +7,7 @@ from harness.data.splits.rows import Fold, Split
 from harness.search.experiment import Experiment
 from harness.search.products import Trial
 from harness.tasks.objective import Objective, rounding
+from harness.tasks.truth import effective_size
 
 FIRST_FOLDS = 2  # of each tuning; between them, the fewest fits that serve every tuning
 TELLING_ROWS = 2_500
@@ -37,8 +38,8 @@ def _worth_in_rows(rows: Ints, experiment: Experiment, fold: Fold) -> float:
     # Which rows are copies depends on the scored rows too, so given folds do without.
     units = experiment.dataset.groups if experiment.settings.gives_folds else experiment.plan.units
     own = np.arange(rows.size) if units is None else units[rows]
-    masses = np.bincount(own, truth[rows].weights)
-    return float(worth * masses.sum() ** 2 / np.square(masses).sum() / rows.size)
+    masses = np.bincount(own, truth[rows].weights).astype(float)
+    return float(worth * effective_size(masses) / rows.size)
 
 
 def checkpoints(folds: int, is_shared: bool, has_rival: bool) -> list[int]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from harness.base.arrays import Floats, Ints, Matrix, Ys
 from harness.config.options import TaskName
 from harness.portable.columns import as_numbers
+from harness.tasks.truth import effective_size
 
 Fact = tuple[str, str]
 
@@ -70,7 +71,7 @@ class Target(ABC):
         """What to show of it before a run."""
         if self.weight is None or weights is None:
             return self._facts(y)
-        effective = weights.sum() ** 2 / np.square(weights).sum()
+        effective = effective_size(weights)
         spread = f"{weights.min():.4g} to {weights.max():.4g}, worth {effective:,.0f} equal rows"
         return [*self._facts(y), ("Weight", f"{self.weight.column}; {spread}")]
 

@@ -39,3 +39,8 @@ class Truth:
     def mean(self, values: Floats) -> Floats:
         """Of values shaped (..., rows)."""
         return np.asarray(np.average(values, axis=-1, weights=self.weights))
+
+
+def effective_size(weights: Floats) -> float:
+    """Kish's: how many equal rows give as precise a mean as rows of these weights."""
+    return float(weights.sum() ** 2 / np.square(weights).sum())

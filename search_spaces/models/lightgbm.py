@@ -3,7 +3,7 @@
 from lightgbm import LGBMClassifier, LGBMRegressor
 from lightgbm.basic import _ConfigAliases
 
-from harness import ByTask, Choice, Facts, Family, Float, Int, Sweep, When, fidelity, sweeps
+from harness import ByTask, Choice, Family, Float, Int, Sweep, When, fidelity, sweeps
 
 ROUNDS = (30, 50, 75, 110, 160, 230, 330, 480, 700)
 # Learned by benchmarks/openings.py.
@@ -65,10 +65,6 @@ def keywords() -> set[str]:
     return {name for names in _ConfigAliases._get_all_param_aliases().values() for name in names}
 
 
-def is_small(data: Facts) -> bool:
-    return data.task == "classification" and data.rows < 1500 and not data.text
-
-
 family = Family(
     ByTask(LGBMClassifier, LGBMRegressor),
     params={
@@ -92,7 +88,7 @@ family = Family(
     },
     stages=["impute", "encode", "select", "resample", "target"],
     options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
-    first=When(is_small, ON_SMALL_TABLES, ELSEWHERE),
+    first=When(fidelity.is_small_classification, ON_SMALL_TABLES, ELSEWHERE),
     cheap=fidelity.longer_steps,
     pace="slow",
     one_sided=[

@@ -5,19 +5,7 @@ import warnings
 
 import xgboost
 
-from harness import (
-    ByTask,
-    Choice,
-    Facts,
-    Family,
-    Float,
-    FromData,
-    Int,
-    Sweep,
-    When,
-    fidelity,
-    sweeps,
-)
+from harness import ByTask, Choice, Family, Float, FromData, Int, Sweep, When, fidelity, sweeps
 
 ROUNDS = (30, 50, 75, 110, 160, 230, 330, 480, 700)
 # Learned by benchmarks/openings.py.
@@ -71,10 +59,6 @@ def why_not_on(device: str) -> str | None:
     return "XGBoost finds no GPU that it can use."
 
 
-def is_small(data: Facts) -> bool:
-    return data.task == "classification" and data.rows < 1500 and not data.text
-
-
 family = Family(
     ByTask(xgboost.XGBClassifier, xgboost.XGBRegressor),
     params={
@@ -98,7 +82,7 @@ family = Family(
     },
     stages=["impute", "encode", "select", "resample", "target"],
     options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
-    first=When(is_small, ON_SMALL_TABLES, ELSEWHERE),
+    first=When(fidelity.is_small_classification, ON_SMALL_TABLES, ELSEWHERE),
     cheap=fidelity.longer_steps,
     integer_labels=True,
     why_not_on=why_not_on,

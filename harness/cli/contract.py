@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -119,7 +120,11 @@ def _check_candidate(
 def _from_source(calls: Call, registry: Registry) -> BaseEstimator:
     writer, namespace = SourceWriter(registry), dict[str, Any]()
     function = writer.function("build", calls)
-    parts = [writer.names.import_lines(), *writer.names.definitions(), *writer.constants.values()]
+    parts = [
+        writer.names.import_lines(),
+        *chain(*writer.names.definitions()),
+        *writer.constants.values(),
+    ]
     exec("\n".join([*parts, function]), namespace)
     return namespace["build"]()
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "?"]
+WHOLE = r"^(-?\d+)\.0+$"
 TRUTHS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 NOT_A_NUMBER = [
     *MISSING,
@@ -43,13 +44,13 @@ def parse_numbers(text: pd.Series, decimal: str = ".") -> pd.Series:
 
 
 def parse_levels(text: pd.Series) -> pd.Series:
-    return text.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+    return text.str.replace(WHOLE, r"\1", regex=True)
 
 
-def level_names(text: pd.Series) -> pd.Series:
-    """In lower case but for short codes; any missing value is the level ""."""
-    lower = text.str.lower()
-    return parse_levels(text.where(text.str.len() <= 2, lower)).mask(lower.isin(MISSING), "")
+def level_names(column: pd.Series) -> pd.Series:
+    text = column.astype("str").fillna("").str.normalize("NFKC").str.strip()
+    text = text.where(text.str.len() <= 2, text.str.lower())  # short codes keep their case
+    return text.mask(text.str.lower().isin(MISSING), "").str.replace(WHOLE, r"\1", regex=True)
 
 
 def parse_dates(column: pd.Series, pattern: str) -> pd.Series:

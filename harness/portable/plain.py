@@ -1,36 +1,32 @@
 """Short readers for the script of a clean table. They raise at what the full ones would mend."""
 
 import csv
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from harness.portable.cells import MISSING, level_names
+from harness.portable.cells import MISSING, TRUTHS
 
 
-def plain_csv(path: str | Path, sep: str = ",", dtype: object = None) -> pd.DataFrame:
+def plain_csv(path: str | Path, sep: str, texts: Sequence[str]) -> pd.DataFrame:
     with Path(path).open(newline="", encoding="utf-8-sig") as file:
         rows = csv.reader(file, delimiter=sep, strict=True, skipinitialspace=True)
         if len(widths := {len(row) for row in rows if row}) > 1:
             raise ValueError(f"The rows of {path} have different numbers of cells.")
     layout = {"sep": sep, "skipinitialspace": True, "skip_blank_lines": widths != {1}}
-    return pd.read_csv(path, dtype=dtype, keep_default_na=False, na_values=[""], **layout)
+    cells = {"dtype": dict.fromkeys(texts, "str"), "keep_default_na": False, "na_values": [""]}
+    return pd.read_csv(path, **layout, **cells)
 
 
 def plain_numbers(column: pd.Series) -> pd.Series:
     if not pd.api.types.is_numeric_dtype(column):
         text = column.astype("str").str.strip().str.lower()
-        column = text.mask(text.isin(MISSING)).replace(["no", "false", "yes", "true"], [*"0011"])
+        column = text.mask(text.isin(MISSING)).astype(object).replace(TRUTHS)
         if len(words := column[pd.to_numeric(column, errors="coerce").isna()].dropna()):
-            raise ValueError(
-                f"{column.name!r} held numbers in training, but has {words.iloc[0]!r}."
-            )
+            raise ValueError(f"{column.name!r} held numbers in training, not {words.iloc[0]!r}.")
     return column.astype(float).replace([np.inf, -np.inf], np.nan).clip(-1e30, 1e30)
-
-
-def plain_levels(column: pd.Series) -> pd.Series:
-    return level_names(column.astype("str").fillna("").str.normalize("NFKC").str.strip())
 
 
 def plain_texts(column: pd.Series) -> pd.Series:

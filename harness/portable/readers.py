@@ -17,6 +17,7 @@ import pandas as pd
 from harness.portable.cells import by_cell, level_names
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+FORMULA = r"^(?![-+]?(\d+\.?\d*)?$)([=+\-@\t\r])"
 TRAIN_WORDS = ("train", "training", "0", "false", "no")
 
 
@@ -251,7 +252,6 @@ def refuse_overwriting(outputs: Sequence[str | Path], inputs: Sequence[str | Pat
 
 def write_csv(table: pd.DataFrame, path: str | Path | None = None) -> str:
     """Write CSV in which a spreadsheet will take no text for a formula."""
-    formula = r"^(?![-+]?(\d+\.?\d*)?$)([=+\-@\t\r])"
-    table = table.rename(columns=lambda name: re.sub(formula, r"'\2", name))
-    table = table.replace(re.compile(formula), r"'\2", regex=True)
+    table = table.rename(columns=lambda name: re.sub(FORMULA, r"'\2", name))
+    table = table.replace(re.compile(FORMULA), r"'\2", regex=True)
     return table.to_csv(path, index=False) or ""

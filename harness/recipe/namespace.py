@@ -3,6 +3,7 @@
 import ast
 import builtins
 import sys
+import textwrap
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from importlib import import_module
@@ -42,6 +43,18 @@ class Namespace:
             return self._copy(sys.modules[home], target.__name__)
         module, _, name = (path or f"{home}.{target.__name__}").rpartition(".")
         return self.import_from(module, name)
+
+    def body_of(self, function: Constructor, depth: int) -> str:
+        """The statements of a function of ours, to stand where its one call would.
+
+        The text around them must set its parameters by their own names.
+        """
+        module = sys.modules[function.__module__]
+        (statement,) = (each for each in statements_of(module) if function.__name__ in each.binds)
+        for name in statement.needs:
+            self._copy(module, name)
+        body = statement.text(self._names_in[module]).partition("\n")[2]
+        return textwrap.indent(textwrap.dedent(body), "    " * depth)
 
     def import_from(self, module: str, name: str, alias: str | None = None) -> str:
         given = self.claim(alias or name, ("from", module, name))
@@ -98,8 +111,11 @@ class Namespace:
         _refuse_harness(f"{home}.{name}", module)
         return self.import_from(home, name, alias)
 
-    def definitions(self) -> list[str]:
-        """The copied statements: each module's in their own order, after the modules it uses."""
+    def definitions(self) -> tuple[list[str], list[str]]:
+        """The copied statements: plain constants of ours, and all others.
+
+        Each module's are in their own order, after the modules it uses.
+        """
         ordered: dict[ModuleType, None] = {}
 
         def place(module: ModuleType) -> None:
@@ -109,12 +125,15 @@ class Namespace:
 
         for module in list(self._copied):
             place(module)
-        return [
-            statement.text(self._names_in[module])
-            for module in ordered
-            for statement in statements_of(module)
-            if statement in self._copied.get(module, ())
-        ]
+        constants: list[str] = []
+        others: list[str] = []
+        for module in ordered:
+            is_ours = not module.__name__.startswith(DECLARED_PREFIX)
+            for statement in statements_of(module):
+                if statement in self._copied.get(module, ()):
+                    among = constants if is_ours and statement.is_plain_constant else others
+                    among.append(statement.text(self._names_in[module]))
+        return constants, others
 
     def import_lines(self) -> str:
         lines = [*self._imports]

@@ -6,6 +6,7 @@ to carry, such as a notebook's class, goes as bytecode.
 
 import io
 import sys
+from itertools import chain
 from types import FunctionType
 from typing import Any
 
@@ -47,7 +48,7 @@ def _is_ours(value: Constructor) -> bool:
 def portable_pickle(model: object) -> bytes:
     names, source = Namespace(), _Source()
     _Pickler(io.BytesIO(), names, source).dump(model)  # to learn what the source must hold
-    definitions = names.definitions()
+    definitions = [*chain(*names.definitions())]
     source.text = "\n\n\n".join([names.import_lines(), *definitions])
     _Pickler(content := io.BytesIO(), names, source).dump(model)
     return content.getvalue()

@@ -2,30 +2,27 @@
 
 import csv
 from collections.abc import Callable
-from typing import Any
 
 import pandas as pd
 
 from harness.data.dataset import Dataset
 from harness.data.read import READERS, Source
 from harness.data.schema import Schema
-from harness.portable import checks, columns, plain
+from harness.portable import cells, checks, columns, plain
 
 Reader = Callable[[pd.Series], pd.Series]
 CELL_READERS: dict[str, Reader] = {
     "numeric": plain.plain_numbers,
-    "categorical": plain.plain_levels,
+    "categorical": cells.level_names,
     "text": plain.plain_texts,
 }
 REPLACED = (checks.check_numbers, columns.as_numbers, columns.as_levels, columns.as_texts)
 
 
-def csv_options(schema: Schema, source: Source) -> dict[str, Any]:
-    """Labels that are numbers or truth values keep the type that pandas gives them."""
-    as_text = [name for name in schema.verbatim if name != schema.target.column]
-    options: dict[str, Any] = {"dtype": dict.fromkeys(as_text, "str")} if as_text else {}
-    sep = source.options.get("sep", ",") if source.format == "csv" else ","
-    return options if sep == "," else {"sep": sep, **options}
+def csv_options(schema: Schema, source: Source) -> tuple[str, list[str]]:
+    """The delimiter, and the columns of text. Labels keep the type that pandas gives them."""
+    texts = [name for name in schema.verbatim if name != schema.target.column]
+    return source.options.get("sep", ","), texts
 
 
 def is_plain(dataset: Dataset, source: Source) -> bool:
@@ -44,7 +41,7 @@ def is_plain(dataset: Dataset, source: Source) -> bool:
 
 def _read(schema: Schema, source: Source) -> pd.DataFrame:
     if source.format == "csv":
-        return plain.plain_csv(source.location, **csv_options(schema, source))
+        return plain.plain_csv(source.location, *csv_options(schema, source))
     return READERS[source.format](source.location, **source.options)
 
 

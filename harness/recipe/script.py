@@ -1,5 +1,6 @@
 """A recipe as a script that needs nothing from harness."""
 
+import re
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from harness.portable import readers, saving
 from harness.recipe.recipe import Recipe, pipeline_call
 from harness.recipe.registry import Registry
 from harness.recipe.script_reading import full_reading, plain_reading
-from harness.recipe.source import WIDTH, SourceWriter
+from harness.recipe.source import INDENT, WIDTH, SourceWriter
 from harness.tasks.fitting import estimators_for
 
 TEMPLATE = '''\
@@ -35,34 +36,32 @@ TEMPLATE = '''\
 {reading}
 
 
-def main():
+{definitions}
+
+
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\\n")[0])
     parser.add_argument("new", nargs="?", help="a file to score")
     parser.add_argument("-o", "--output", default="predictions.csv")
     parser.add_argument("--data", default=DATA, help="the training data")
     parser.add_argument("--model", default=Path(__file__).with_suffix(".pkl")){refit_option}
     args = parser.parse_args()
+    outputs = [args.model, args.output] if args.new else [args.model]
+    inputs = [__file__, DATA, args.data, args.new]
     try:
-        written = [args.model, args.output] if args.new else [args.model]
-        refuse_overwriting(written, [__file__, DATA, args.data, args.new])
+{refuse_overwriting}
         X, y = load_data(args.data){hold_out}
-        model = build_pipeline().fit(X, y)
-        with Path(args.model).open("wb") as file:
-            {pickler}(file).dump(model)
-        print(f"Trained on {{len(X):,}} rows; saved the model to {{args.model}}")
-        if args.new:
-            {writing}
-            print(f"Wrote predictions to {{args.output}}")
+        with threadpool_limits(1):  # more threads can change the last digits
+            fitted = build_pipeline().fit(X, y)
+            with Path(args.model).open("wb") as file:
+                {pickler}(file).dump(fitted)
+            print(f"Trained on {{len(X):,}} rows; saved the model to {{args.model}}")
+            if args.new:
+                table = read_table(args.new)
+{writing}
+                print(f"Wrote predictions to {{args.output}}")
     except ({errors}) as error:
         parser.exit(2, f"{{parser.prog}}: {{error}}\\n")
-
-
-{definitions}
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):  # more threads can change the last digits
-        main()
 '''
 REFIT_OPTION = """
     parser.add_argument("--refit", action="store_true", help="train on the test rows too")"""
@@ -72,7 +71,10 @@ HOLD_OUT = """
             X, y = X[rows], y[rows]"""
 
 # The template's own names, which nothing that is copied or imported may take.
-RESERVED = ("build_pipeline", "read_table", "load_data", "main")
+RESERVED = (
+    *("build_pipeline", "read_table", "load_data", "parser", "args", "outputs", "output", "inputs"),
+    *("X", "y", "rows", "fitted", "file", "table", "names", "answers", "error"),
+)
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,8 @@ def render_script(
     calls = pipeline_call(recipe, schema, reading.first_step)
     parts["build_pipeline"] = writer.function("build_pipeline", calls)
     parts["writing"], parts["pickler"] = _writing(writer, schema), _pickler(writer)
+    parts["refuse_overwriting"] = writer.names.body_of(readers.refuse_overwriting, 2)
+    copied_constants, definitions = writer.names.definitions()
     last = [writer.constants.pop("CONVERSIONS", ""), *writer.embedded.values()]
     used = {"sklearn", "pandas", *packages_of(paths_in(calls))} - {"harness"}
     versions = [f"{name} {v}" for name, v in libraries.items() if name in used]
@@ -109,10 +113,10 @@ def render_script(
         description=_docstring_text(description),
         written_for=_docstring_text(textwrap.fill(f"Written for {', '.join(versions)}.", WIDTH)),
         imports=writer.names.import_lines(),
-        constants="\n".join(writer.constants.values()),
+        constants="\n".join([*writer.constants.values(), *copied_constants]),
         reading=reading.functions,
         errors=reading.errors,
-        definitions="\n\n\n".join(filter(None, [*writer.names.definitions(), *last])),
+        definitions="\n\n\n".join(filter(None, [*definitions, *last])),
         **parts,
     )
 
@@ -126,7 +130,6 @@ def _writer(registry: Registry, training: Training) -> SourceWriter:
     writer.names.import_from("threadpoolctl", "threadpool_limits")
     writer.constant("DATA", training.source.location)
     writer.constant("TARGET", training.schema.target.column)
-    writer.names.name_of(readers.refuse_overwriting)
     return writer
 
 
@@ -140,15 +143,17 @@ def _hold_out_parts(writer: SourceWriter, split_column: str | None) -> dict[str,
 
 def _writing(writer: SourceWriter, schema: Schema) -> str:
     """Only identifiers and labels can hold text that a spreadsheet would run."""
-    answers = writer.names.name_of(estimators_for(schema.target).answering)
+    lines = [*estimators_for(schema.target).answering]
     identifiers = schema.names("identifier")
-    if not identifiers and all(name[0].isalnum() for name in schema.target.names):
-        return f"{answers}(model, read_table(args.new)).to_csv(args.output, index=False)"
-    write, carried = writer.names.name_of(readers.write_csv), writer.constant("IDS", identifiers)
-    return (
-        f"table = read_table(args.new)\n{' ' * 12}"
-        f"{write}(table.filter({carried}).join({answers}(model, table)), args.output)"
-    )
+    if identifiers or any(re.match(readers.FORMULA, name) for name in schema.target.names):
+        write, carried = (
+            writer.names.name_of(readers.write_csv),
+            writer.constant("IDS", identifiers),
+        )
+        lines.append(f"{write}(table.filter({carried}).join(answers), args.output)")
+    else:
+        lines.append("answers.to_csv(args.output, index=False)")
+    return textwrap.indent("\n".join(lines), INDENT * 4)
 
 
 def _pickler(writer: SourceWriter) -> str:

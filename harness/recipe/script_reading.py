@@ -12,7 +12,7 @@ from harness.data.schema import Schema
 from harness.portable import columns, plain, readers
 from harness.recipe.plain import CELL_READERS, csv_options
 from harness.recipe.recipe import constant
-from harness.recipe.source import INDENT, Code, SourceWriter
+from harness.recipe.source import INDENT, Code, SourceWriter, literal
 from harness.tasks.fitting import estimators_for
 
 FULL = """\
@@ -52,7 +52,7 @@ PLAIN_CSV = {
     "na_values": [""],
     "encoding": "utf-8",
 }
-IS_CSV = 'Path(path).suffix.lower() == ".csv"'
+IS_NO_CSV = 'Path(path).suffix.lower() != ".csv"'
 
 
 @dataclass(frozen=True)
@@ -83,15 +83,15 @@ def plain_reading(writer: SourceWriter, schema: Schema, source: Source) -> Readi
         for slot, block in schema.blocks.items()
         if block
     }
-    parts = [Code(f"table[{block}].apply({read})") for block, read in blocks.items()]
-    joined = writer.call("pd.concat", [parts], {"axis": 1}, 1, len("    return "))
+    first, *others = (Code(f"table[{block}].apply({read})") for block, read in blocks.items())
+    joined = writer.call(f"{first}.join", [others], {}, 1, len("    return "))
     width = sum(role.name.isdigit() for role in schema.roles)
     is_array = width and "0" in (role.name for role in schema.roles)
     functions = PLAIN.format(
         check=WIDTH_CHECK.format(width + schema.target.column.isdigit()) if is_array else "",
         read_table=_or_csv(source, lambda each, depth: _plain_line(writer, schema, each, depth)),
         prepare=prepare,
-        prepared=joined if len(parts) > 1 else parts[0],
+        prepared=joined if others else first,
         names=names,
         columns=" + ".join(blocks),
     )
@@ -104,9 +104,9 @@ def _or_csv(source: Source, statements: Callable[[Source, int], str]) -> str:
     """New rows come as CSV, whatever the training data came as."""
     if source.format == "csv":
         return statements(source, 1)
-    is_csv = "path != DATA" if source.format in NAMED_SOURCES else IS_CSV
-    as_csv = statements(Source("csv", "", PLAIN_CSV), 2)
-    return f"{INDENT}if {is_csv}:\n{as_csv}\n{statements(source, 1)}"
+    is_other = "path == DATA" if source.format in NAMED_SOURCES else IS_NO_CSV
+    as_csv = statements(Source("csv", "", PLAIN_CSV), 1)
+    return f"{INDENT}if {is_other}:\n{statements(source, 2)}\n{as_csv}"
 
 
 def _reader_name(writer: SourceWriter, source: Source) -> str:
@@ -116,15 +116,19 @@ def _reader_name(writer: SourceWriter, source: Source) -> str:
 
 
 def _plain_line(writer: SourceWriter, schema: Schema, source: Source, depth: int) -> str:
+    indent = INDENT * depth
     if source.format == "csv":
-        name, options = writer.names.name_of(plain.plain_csv), csv_options(schema, source)
-    else:
-        name, options = _reader_name(writer, source), source.options
-    start, encoded = (
-        f"{INDENT * depth}return ",
-        {key: encode(each) for key, each in options.items()},
+        sep, texts = csv_options(schema, source)
+        named = (
+            constant(block, schema) for block in schema.blocks.values() if block == texts != []
+        )
+        setting = f"{indent}sep, texts = {literal(sep)}, "
+        setting += writer.expression(next(named, texts), depth, len(setting))
+        return f"{setting}\n{writer.names.body_of(plain.plain_csv, depth)}"
+    start, encoded = f"{indent}return ", {key: encode(each) for key, each in source.options.items()}
+    return start + writer.call(
+        _reader_name(writer, source), [Code("path")], encoded, depth, len(start)
     )
-    return start + writer.call(name, [Code("path")], encoded, depth, len(start))
 
 
 def _reading(writer: SourceWriter, schema: Schema, source: Source, depth: int) -> str:

@@ -129,7 +129,7 @@ class SourceWriter:
         if "\n" not in hugged and len(hugged) <= WIDTH and closing != ",)":
             return "\n".join([opening, hugged, INDENT * depth + closing])
         lines: list[str] = []
-        is_packed = opening == "[" and all(isinstance(value, str) for _, value in items)
+        is_packed = all(isinstance(value, str | int | float | None) for _, value in items)
         for part in parts:
             if is_packed and lines and len(lines[-1]) + len(part) + 2 <= WIDTH:
                 lines[-1] += f" {part},"

@@ -22,6 +22,10 @@ class Statement:
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
+    @property
+    def is_plain_constant(self) -> bool:
+        return isinstance(self.node, ast.Assign) and not self.needs
+
     @cached_property
     def binds(self) -> set[str]:
         symbols = _symbols(self.node).get_symbols()

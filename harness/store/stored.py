@@ -134,7 +134,7 @@ class StoredRun:
         """A final recipe in words, to head its script."""
         digits = ".5g" if self.metric.has_units else ".4f"
         return (
-            f"{family} on {self.name}.\n\nTuned this way, it scored {self.metric.name} "
+            f"{family} on {self.name}.\nTuned this way, it scored {self.metric.name} "
             f"{self.row(family)['score']:{digits}} on rows that its tuning never saw."
         )
 

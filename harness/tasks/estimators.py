@@ -100,5 +100,5 @@ class Estimators(ABC):
 
     @property
     @abstractmethod
-    def answering(self) -> Constructor:
-        """For a script: the function that gives a model's predictions as a frame."""
+    def answering(self) -> tuple[str, ...]:
+        """For a script: the lines that make the frame `answers` from `fitted` and `table`."""

@@ -15,7 +15,6 @@ from harness.base.calls import Call, Constructor, Node, call, encode, local
 from harness.portable.columns import as_labels
 from harness.portable.given import Decoded, OwnDecisions
 from harness.portable.models import Flipped, Guess, LabelEncoded, Margins, Rebalanced, Recalibrated
-from harness.portable.targets import predicted_classes
 from harness.portable.weights import WeightedThreshold
 from harness.tasks.classification.target import Classes
 from harness.tasks.estimators import BareFit, Estimators, Wrappings
@@ -112,5 +111,9 @@ class Classifiers(Estimators):
         return as_labels, {"kind": self.target.kind, "respell": encode(self.target.respell)}
 
     @property
-    def answering(self) -> Constructor:
-        return predicted_classes
+    def answering(self) -> tuple[str, ...]:
+        return (
+            'names = [f"proba_{label}" for label in fitted.classes_]',
+            "answers = pd.DataFrame(fitted.predict_proba(table), table.index, names)",
+            'answers.insert(0, "predicted", fitted.predict(table))',
+        )

@@ -12,7 +12,7 @@ from sklearn.ensemble import VotingRegressor
 
 from harness.base.arrays import Floats, Matrix, Ys
 from harness.base.calls import Call, Constructor, Node, call, local
-from harness.portable.targets import as_amounts, predicted_values
+from harness.portable.targets import as_amounts
 from harness.tasks.estimators import BareFit, Estimators, Wrappings
 from harness.tasks.finisher import Finish, Finisher
 from harness.tasks.objective import first_best
@@ -66,8 +66,8 @@ class Regressors(Estimators):
         return as_amounts, {} if self.target.decimal == "." else {"decimal": self.target.decimal}
 
     @property
-    def answering(self) -> Constructor:
-        return predicted_values
+    def answering(self) -> tuple[str, ...]:
+        return ('answers = pd.DataFrame({"predicted": fitted.predict(table)}, table.index)',)
 
 
 class QuantityFinisher(Finisher):

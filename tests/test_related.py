@@ -7,6 +7,7 @@ import pytest
 from helpers import noise_table, shared, understood
 from imblearn.over_sampling import SMOTE
 from planted import named, one_hot, shuffled, states, subjects, with_codes
+from sklearn.datasets import make_blobs
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -73,6 +74,11 @@ def whole_numbers(rows, columns, levels, share):
     return table.assign(y=(random.random(rows) < share).astype(int))
 
 
+def blobs(rows, classes):
+    X, y = make_blobs(rows, 10, centers=classes, random_state=0)
+    return planted.features(X).assign(y=[f"class {each}" for each in y])
+
+
 def drawn_until_even():
     """The file ends in a run of the rarer class, as SMOTE's does."""
     return whole_numbers(3000, 6, 10, 0.15).groupby("y").head(300)
@@ -98,6 +104,8 @@ INDEPENDENT = {
     "a category that shifts the features": lambda: named(planted.shops(shift=1), "outlet"),
     "tight clusters": planted.clusters,
     "small tight clusters": lambda: planted.clusters(600, 30),
+    "a cluster for each of many classes": lambda: blobs(1000, 20),
+    "the same, in a large table": lambda: blobs(4000, 50),
     "a fine checkerboard": lambda: planted.checkerboard(1500, 16),
     "sorted by class": lambda: planted.honest().sort_values("y"),
     "sorted by class and feature": lambda: planted.honest().sort_values(["y", "x0"]),
@@ -418,6 +426,11 @@ def test_a_file_whose_order_flatters_a_little_is_split_in_stretches():
     assert nearest_neighbour_auc(table) < nearest_neighbour_auc(table, rows="independent") - 0.03
 
 
+def test_a_public_table_laid_out_by_experiment_is_split_in_stretches():
+    table = pd.read_parquet(shared("../corpus/regression/airfoil.parquet"))
+    assert planned(table, target="target")[1].description.endswith("of the file together")
+
+
 def speakers(count=15, words=12, takes=5):
     """Each speaker says every word in turn, several times, and in a way of their own."""
     random = np.random.default_rng(0)
@@ -476,7 +489,8 @@ def test_time_in_pieces_stops_the_run_if_groups_decide_the_folds():
 
 
 @pytest.mark.parametrize(
-    "rows, times", [(100, 30), (20, 100), (25, 20), (60, np.arange(60) % 30 + 10)]
+    "rows, times",
+    [(100, 30), (20, 100), (20, 300), (50, 200), (25, 20), (60, np.arange(60) % 30 + 10)],
 )
 def test_large_sets_of_near_copies_are_found(rows, times):
     table, original = planted.jittered(rows, times, jitter=0.05)

@@ -74,11 +74,6 @@ class Cell:
     def links(self) -> Ints:
         return self.rows[self._pairs(self.is_copy)]
 
-    @property
-    def island_links(self) -> Ints:
-        is_inside = self.islands[self.neighbours] == self.islands[:, None]
-        return np.asarray(self.rows[self._pairs(is_inside & (self.islands >= 0)[:, None])])
-
     def links_within(self, radius: float) -> Ints:
         """Islands, and the parts of them that lie on this side of the cell's edge."""
         return self.rows[self._pairs(self.distances[:, :ISLAND_LINKS] <= radius)]
@@ -207,10 +202,12 @@ class Search:
         return found if copies is None else joined(found, copies)
 
 
-def look_augmented(sets: Ints) -> bool:
+def look_augmented(sets: Ints, classes: int) -> bool:
     """Whether the large sets are of one size, or too many for the clusters of a population."""
     sizes = np.bincount(sets)
     sizes = sizes[sizes > LARGEST_SET]
+    if sizes.size < FEWEST_ISLANDS * classes:  # a few clusters are what each class is
+        return False
     usual = np.bincount(sizes).max(initial=0)
     return bool(sizes.size >= MANY_ISLANDS or usual >= max(FEWEST_ISLANDS, sizes.size / 2))
 

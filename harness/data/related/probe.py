@@ -21,7 +21,6 @@ NEIGHBOURS = 20
 LEAST_WEIGHT = 0.01
 # How much flattery counts. The weaker the sign that rows are related, the more it takes.
 MATERIAL = 0.01
-DISTINCT = 0.02
 CLEAR = 0.03
 GLARING = 0.05
 

@@ -15,7 +15,7 @@ from harness.config.options import Settings
 from harness.data.copies import EqualRows, cell_codes, repeats
 from harness.data.related import near, order, synthetic
 from harness.data.related.attributes import unnamed_subjects
-from harness.data.related.probe import DISTINCT, GLARING, MATERIAL, Effect, Probe, Relation
+from harness.data.related.probe import GLARING, MATERIAL, Effect, Probe, Relation
 from harness.data.related.ruler import Ruler
 from harness.data.related.subjects import Subjects, possible_subjects
 from harness.data.schema import Schema
@@ -213,20 +213,16 @@ class Survey:
         search = near.Search(probe.ruler, equal)
         cells = search.sample(self.y)
         self._refuse_synthetic(probe.ruler, cells)
-        sampled = np.unique(np.concatenate([cell.rows for cell in cells]))
-
-        def effect_of(links: Iterable[Ints]) -> Effect:
-            return probe.ask(Relation(search.sets(np.hstack(list(links)), self.copies)), sampled)
-
-        if search.has_islands(cells):
-            effect = effect_of(cell.island_links for cell in cells)
-            if effect.flattery > MATERIAL:
-                sets = search.sets(search.all_island_links(cells), self.copies)
-                if near.look_augmented(sets):
+        if search.has_islands(cells):  # too large for the sample to hold many, or any of them whole
+            sets = search.sets(search.all_island_links(cells), self.copies)
+            if near.look_augmented(sets, 1 if self._is_quantity else int(self.y.max()) + 1):
+                effect = probe.ask(Relation(sets))
+                if effect.flattery > MATERIAL:
                     self._keep_near_copies(sets, effect)
                     return
         if search.look_copied(cells, self._labels):
-            effect = effect_of(cell.links for cell in cells)
+            sets = search.sets(np.hstack([cell.links for cell in cells]), self.copies)
+            effect = probe.ask(Relation(sets), np.unique(np.hstack([cell.rows for cell in cells])))
             if effect.flattery > MATERIAL:
                 self._keep_near_copies(search.sets(search.all_links(cells), self.copies), effect)
 
@@ -258,10 +254,5 @@ class Survey:
                 "other subjects, use --group or, if no column names them, --rows ordered. If it "
                 f"is for more rows of the same ones, use {INDEPENDENT}."
             )
-        if effect.flattery > DISTINCT:
+        if effect.flattery > MATERIAL:
             self._keep_stretches(probe, relation, "the file", effect)
-        elif effect.flattery > MATERIAL:  # as in a file that is laid out by place or by design
-            self.notes.append(
-                f"Rows close in the file are somewhat alike: {effect}. The scores hold for "
-                "more rows from among these; for other stretches, use --rows ordered."
-            )

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from common import print_table
 from scipy.stats import norm
-from worlds import QuantityWorld, World, fitted_run
+from worlds import QuantityWorld, SiblingWorld, World, fitted_run
 
 from harness.stats.best import against_leader
 from harness.stats.estimates import Estimate
@@ -42,6 +42,12 @@ CLASSES = {
     "Three repeats, 200 rows": World(200, 40, split="repeats"),
     "11 equal LDAs, 200 rows": World(200, 100, twins="lda"),
     "11 equal LDAs on noise, 200 rows": World(200, 100, signal=0, twins="lda"),
+    "11 LDAs of one signal, 1,000 rows": SiblingWorld(1000, 100, twins="lda"),
+    "11 equal LDAs, weak signal, 300 rows": World(300, 100, signal=0.4, twins="lda"),
+    "11 LDAs of one weak signal, 500 rows": SiblingWorld(500, 100, signal=0.4, twins="lda"),
+    "11 KNNs of one signal, 500 rows": SiblingWorld(500, 100, twins="knn_15"),
+    "11 trees of one signal, 500 rows": SiblingWorld(500, 100, signal=2, twins="tree"),
+    "11 boosters of one signal, 500 rows": SiblingWorld(500, 100, twins="boosting"),
     "11 equal trees, 200 rows": World(200, 100, twins="tree"),
     "11 equal tuned trees, 1,000 rows": World(1000, 100, twins="tuned_tree"),
     "11 equal random trees, 5,000 rows": World(5000, 100, twins="random_tree"),

@@ -140,6 +140,17 @@ class World:
 
 
 @dataclass(frozen=True)
+class SiblingWorld(World):
+    """Twins read the same informative columns, so they differ by the luck of training alone."""
+
+    def sample(self, rows, random):
+        X, truth, units = super().sample(rows, random)
+        X[:, :, :2] = X[:, :1, :2]
+        X[:, :, 2] = random.normal(size=X.shape[:2])
+        return X, truth, units
+
+
+@dataclass(frozen=True)
 class QuantityWorld(World):
     errors: str = "normal"
     unevenness: float = 0  # the standard deviation of the weights' logarithms

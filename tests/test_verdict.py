@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import brier_score_loss, mean_squared_log_error
 
+from harness.present import advice
 from harness.stats.best import against_leader
 from harness.stats.estimates import Estimate
 from harness.stats.inflation import UNINFORMED
@@ -118,6 +119,26 @@ def test_a_poor_family_is_dropped_and_an_equal_one_kept(metric, classes):
     assert table.loc["poor", "difference"] < 0 and table.loc["poor", "p_worse"] > 0.95
 
 
+def test_a_family_that_is_surely_behind_is_not_saved_by_an_uncertain_one_below_it():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 1000)
+    best = np.eye(2)[np.where(random.random(1000) < 0.75, y, 1 - y)]
+    right = random.permutation(np.flatnonzero(best.argmax(axis=1) == y))
+    wrong = random.permutation(np.flatnonzero(best.argmax(axis=1) != y))
+    steady, uncertain = best.copy(), best.copy()
+    steady[right[:25]] = 1 - best[right[:25]]
+    swapped = [*right[:230], *wrong[:200]]
+    uncertain[swapped] = 1 - best[swapped]
+    outputs = {"best": best, "steady": steady, "uncertain": uncertain}
+    table = compared(objective("accuracy"), folds_of(objective("accuracy"), y, outputs))
+    assert (
+        stats.binomtest(0, 25).pvalue < 1e-6 and stats.binomtest(200, 430).pvalue > 0.1
+    )  # McNemar
+    assert table["tied"].to_dict() == {"best": True, "steady": False, "uncertain": True}
+    rows = table.reset_index().assign(rank=[1, 2, 3])
+    assert advice.on_stars_out_of_order(rows).startswith("uncertain scored below steady but")
+
+
 def test_equal_families_stay_and_nothing_contradicts_the_marks():
     kept, covered, sizes = [], [], set()
     skills = {"a": 1, "b": 1, "c": 1, "d": 0.7, "e": 0.5, "f": 0.3}
@@ -129,7 +150,7 @@ def test_equal_families_stay_and_nothing_contradicts_the_marks():
         table = compared(objective(), folds_of(objective(), y, outputs))
         assert table["tied"].equals(table["p_value"] > 0.05)
         assert table["tied"].equals(table["difference_high"] >= 0)
-        assert table["tied"].is_monotonic_decreasing and table["p_value"].iloc[0] == 1
+        assert table["p_value"].iloc[0] == 1
         assert (table.loc[table["tied"], "p_worse"] < 0.975).all()
         assert np.allclose(table[["p_better", "p_equivalent", "p_worse"]].sum(axis=1), 1)
         table = table.loc[list(skills)]

@@ -61,6 +61,17 @@ def on_auto(rows: pd.DataFrame) -> str:
     )
 
 
+def on_stars_out_of_order(rows: pd.DataFrame) -> str:
+    ranked = rows[rows["rank"].notna()]
+    later = list(ranked.loc[ranked["tied"] & ~ranked["tied"].cummin(), "family"])
+    if not later:
+        return ""
+    return (
+        f"{listed(later)} scored below {ranked.loc[~ranked['tied'], 'family'].iloc[0]} but may "
+        "still be the best: a gap that varies more from row to row is less certain."
+    )
+
+
 def listed(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
@@ -90,7 +101,7 @@ def _others(ranked: pd.DataFrame) -> str:
     if len(others) <= MOST_NAMED:
         return f"{listed(others)} may be as good; the rest are not the best."
     return (
-        f"This data cannot tell it from the next {len(others)}, down to {others[-1]}: "
+        f"This data cannot tell it from {len(others)} others, down to {others[-1]}: "
         "they may be as good."
     )
 

@@ -48,13 +48,13 @@ def methods_sentence(run: StoredRun) -> str:
         sentences.append(
             "Families that may be the best were selected by one-sided paired comparisons with "
             "those that scored higher, at a joint level of 5% for each family (max-t; after Gupta "
-            "1965 and Hsu 1984); a family that outscored a selected one was selected too."
+            "1965 and Hsu 1984)."
         )
     return " ".join(sentences)
 
 
 def _errors_sentence(run: StoredRun) -> str:
-    leader = best.estimates_of(fold_luck(run), run.ranked)[run.ranked[0]]
+    leader = best.estimates_of(fold_luck(run), run.ranked, run.metric)[run.ranked[0]]
     has_blocks, has_folds = pd.notna(leader.within), pd.notna(leader.between)
     if not (has_blocks or has_folds):
         return "The scored rows form one unit, so no variance could be estimated."

@@ -53,13 +53,6 @@ class Difference:
         reach = max(self.up if self.value < 0 else self.down, ROUNDING)
         return 2 * float(stdtr(self.freedom, -self._quantile * abs(self.value) / reach))
 
-    def no_surer_than(self, p_value: float) -> "Difference":
-        """With the interval stretched upwards until its p-value is at least that."""
-        if p_value <= self.p_value:
-            return self
-        errors = max(float(-stdtrit(self.freedom, p_value / 2)), ROUNDING)
-        return replace(self, up=-self.value * self._quantile / errors)
-
 
 def against_leader(
     folds: pd.DataFrame, ranked: Sequence[str], metric: AnyMetric, margin: float
@@ -83,7 +76,7 @@ def against_leader(
 def _against_leader(
     folds: pd.DataFrame, ranked: Sequence[str], metric: AnyMetric, margin: float
 ) -> pd.DataFrame:
-    estimates = estimates_of(folds, ranked)
+    estimates = estimates_of(folds, ranked, metric)
     errors = _simulated_errors(estimates)
     differences = _differences(estimates, errors, ranked, metric)
     tied = [name for name in ranked if differences[name].p_value > ALPHA]
@@ -107,13 +100,19 @@ def _against_leader(
     return table
 
 
-def estimates_of(folds: pd.DataFrame, ranked: Sequence[str]) -> dict[str, Estimate]:
+def estimates_of(
+    folds: pd.DataFrame, ranked: Sequence[str], metric: AnyMetric
+) -> dict[str, Estimate]:
     """The ranked families in order, then the other rows."""
     by_family = folds.sort_values(["repeat", "fold"], kind="stable").groupby("family")
     names = dict.fromkeys([*ranked, *folds["family"].unique()])
     found = {name: Estimate.of(by_family.get_group(name)) for name in names}
     gaps = (found[one] - found[other] for one, other in combinations(ranked, 2))
-    inflation = Inflation.pooled([(gap.within, gap.between) for gap in gaps])
+    lead = 0.0
+    if ranked and "baseline" in found:
+        over = _gap(found[ranked[0]], found["baseline"], metric)
+        lead = over.mean / max(math.sqrt(over.within / over.folds), ROUNDING)
+    inflation = Inflation.pooled([(gap.within, gap.between) for gap in gaps], lead)
     return {name: replace(estimate, inflation=inflation) for name, estimate in found.items()}
 
 
@@ -129,10 +128,6 @@ def _differences(
         gaps = [_gap(own, estimates[rival], metric) for rival in rivals]
         chances = _chances([errors[rival] - errors[name] for rival in rivals])
         found[name] = _difference(gaps if name in ranked else gaps[:1], chances)
-    least_sure = 0.0
-    for name in reversed(ranked):  # no family is more surely behind than one that it outscored
-        found[name] = found[name].no_surer_than(least_sure)
-        least_sure = found[name].p_value
     return found
 
 

@@ -1,8 +1,8 @@
 """The allowance for the variance of training.
 
 Every scored row also trained the other folds' models, which a jackknife of fixed predictions cannot
-see. Where models differ by their noise alone, that about doubles the variance of a gap. The factors
-here are checked against known truths by benchmarks/verdicts.py.
+see. Where models learn only noise, that about doubles the variance of a gap; where they learn a
+signal, it adds less. The factors here are checked against known truths by benchmarks/verdicts.py.
 """
 
 import math
@@ -13,8 +13,11 @@ from typing import Self
 import numpy as np
 
 UNINFORMED = 2.25  # Nadeau and Bengio's factor for five folds
-LEAST = 1.8
-BY_EXCESS = 2.2
+WITH_SIGNAL = 1.6
+CLEAR_SIGNAL = 5  # standard errors by which the leader beats the baseline
+USUAL_RATIO = 0.9  # the median variance over folds to that within them, for stable learners
+BY_EXCESS = 5  # steep, since five folds show only part of a small excess
+MOST_BY_RATIO = 3
 FEWEST_GAPS = 10  # of five families, so that one erratic family is in a minority of them
 
 
@@ -28,18 +31,21 @@ class Inflation:
     typical_within: float = math.inf
 
     @classmethod
-    def pooled(cls, variances: Sequence[tuple[float, float]]) -> Self:
+    def pooled(cls, variances: Sequence[tuple[float, float]], lead: float) -> Self:
         """From the variances within and between folds of every gap between two families.
 
         Gaps that vary more over folds than their rows explain show that training varies much.
         A few folds say little of one gap, so the typical gap speaks for all.
+        `lead` is the leader's over the baseline, in standard errors.
         """
         known = np.array([pair for pair in variances if pair[0] > 0 and not math.isnan(pair[1])])
         if len(known) < FEWEST_GAPS:
             return cls()
         within, between = known.T
-        extra = max(BY_EXCESS * float(np.median(between / within)) - LEAST, 0)
-        return cls(LEAST, 1.25, extra, float(np.median(within)))
+        ratio = float(np.median(between / within))
+        least = WITH_SIGNAL if lead > CLEAR_SIGNAL else UNINFORMED
+        wanted = min(WITH_SIGNAL + BY_EXCESS * (ratio - USUAL_RATIO), MOST_BY_RATIO * ratio)
+        return cls(least, 1, max(wanted - least, 0), float(np.median(within)))
 
     @classmethod
     def of_part(cls, share: float) -> Self:

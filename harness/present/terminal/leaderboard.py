@@ -115,8 +115,7 @@ def footnotes(run: StoredRun) -> list[str]:
         notes.append("* may be the best, judged on the same rows, where shared luck cancels out.")
     if meanings := [f"{n}: {what}." for n, what in MEANINGS.items() if n in set(rows["family"])]:
         notes.append(" ".join(meanings))
-    if doubt := advice.on_auto(rows):
-        notes.append(doubt)
+    notes += filter(None, [advice.on_stars_out_of_order(rows), advice.on_auto(rows)])
     if run.ranked and (tested := run.metadata.get("test_rows")):
         notes.append(
             f"Test: each final model on the {tested:,} rows of the test set. No choice depends on "

@@ -62,6 +62,15 @@ def test_the_verdict_says_when_the_data_cannot_decide():
     assert "not shown to beat the baseline" in useless and "Use" not in useless
 
 
+def test_the_verdict_names_a_blend_only_if_it_is_shown_to_be_better():
+    def with_blend(low):
+        blend = pd.DataFrame([{"family": "blend", "difference": 0.03, "difference_low": low}])
+        return said(pd.concat([rows_of([0, -0.1], 1, 1), blend]), 0.01)
+
+    assert "blend is shown to be better still, by 0.0300" in with_blend(0.01)
+    assert "blend" not in with_blend(-0.01)
+
+
 def test_auto_is_doubted_when_it_picked_a_family_without_a_star():
     def doubt(picked):
         auto = pd.DataFrame([{"family": "auto", "recipe": json.dumps({"family": picked})}])

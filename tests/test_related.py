@@ -7,6 +7,7 @@ import pytest
 from helpers import noise_table, shared, understood
 from imblearn.over_sampling import SMOTE
 from planted import named, one_hot, shuffled, states, subjects, with_codes
+from scipy.signal import lfilter
 from sklearn.datasets import make_blobs
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -105,6 +106,7 @@ INDEPENDENT = {
     "tight clusters": planted.clusters,
     "small tight clusters": lambda: planted.clusters(600, 30),
     "a cluster for each of many classes": lambda: blobs(1000, 20),
+    "the same, of a few rows each": lambda: blobs(300, 20),
     "the same, in a large table": lambda: blobs(4000, 50),
     "a fine checkerboard": lambda: planted.checkerboard(1500, 16),
     "sorted by class": lambda: planted.honest().sort_values("y"),
@@ -629,11 +631,22 @@ def test_subjects_are_found_by_whole_numbers_that_repeat_together(patients):
         understood(visits(patients, 0)[0])
 
 
-def test_subjects_are_found_at_the_start_of_a_file_name():
+@pytest.mark.parametrize(
+    "pattern, where", [("patient{0}_slice{1}.png", "start"), ("rec_{1}_sub{0}.mp3", "last number")]
+)
+def test_subjects_are_found_in_a_file_name(pattern, where):
     table, who = visits(120, 1)
-    files = [f"patient{patient}_slice{row}.png" for row, patient in enumerate(who)]
-    with pytest.raises(DataError, match="same start of 'file'"):
+    files = [pattern.format(patient, row) for row, patient in enumerate(who)]
+    with pytest.raises(DataError, match=f"same {where} of 'file'"):
         understood(table.assign(file=files))
+
+
+def test_a_clock_of_any_name_gives_shuffled_readings_away():
+    random = np.random.default_rng(0)
+    walks = lfilter([1], [1, -0.97], random.normal(size=(800, 7)), axis=0)
+    table = planted.features(walks[:, 1:]).assign(dauer=np.arange(800) / 2, y=walks[:, 0] > 0)
+    with pytest.raises(DataError, match="use --time 'dauer'"):
+        understood(shuffled(table))
 
 
 def test_calling_a_category_fair_covers_what_it_fixes():

@@ -33,7 +33,7 @@ def sentences(rows: pd.DataFrame, margin: float, digits: Digits) -> str:
             "the last known value before you rely on it."
         )
     parts = [f"Use {leader['family']}{_settings(leader)}.", _others(ranked)]
-    return " ".join([*parts, *_faster(ranked, margin, digits)])
+    return " ".join([*parts, *_better_blend(rows, digits), *_faster(ranked, margin, digits)])
 
 
 def beats_baseline(rows: pd.DataFrame) -> bool:
@@ -104,6 +104,16 @@ def _others(ranked: pd.DataFrame) -> str:
         f"This data cannot tell it from {len(others)} others, down to {others[-1]}: "
         "they may be as good."
     )
+
+
+def _better_blend(rows: pd.DataFrame, digits: Digits) -> list[str]:
+    blend = rows[rows["family"] == "blend"]
+    return [
+        f"The blend is shown to be better still, by {digits.score(row.difference)}: "
+        "give --family blend."
+        for row in blend.itertuples()
+        if row.difference_low > 0
+    ]
 
 
 def _faster(ranked: pd.DataFrame, margin: float, digits: Digits) -> list[str]:

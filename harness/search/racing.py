@@ -35,8 +35,7 @@ def _worth_in_rows(rows: Ints, experiment: Experiment, fold: Fold) -> float:
     strata = experiment.objective.target.strata(truth.y[train])
     counts = np.bincount(strata[np.isin(train, rows)], minlength=strata.max() + 1)
     worth = counts.size**2 / (1 / counts.clip(1)).sum()
-    # Which rows are copies depends on the scored rows too, so given folds do without.
-    units = experiment.dataset.groups if experiment.settings.gives_folds else experiment.plan.units
+    units = experiment.plan.inner_units
     own = np.arange(rows.size) if units is None else units[rows]
     masses = np.bincount(own, truth[rows].weights).astype(float)
     return float(worth * effective_size(masses) / rows.size)

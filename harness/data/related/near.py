@@ -202,12 +202,16 @@ class Search:
         return found if copies is None else joined(found, copies)
 
 
-def look_augmented(sets: Ints, classes: int) -> bool:
+def make_up_classes(sets: Ints, y: Ints) -> bool:
+    """Whether a class is typically a few of the sets: they are then its clusters, not copies."""
+    is_large = np.bincount(sets)[sets] * FEWEST_ISLANDS > np.bincount(y)[y]
+    return bool(is_large.mean() > 0.5)
+
+
+def look_augmented(sets: Ints) -> bool:
     """Whether the large sets are of one size, or too many for the clusters of a population."""
     sizes = np.bincount(sets)
     sizes = sizes[sizes > LARGEST_SET]
-    if sizes.size < FEWEST_ISLANDS * classes:  # a few clusters are what each class is
-        return False
     usual = np.bincount(sizes).max(initial=0)
     return bool(sizes.size >= MANY_ISLANDS or usual >= max(FEWEST_ISLANDS, sizes.size / 2))
 

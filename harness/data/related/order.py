@@ -24,7 +24,8 @@ STAMP_NAME = re.compile(
     r"(.* )?(timestamp|time stamp|datetime|date|epoch|ts)( .*)?|.*(时间戳|日期)"
 )
 TICK_NAME = re.compile(
-    r"(time|t|day|week|period|step|tick|frame|时间)( (s|ms|sec|seconds|index|no|number|step))?"
+    r"(time|t|day|week|period|step|tick|frame|elapsed|时间)"
+    r"( (s|ms|sec|seconds|index|no|number|step|time))?"
 )
 UNIX_YEARS = (6e8, 2.2e9)  # 1989 to 2039
 UNIX_UNITS = (1, 1e3, 1e6, 1e9)
@@ -148,6 +149,13 @@ def _is_unix_time(column: pd.Series) -> bool:
     return any(UNIX_YEARS[0] < low / unit <= high / unit < UNIX_YEARS[1] for unit in UNIX_UNITS)
 
 
+def _is_shuffled_counter(column: pd.Series) -> bool:
+    """Whatever its name: a value for each row, at even steps, which no measurement has."""
+    if column.dtype.kind not in "iuf" or column.head(DATES_READ).duplicated().any():
+        return False
+    return len(column) > 1 and not column.is_monotonic_increasing and _ticks_evenly(column)
+
+
 def _seconds(column: pd.Series, role: Role) -> pd.Series | None:
     """A time of day or the time that has passed, whether or not it is a feature."""
     if role.form == "duration" or column.dtype.kind == "m":
@@ -172,7 +180,8 @@ def _moments(table: pd.DataFrame, role: Role, date_order: str | None) -> pd.Seri
         return days
     words = words_of(role.name)
     is_named = STAMP_NAME.fullmatch(words) or TICK_NAME.fullmatch(words)
-    if role.kind == "numeric" and (is_named or _is_unix_time(table[role.name])):
+    is_clock = _is_unix_time(table[role.name]) or _is_shuffled_counter(table[role.name])
+    if role.kind == "numeric" and (is_named or is_clock):
         return as_numbers(table[[role.name]], role.spelling).iloc[:, 0]
     if role.is_feature:
         return None
@@ -184,7 +193,7 @@ def _moments(table: pd.DataFrame, role: Role, date_order: str | None) -> pd.Seri
         pd.api.types.is_integer_dtype(column) and column.is_unique
     )
     is_row_number = is_number and not column.is_monotonic_increasing
-    return column if is_named or is_row_number or _is_unix_time(column) else None
+    return column if is_named or is_row_number or is_clock else None
 
 
 def _packed_dates(column: pd.Series) -> pd.Series | None:

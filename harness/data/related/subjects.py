@@ -30,6 +30,7 @@ CATEGORY_NAME = re.compile(
     r"|shop|store|branch|product|brand|category|type|department|hour|day|week|month|year)( .*)?"
 )
 STEM = r"^(.*\d)\D+\d+(?:\.\w+|\D*)$"  # the patient13 of patient13_slice5.png
+LAST_NUMBER = r"(\d+)(?:\.\w+|\D*)$"
 FEWEST_SUBJECTS = 10
 FEWEST_NAMED_SUBJECTS = 4
 FEW_ROWS_EACH = 20
@@ -71,10 +72,19 @@ def possible_subjects(
         if relation := column.relation():
             yield Subjects(role.name, relation, column.has_one_label_each)
         elif role.kind == "identifier" and pd.api.types.is_string_dtype(cells):
-            column = _Column(role, _codes(cells.str.extract(STEM)[0]), y, ruler, is_number=False)
-            if column.sizes.size and (relation := column.relation()):
-                shared = f"start of {role.name!r}"
-                yield Subjects(role.name, relation, column.has_one_label_each, shared)
+            for where, part in _parts_of(cells):
+                column = _Column(role, _codes(part), y, ruler, is_number=False)
+                if column.sizes.size and (relation := column.relation()):
+                    shared = f"{where} of {role.name!r}"
+                    yield Subjects(role.name, relation, column.has_one_label_each, shared)
+
+
+def _parts_of(identifiers: pd.Series) -> Iterator[tuple[str, pd.Series]]:
+    """Where in a name such as rec_7_sub15.wav a subject may stand."""
+    yield "start", identifiers.str.extract(STEM)[0]
+    if identifiers.head(PAIRS).str.count(r"\d+").max() > 1:
+        yield "last number", identifiers.str.extract(LAST_NUMBER)[0]
+        yield "first number", identifiers.str.extract(r"(\d+)")[0]
 
 
 def _worth_a_look(roles: list[Role]) -> list[Role]:

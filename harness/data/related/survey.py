@@ -215,22 +215,25 @@ class Survey:
         self._refuse_synthetic(probe.ruler, cells)
         if search.has_islands(cells):  # too large for the sample to hold many, or any of them whole
             sets = search.sets(search.all_island_links(cells), self.copies)
-            if near.look_augmented(sets, 1 if self._is_quantity else int(self.y.max()) + 1):
-                effect = probe.ask(Relation(sets))
-                if effect.flattery > MATERIAL:
-                    self._keep_near_copies(sets, effect)
-                    return
+            if near.look_augmented(sets) and self._keep_if_flattering(probe, sets):
+                return
         if search.look_copied(cells, self._labels):
             sets = search.sets(np.hstack([cell.links for cell in cells]), self.copies)
-            effect = probe.ask(Relation(sets), np.unique(np.hstack([cell.rows for cell in cells])))
-            if effect.flattery > MATERIAL:
-                self._keep_near_copies(search.sets(search.all_links(cells), self.copies), effect)
+            sampled = np.unique(np.hstack([cell.rows for cell in cells]))
+            if probe.ask(Relation(sets), sampled).flattery > MATERIAL:  # worth a whole search
+                self._keep_if_flattering(probe, search.sets(search.all_links(cells), self.copies))
 
-    def _keep_near_copies(self, sets: Ints, effect: Effect) -> None:
+    def _keep_if_flattering(self, probe: Probe, sets: Ints) -> bool:
+        if not self._is_quantity and near.make_up_classes(sets, self.y):
+            return False
+        if (effect := probe.ask(Relation(sets))).flattery <= MATERIAL:
+            return False
         self.copies = sets
         self.notes.append(
-            f"Some rows have near copies: {effect}. They count as copies ({INDEPENDENT} overrides)."
+            f"Some rows have near copies: {effect}. They count as copies. If they are clusters "
+            f"that new rows will fall in too, use {INDEPENDENT}."
         )
+        return True
 
     def _refuse_synthetic(self, ruler: Ruler, cells: list[near.Cell]) -> None:
         is_resampled = self.schema.target.is_resampled

@@ -30,6 +30,7 @@ class Plan:
     description: str
     notes: list[str]
     units: Ints | None  # rows that were kept together share a number
+    inner_units: Ints | None  # those of them that a search may know of
 
     @property
     def folds(self) -> list[Fold]:
@@ -48,6 +49,8 @@ class _Planner:
         self.is_dealt = not (settings.gives_folds or settings.time)
         if not self.is_dealt:
             self.units = Units(self.units.together)
+        # Which rows are copies depends on the scored rows too, so given folds do without.
+        self.inner_units = dataset.groups if settings.gives_folds else self.units.together
         self.everything = np.ones(self.y.size, dtype=bool)
         self.notes: list[str] = []
 
@@ -69,7 +72,7 @@ class _Planner:
             how += f", keeping {' and '.join(kept)} together"
         if self.units.straddling is not None:
             how += " and training on no copy of a scored row"
-        return Plan(outer, final, how, self.notes, self.units.together)
+        return Plan(outer, final, how, self.notes, self.units.together, self.inner_units)
 
     def _kept_together(self) -> list[str]:
         kept = []
@@ -155,10 +158,8 @@ class _Planner:
         if settings.time:  # latest first: they are the most like what will be scored
             masks = self._forward(within, count)[::-1]
             return tuple(Split(Rows.of(train), Rows.of(score)) for train, score in masks)
-        # Which rows are copies depends on the scored rows too, so given folds do without.
-        units = self.dataset.groups if settings.gives_folds else self.units.together
         seed = settings.seed if settings.inner_shuffle else None
-        units = None if units is None else units[within]
+        units = None if self.inner_units is None else self.inner_units[within]
         own = shuffled_folds(self.target, self.y[within], units, count, seed)
         if own is None:
             return ()

@@ -180,5 +180,5 @@ def cost(run: StoredRun, rows: pd.DataFrame) -> Chart:
     is_spread = bool(rows["seconds"].max() > 20 * rows["seconds"].min())
     limits = None if is_spread else (0, 1.05 * rows["seconds"].max())
     axis = Axis("seconds to fit and predict one fold", limits, is_log=is_spread)
-    note = f"What one use of each chosen recipe costs, beside its {run.metric.name}. The table's "
-    return Chart("Score against cost", axis, names, series, f"{note}CPU s is the whole search.")
+    note = "How long one use of each chosen recipe takes, beside its score. The table's "
+    return Chart("Score against time", axis, names, series, f"{note}CPU s is the whole search.")

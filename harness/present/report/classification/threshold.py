@@ -1,5 +1,6 @@
 """What moving the threshold of a binary classifier would do."""
 
+import json
 from collections.abc import Callable
 from functools import cached_property
 
@@ -59,18 +60,24 @@ def dial(run: StoredRun, family: str, held: HeldOut, own: OwnMetricCurves) -> Di
         return None
     start = float(run.row(family)["threshold"])
     stops = _stops(held.proba[:, positive], start, OWN_STEPS if own.applies else STEPS)
-    matrices = confusion_by_threshold(held.truth, held.proba, stops, positive)
+    # With no threshold, the first class takes a tie.
+    loses_ties = positive == 1 and json.loads(run.row(family)["recipe"]).get("threshold") is None
+    cuts = np.where(loses_ties & (stops == start), np.nextafter(start, 1), stops)
+    matrices = confusion_by_threshold(held.truth, held.proba, cuts, positive)
+    is_any_tied = loses_ties and (held.proba[:, positive] == start).any()
     rates = {
         n: objective_of(run).score_counts(matrices, METRICS[n]) for n in (*LINES, "specificity")
     }
     # The precision of calling nothing positive is unknown, not zero.
-    is_any_called = stops <= held.proba[:, positive].max()
+    is_any_called = cuts <= held.proba[:, positive].max()
     rates["precision"] = np.where(is_any_called, rates["precision"], np.nan)
     series = [Series("line", stops, rates[name], color, name) for name, color in LINES.items()]
     series.append(Series("guide", [start] * 2, [0, 1], RED, f"final recipe: {start:.3g}"))
     note = sentences(
         f"A row is called {quote(held.target.positive_name)} when its probability reaches the "
-        "threshold. One that is picked from this chart will do a little worse on new rows.",
+        "threshold.",
+        "At 0.5 it must exceed it, as in the final recipe." if is_any_tied else "",
+        "One that is picked from this chart will do a little worse on new rows.",
         "" if run.folds.query("family == @family")["threshold"].eq(start).all() else OWN_THRESHOLDS,
         "Rates and totals are by weight." if held.is_weighted else "",
     )
@@ -79,19 +86,22 @@ def dial(run: StoredRun, family: str, held: HeldOut, own: OwnMetricCurves) -> Di
     name, written = run.metric.name, terms.digits_of(run).score
     if own.applies and (scores := own.at(stops, family)) is not None:
         readings.append(_reading(f"your {name}" if name in rates else name, scores, written))
-        charts += [_by_threshold(name, stops, scores, start)] if np.isfinite(scores).any() else []
+        if np.isfinite(scores).any():
+            charts.append(_by_threshold(name, stops, scores, start, "The mean over the folds"))
     elif run.metric.needs is Counts and name not in rates:
-        readings.append(_reading(name, objective_of(run).score_counts(matrices), written))
+        scores = objective_of(run).score_counts(matrices)
+        readings.append(_reading(name, scores, written))
+        charts.append(_by_threshold(name, stops, scores, start, "Over all the folds' rows"))
     return Dial(charts, stops.tolist(), start, readings + _counts(matrices, positive, held))
 
 
-def _by_threshold(name: str, stops: Floats, scores: Floats, start: float) -> Chart:
+def _by_threshold(name: str, stops: Floats, scores: Floats, start: float, how: str) -> Chart:
     known = scores[np.isfinite(scores)]
     series = [
         Series("line", stops, np.where(np.isfinite(scores), scores, np.nan), BLUE, name),
         Series("guide", [start] * 2, [known.min(), known.max()], RED),
     ]
-    note = "The mean over the folds, with one threshold for all of them."
+    note = f"{how}, with one threshold for all of them."
     return Chart(f"{name} by threshold", shares("threshold"), Axis(name), series, note)
 
 

@@ -5,7 +5,10 @@ import pandas as pd
 import pytest
 from helpers import cli, declare, mixed_table, proba_of, task_table
 from sklearn import metrics
+from sklearn.linear_model import PoissonRegressor
 from sklearn.metrics import get_scorer, make_scorer
+from sklearn.model_selection import PredefinedSplit, cross_val_score
+from sklearn.pipeline import make_pipeline
 
 import harness
 
@@ -133,3 +136,16 @@ def test_a_scorer_that_is_one_of_ours_needs_no_code_later(run):
 def test_mistakes_in_metrics_are_named(run, metric, message):
     with pytest.raises(harness.HarnessError, match=message):
         run(loans(100), metric=metric, families="gaussian_nb", **QUICK)
+
+
+def test_a_deviance_scores_counts_that_include_zero(run):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.normal(size=150)})
+    y = random.poisson(np.exp(X["x"]))
+    mine, name = make_pipeline(PoissonRegressor()), "neg_mean_poisson_deviance"
+    board = run(X.assign(y=y), families=[("mine", mine)], metric=name, **QUICK)
+    folds = PredefinedSplit(board.splits.sort_values("row")["fold"])
+    expected = cross_val_score(mine, X, y, scoring=name, cv=folds).mean()
+    assert board["mine"].score == pytest.approx(expected)
+    row = board.comparisons().iloc[0]
+    assert row["score_low"] < expected < row["score_high"]

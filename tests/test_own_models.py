@@ -53,6 +53,23 @@ def assert_as_cross_val_score(board, estimator, X, y, **params):
     assert list(ours) == pytest.approx(list(np.abs(theirs)), abs=1e-9), board
 
 
+@pytest.mark.parametrize("classes", [(1, 2), ("lost", "repaid")])
+def test_class_weights_name_the_labels_in_the_search_as_in_the_delivered_model(run, classes):
+    table = mixed_table(classes=classes, text=False)[["a", "y"]].dropna()
+    weights = {classes[0]: 10, classes[1]: 1}
+    tuned = harness.Family(LogisticRegression(class_weight=weights), {"C": harness.Float(50, 99)})
+    space = {"logistic": {"class_weight": weights, "C": [50, 99]}}
+    space["lightgbm"] = {"class_weight": [weights]}
+    families = [("mine", tuned), "logistic", "lightgbm"]
+    board = run(table, target="y", families=families, space=space, trials=2, folds=3)
+    plain = LogisticRegression(class_weight=weights, C=70).fit(table[["a"]], table["y"])
+    expected = plain.predict_proba(table[["a"]])[:, 0].mean()
+    assert expected > (table["y"] == classes[0]).mean() + 0.15
+    for row in ("mine", "logistic", "lightgbm", "blend"):
+        assert board[row].reproduce(), row
+        assert board[row].oof[f"proba_{classes[0]}"].mean() == pytest.approx(expected, abs=0.08)
+
+
 @pytest.mark.parametrize(
     "task, metric, estimator",
     [

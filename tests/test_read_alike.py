@@ -49,6 +49,25 @@ def test_a_column_is_on_one_scale(cells, values):
     assert trained_on(cells).prepared["c"][: len(values)].tolist() == values
 
 
+def test_yes_is_a_number_only_where_training_had_no_other(run):
+    assert read_later(trained_on([0, 1]), "yes", "N")["c"].tolist() == [1, 0]
+    table_of([800, 950, 720]).to_csv("t.csv", index=False)
+    Path("new.csv").write_text("c,x\nyes,0\n")
+    model = run("t.csv", target="y", **QUICK).best
+    for predict in (model.predict, lambda path: model.fitted.predict(pd.read_csv(path))):
+        with pytest.raises((harness.DataError, ValueError), match="'c' held numbers"):
+            predict("new.csv")
+    with pytest.raises(SystemExit, match="2"):
+        run_script(model, "new.csv")
+
+
+def test_a_script_that_trains_on_later_data_leaves_out_blank_labels(run):
+    table_of(X).to_csv("t.csv", index=False)
+    table_of(X).assign(y=np.where(X > 1.5, "N/A", Y)).to_csv("later.csv", index=False)
+    answers = run_script(run("t.csv", target="y", **QUICK).best, "t.csv", "--data", "later.csv")
+    assert list(answers) == ["predicted", "proba_0", "proba_1"]
+
+
 def test_new_cells_are_on_trainings_scale_or_refused():
     assert read_later(trained_on(["65k", "120k"]), "45000", "70k")["c"].tolist() == [45e3, 70e3]
     metres, songs = trained_on(["1.5 m", "20 m"]), trained_on(["3:45", "4:10"])

@@ -133,7 +133,7 @@ def _respelled(column: pd.Series, role: Role, mark: str) -> pd.Series:
 def _refuse_misread(role: Role, cells: pd.Series, mark: str) -> None:
     if role.is_lenient and role.symbols is None:
         return  # as in training, which did not check
-    strays = cells[~reads_as_number(cells, mark, ".,%", role.is_lenient)]
+    strays = cells[~reads_as_number(cells, mark, ".,%", role.is_lenient, bool(role.truths))]
     if len(strays):
         raise DataError(
             f"Column {role.name!r} held numbers in training, but has {quoted(strays, 3)}. "

@@ -35,6 +35,8 @@ class Role:
     `symbols` are the thousands separator and the % that its numbers had in training, and None in
     runs that did not record them. In a lenient column, a word among the numbers is missing.
 
+    A yes or no may stand in a column that had `truths`: as words, or as only 0 and 1.
+
     A date gives its `parts`, and the days `since` some other dates. A year of two digits in new
     data is one of the hundred up to `last_year`.
     """
@@ -50,6 +52,7 @@ class Role:
     parts: tuple[str, ...] = ("month", "weekday", "weekend", "hour")
     since: tuple[str, ...] = ()
     last_year: int = 2068  # strptime's own
+    truths: Literal["words", "digits", ""] = "words"
 
     @property
     def is_feature(self) -> bool:
@@ -107,7 +110,8 @@ def guess_role(
         values = column.to_numpy(dtype=float, na_value=np.nan)
         # The mark is for a later file, where the column may be text.
         role = Role(name, "numeric", "", decimal or ".", "", name in settings.numeric)
-        return _numeric_role(role, values, settings, distinct_rows)
+        role = _numeric_role(role, values, settings, distinct_rows)
+        return replace(role, truths="words") if column.dtype.kind == "b" else role
     cells = distinct_cells(column)
     limits.require_within("characters in a cell", cells.str.len().max() if len(cells) else 0)
     if name in settings.text:
@@ -233,6 +237,8 @@ def _numeric_role(role: Role, values: Floats, settings: Settings, distinct_rows:
     known = values[np.isfinite(values)]
     if known.size == 0:
         return Role(role.name, "unused", "empty")
+    if not role.is_lenient:
+        role = replace(role, truths="digits" if np.isin(known, (0, 1)).all() else "")
     if known.size == values.size and known.min() == known.max():
         return Role(role.name, "unused", "constant")
     if known.min() == known.max() and role.name not in settings.numeric:

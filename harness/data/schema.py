@@ -129,7 +129,11 @@ class Schema:
             return checks.check_dates, [], {"pattern": role.spelling}
         if role.form or not role.holds_numbers or (role.is_lenient and role.symbols is None):
             return None  # with `symbols` unrecorded, its training cells may not pass
-        return checks.check_numbers, [], _number_options(role)
+        return (
+            checks.check_numbers,
+            [],
+            _number_options(role) | ({"truths": True} if role.truths else {}),
+        )
 
     @cached_property
     def _converting(self) -> list[Conversion]:

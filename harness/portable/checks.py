@@ -30,7 +30,9 @@ def refuse_strays(
         )
 
 
-def reads_as_number(text: pd.Series, decimal: str, symbols: str, lenient: bool) -> pd.Series:
+def reads_as_number(
+    text: pd.Series, decimal: str, symbols: str, lenient: bool, truths: bool = True
+) -> pd.Series:
     """1,234 and 40% could each be two numbers, unless training had such `symbols`."""
     other = "," if decimal == "." else "."
     fits = fits_number(text, decimal)
@@ -40,17 +42,21 @@ def reads_as_number(text: pd.Series, decimal: str, symbols: str, lenient: bool) 
         fits &= ~text.str.contains("%")
     if lenient:  # words are missing there, but a number in another spelling is not
         fits |= parse_numbers(text, decimal).isna() & ~fits_number(text, other)
-    return fits | text.str.lower().isin([*NOT_A_NUMBER, *TRUTHS])
+    return fits | text.str.lower().isin([*NOT_A_NUMBER, *TRUTHS] if truths else NOT_A_NUMBER)
 
 
 def check_numbers(
-    table: pd.DataFrame, decimal: str = ".", symbols: str = "", lenient: bool = False
+    table: pd.DataFrame,
+    decimal: str = ".",
+    symbols: str = "",
+    lenient: bool = False,
+    truths: bool = False,
 ) -> None:
     for name, kind in table.dtypes.items():
         if not pd.api.types.is_numeric_dtype(kind):
             refuse_strays(
                 table[name],
-                lambda text: reads_as_number(text, decimal, symbols, lenient),
+                lambda text: reads_as_number(text, decimal, symbols, lenient, truths),
                 f"numbers such as 1234{decimal}5",
                 decimal,
             )

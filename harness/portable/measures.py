@@ -48,7 +48,7 @@ def read_amounts(
         return table
 
     def is_read(text: pd.Series) -> pd.Series:
-        return reads_as_number(bare(text, unit), decimal, symbols, lenient)
+        return reads_as_number(bare(text, unit), decimal, symbols, lenient, lenient)
 
     refuse_strays(table[name], is_read, f"numbers such as 1234{decimal}5 {unit}".strip(), decimal)
     table = table.copy(deep=False)

@@ -20,10 +20,18 @@ def plain_csv(path: str | Path, sep: str, texts: Sequence[str]) -> pd.DataFrame:
     return pd.read_csv(path, **layout, **cells)
 
 
+def plain_labelled(table: pd.DataFrame, target: str) -> tuple[pd.DataFrame, pd.Series]:
+    table = table[~table[target].astype("str").fillna("").str.strip().str.lower().isin(MISSING)]
+    return table.drop(columns=target), table[target]
+
+
+def plain_truths(column: pd.Series) -> pd.Series:
+    return column.astype("str").str.strip().str.lower().astype(object).replace(TRUTHS)
+
+
 def plain_numbers(column: pd.Series) -> pd.Series:
     if not pd.api.types.is_numeric_dtype(column):
-        text = column.astype("str").str.strip().str.lower()
-        column = text.mask(text.isin(MISSING)).astype(object).replace(TRUTHS)
+        column = column.astype("str").str.strip().str.lower().replace(MISSING, np.nan)
         if len(words := column[pd.to_numeric(column, errors="coerce").isna()].dropna()):
             raise ValueError(f"{column.name!r} held numbers in training, not {words.iloc[0]!r}.")
     return column.astype(float).replace([np.inf, -np.inf], np.nan).clip(-1e30, 1e30)

@@ -25,9 +25,14 @@ def csv_options(schema: Schema, source: Source) -> tuple[str, list[str]]:
     return source.options.get("sep", ","), texts
 
 
+def yes_no_columns(schema: Schema) -> list[str]:
+    return [role.name for role in schema.roles if role.kind == "numeric" and role.truths == "words"]
+
+
 def is_plain(dataset: Dataset, source: Source) -> bool:
     schema = dataset.schema
-    is_simple = all(convert in REPLACED and not more for convert, _, more in schema.conversions)
+    steps = schema.conversions
+    is_simple = all(convert in REPLACED and set(more) <= {"truths"} for convert, _, more in steps)
     is_unicode = source.options.get("encoding", "utf-8") in ("utf-8", "utf-8-sig")
     if not (is_simple and is_unicode) or schema.missing or pd.__version__.startswith("3.0."):
         return False
@@ -47,9 +52,11 @@ def _read(schema: Schema, source: Source) -> pd.DataFrame:
 
 def _reads_alike(dataset: Dataset, table: pd.DataFrame) -> bool:
     schema = dataset.schema
-    read, labels = table[schema.target.column], dataset.labels
+    (table, read), labels = plain.plain_labelled(table, schema.target.column), dataset.labels
+    table = table.reset_index(drop=True)
+    table = table.assign(**table[yes_no_columns(schema)].apply(plain.plain_truths))
     kind = float if labels.dtype.kind == "f" else "str"  # the label 1.0 is not written as 1 is
-    if not read.astype(kind).equals(labels.astype(kind)):
+    if read.astype(kind).tolist() != labels.astype(kind).tolist():
         return False
     return all(
         table[names].apply(CELL_READERS[slot]).equals(dataset.prepared[names])

@@ -58,6 +58,7 @@ class Recipe:
     as_given: bool = False
     own_decisions: bool = False
     integer_labels: bool = False
+    names_labels: bool = False
     margins: bool = False
     flipped: bool = False
     rebalance: Call | None = None
@@ -88,7 +89,7 @@ class Recipe:
     @property
     def has_own_labels(self) -> bool:
         """A user's estimator may name the labels, as `class_weight` does."""
-        return bool(self.as_given or self.entry) and not self.integer_labels
+        return bool(self.as_given or self.entry or self.names_labels) and not self.integer_labels
 
     @property
     def parts(self) -> "list[Recipe]":

@@ -10,7 +10,7 @@ from harness.config.paths import NAMED_SOURCES
 from harness.data.read import READERS, Source, code_page_of
 from harness.data.schema import Schema
 from harness.portable import columns, plain, readers
-from harness.recipe.plain import CELL_READERS, csv_options
+from harness.recipe.plain import CELL_READERS, csv_options, yes_no_columns
 from harness.recipe.recipe import constant
 from harness.recipe.source import INDENT, Code, SourceWriter, literal
 from harness.tasks.fitting import estimators_for
@@ -31,12 +31,14 @@ def read_table(path):
 
 
 def load_data(path=DATA):
-    table = read_table(path).dropna(subset=TARGET)
-    return table.drop(columns=TARGET), table[TARGET]
+    table, target = read_table(path), TARGET
+{labelled}
 
 
 def {prepare}(table):
-    table = pd.DataFrame(table).rename(columns=str).reset_index(drop=True){check}
+    table = pd.DataFrame(table).rename(columns=str).reset_index(drop=True)
+    if absent := {{*{names}()}} - {{*table}}:
+        raise ValueError(f"The data lacks the columns {{sorted(absent)}}."){check}{truths}
     return {prepared}
 
 
@@ -87,7 +89,14 @@ def plain_reading(writer: SourceWriter, schema: Schema, source: Source) -> Readi
     joined = writer.call(f"{first}.join", [others], {}, 1, len("    return "))
     width = sum(role.name.isdigit() for role in schema.roles)
     is_array = width and "0" in (role.name for role in schema.roles)
+    truths = ""
+    if yes_no := yes_no_columns(schema):
+        named = writer.constant("YES_NO", yes_no)
+        read = writer.names.name_of(plain.plain_truths)
+        truths = f"\n{INDENT}table[{named}] = table[{named}].apply({read})"
     functions = PLAIN.format(
+        truths=truths,
+        labelled=writer.names.body_of(plain.plain_labelled, 1),
         check=WIDTH_CHECK.format(width + schema.target.column.isdigit()) if is_array else "",
         read_table=_or_csv(source, lambda each, depth: _plain_line(writer, schema, each, depth)),
         prepare=prepare,

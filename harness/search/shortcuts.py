@@ -44,13 +44,14 @@ def search_form(
     rough = _rough_grid(candidate, space) if may_be_rough else grid
     swept = list(candidate.sweeps.values())
     vias = {sweep.via for sweep in swept}
-    via = vias.pop() if len(vias) == 1 else None
+    # Sweeps work on the classes' numbers.
+    via = vias.pop() if len(vias) == 1 and not recipe.names_labels else None
     shortcut = Shortcut(rough, path_of(via) if via else None, sample=sample)
     # What a sweep declares suits the declared settings: under others a curve can start flat.
     if len(swept) == 1 and not set(space.overrides) & set(recipe.estimator["params"]):
         shortcut = replace(shortcut, patience=swept[0].patience)
         # Libraries differ in whether a heavy row counts as many, as for the size of a leaf.
-        stand_in = None if recipe.weights else swept[0].stand_in
+        stand_in = None if recipe.weights or recipe.names_labels else swept[0].stand_in
         if rough != grid and stand_in and is_installed(stand_in.library):
             shortcut = replace(shortcut, via=path_of(stand_in.sweep), stand_in=stand_in.library)
     return SearchForm(recipe.with_model(rough[0]), shortcut, is_rough=rough != grid)

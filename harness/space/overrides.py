@@ -1,6 +1,7 @@
 """Turn a study's `space` table into nodes that replace declared ones."""
 
 import inspect
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -12,6 +13,7 @@ from harness.space.instances import Written
 from harness.space.nodes import Choice, Float, Int, Range, Step, Sweep, child, label_of
 
 MOST_SWEPT = 32  # values of a range
+CLASS_WEIGHTS = r"(^|_|\.)class_weights?$"
 
 
 @cache
@@ -56,7 +58,8 @@ def parameter_names(catalog: Catalog, family: str) -> set[str]:
 def flattened(table: Mapping[str, object], prefix: str = "") -> dict[str, object]:
     flat: dict[str, object] = {}
     for key, value in table.items():
-        if isinstance(value, Mapping) and not {"low", "high"} & set(value):
+        is_value = re.search(CLASS_WEIGHTS, key)
+        if isinstance(value, Mapping) and not (is_value or {"low", "high"} & set(value)):
             flat |= flattened(value, child(prefix, key))
         else:
             flat[child(prefix, key)] = value
@@ -112,7 +115,7 @@ def _plain(value: object, declared: object) -> object:
 
 def replacement(name: str, given: object, declared: object, is_exhaustive: bool = False) -> Range:
     """A value fixes a parameter, a list gives its choices, and low and high give its range."""
-    if isinstance(given, Mapping):
+    if isinstance(given, Mapping) and not re.search(CLASS_WEIGHTS, name):
         node = _range(name, given, declared)
         if is_exhaustive or not isinstance(declared, Sweep):
             return node

@@ -16,7 +16,7 @@ from harness.space.declarations import Family, Stage
 from harness.space.facts import Facts
 from harness.space.instances import Written
 from harness.space.nodes import SEED, Choice, Float, Range, Step, Sweep, ask, child, on_data
-from harness.space.overrides import parameters, replacement, settable
+from harness.space.overrides import CLASS_WEIGHTS, parameters, replacement, settable
 from harness.tasks.estimators import Estimators
 from harness.tasks.fitting import TASK_SLOTS
 
@@ -67,7 +67,11 @@ class Traversal:
     def candidate(self) -> Candidate:
         model, frames = cast(Call, self._value(self.family.model, "")), self._framed_slots()
         takes_sparse = self.family.sparse and "features" not in frames
+        model = self.ground.estimators.with_labels(model)
         built = self._built(model)
+        if names_labels := _weighs_by_label(built):  # which is all the rebalancing that it wants
+            slot = self.ground.estimators.slot
+            self.stages = {name: each for name, each in self.stages.items() if each.on != slot}
         route = _route_of_weights(built)
         self.facts = replace(
             self.facts,
@@ -86,10 +90,16 @@ class Traversal:
             sparse=takes_sparse and bool(self.facts.text) and "text" not in dropped,
             frames=frames,
             integer_labels=self.family.integer_labels,
+            names_labels=names_labels,
             entry=self.ground.entry if self.family.raw else None,
             as_given=self.family.as_given and not self.ground.overrides,
             **wrappings,
         )
+        if names_labels and (recipe.flipped or recipe.integer_labels):
+            raise NotApplicable(
+                "it is fitted on numbers in place of the labels, so its class weights cannot name "
+                "them. Give a column of weights to --weight instead"
+            )
         if self.facts.is_weighted and route is not None:
             use: Literal["given", "relative"] = "given" if recipe.as_given else "relative"
             recipe = replace(recipe, weights=use, weights_key=route)
@@ -204,6 +214,11 @@ class Traversal:
             written = cast(Call, params["estimator"])
             return written if "call" in written else call(step.constructor, **params)
         return call(step.constructor, **params)
+
+
+def _weighs_by_label(model: Any) -> bool:
+    params = model.get_params().items() if hasattr(model, "get_params") else ()
+    return any(re.search(CLASS_WEIGHTS, name) and isinstance(each, dict) for name, each in params)
 
 
 def _has_own_loss(model: Any) -> bool:

@@ -157,7 +157,9 @@ def _trials(target: Target, truth: Truth) -> list[Decisions | Values]:
     found: list[Decisions | Values] = []
     for _ in range(TRIALS):
         if not isinstance(target, Classes):
-            found.append(Values(truth, (truth.y + random.permutation(truth.y)) / 2))
+            # With the mean among them, none is at an end of the range, such as a count of zero.
+            mixed = (truth.y + random.permutation(truth.y) + truth.y.mean()) / 3
+            found.append(Values(truth, mixed))
             continue
         odds = np.exp(
             target.ideal_outputs(truth.y) + random.normal(size=(len(truth), target.width))

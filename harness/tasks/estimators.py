@@ -53,6 +53,10 @@ class Estimators(ABC):
     structure: ClassVar[tuple[Constructor, ...]]  # all that its calls name
     slot: ClassVar[str]  # of the stages that only this task has
 
+    def with_labels(self, model: Call) -> Call:
+        """With labels in its settings as the data has them, since a study's keys are text."""
+        return model
+
     @abstractmethod
     def wrappings(self, step: Call | None, model: object, is_one_sided: bool) -> dict[str, Any]:
         """Fields of a recipe, from its step in the task's `slot` and its unfitted model.

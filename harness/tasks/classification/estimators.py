@@ -31,6 +31,14 @@ class Classifiers(Estimators):
     )
     slot: ClassVar[str] = "rows"
 
+    def with_labels(self, model: Call) -> Call:
+        labels, params = dict(zip(self.target.names, self.target.classes, strict=True)), {}
+        for name, value in model["params"].items():
+            if "class_weight" in name and isinstance(value, dict) and "dict" in value:
+                pairs = value["dict"]
+                params[name] = encode({labels.get(str(key), key): each for key, each in pairs})
+        return {**model, "params": model["params"] | params}
+
     def wrappings(self, step: Call | None, model: object, is_one_sided: bool) -> dict[str, Any]:
         if step and step["call"] != call(Rebalanced)["call"]:
             step = call(Rebalanced, sampler=step)

@@ -11,6 +11,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import VotingRegressor
 
 from harness.base.arrays import Floats, Matrix, Ys
+from harness.base.blame import FamilyFault
 from harness.base.calls import Call, Constructor, Node, call, local
 from harness.portable.targets import as_amounts
 from harness.tasks.estimators import BareFit, Estimators, Wrappings
@@ -74,11 +75,17 @@ class QuantityFinisher(Finisher):
     def of_baseline(self, truth: Truth, seed: int) -> Finish:
         """The mean, or whichever quantile the metric likes better."""
         quantiles = np.quantile(truth.y, QUANTILES, method="inverted_cdf", weights=truth.weights)
-        merits = [
-            self.objective.sign * self.objective.score(truth, np.full((len(truth), 1), constant))
-            for constant in (truth.mean(truth.y), *quantiles)
-        ]
+        merits = [self._merit(truth, float(truth.mean(truth.y)))]
+        for quantile in quantiles:
+            try:
+                merits.append(self._merit(truth, quantile))
+            except FamilyFault:  # a user's metric need not take them all: a deviance takes no zero
+                merits.append(-np.inf)
         if (best := first_best(np.array(merits))) == 0:
             return Finish(model=call(DummyRegressor, strategy="mean"))
-        quantile = float(QUANTILES[best - 1])
-        return Finish(model=call(DummyRegressor, strategy="quantile", quantile=quantile))
+        share = float(QUANTILES[best - 1])
+        return Finish(model=call(DummyRegressor, strategy="quantile", quantile=share))
+
+    def _merit(self, truth: Truth, constant: float) -> float:
+        outputs = np.full((len(truth), 1), constant)
+        return self.objective.sign * float(self.objective.score(truth, outputs))

@@ -51,7 +51,8 @@ class QuantityExaminer(Examiner):
         if not self.has_scored_every_row:
             return words
         y, weights = np.asarray(self.truth.y, dtype=float), self.truth.weights
-        low, middle, high = map(_plainly, quantiles(y, [0, 0.5, 1], weights))
+        median = np.median(y) if weights is None else quantiles(y, 0.5, weights)
+        low, middle, high = map(_plainly, [y.min(), float(median), y.max()])
         return f"{words} ({low} to {high}, {'' if weights is None else 'weighted '}median {middle})"
 
     def predicted(self) -> str:

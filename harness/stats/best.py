@@ -165,7 +165,8 @@ def _difference(gaps: list[Estimate], chances: float) -> Difference:
 def _at_best(gap: Estimate, chances: float) -> float:
     """One disastrous fold widens an interval, and must not be what keeps a family in the race."""
     views = [gap]
-    if gap.folds >= FEWEST_TO_TRIM:
+    # Where folds are the only evidence, the rest could agree by chance and would seem sure.
+    if gap.folds >= FEWEST_TO_TRIM and not math.isnan(gap.within):
         views.append(gap.only(np.argsort(gap.values)[gap.repeats :]))
     return min(view.mean + _reach(view, chances) for view in views)
 

@@ -10,6 +10,7 @@ import resource
 import tempfile
 import time
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -37,9 +38,17 @@ def with_folds(name):
     return frame
 
 
-def flaml_fold(family, X, y, is_scored):
+def flaml_search(name, family, fold, kept):
+    """One search, which is kept on disk: those of the large tables take minutes each."""
     from flaml import AutoML
 
+    record = Path(kept, f"{name}.{family}.{fold}.json")
+    if record.exists():
+        return json.loads(record.read_text())
+    X = with_folds(name)
+    y, is_scored = X.pop("target").to_numpy(dtype=float), X.pop("fold").to_numpy() == fold
+    for column in X.columns.difference(X.select_dtypes("number").columns):
+        X[column] = X[column].astype(str).astype(object)
     warnings.simplefilter("ignore")
     start, search = time.process_time(), AutoML()
     search.fit(
@@ -56,30 +65,23 @@ def flaml_fold(family, X, y, is_scored):
         verbose=0,
     )
     error = root_mean_squared_error(y[is_scored], search.predict(X[is_scored]))
-    return {"family": family, "rmse": error, "cpu": time.process_time() - start}
+    cpu = time.process_time() - start
+    found = {"table": name, "family": family, "fold": fold, "rmse": error, "cpu": cpu}
+    record.write_text(json.dumps(found))
+    return found
 
 
-def flaml(name, kept):
-    record = Path(kept, f"{name}.flaml.json")
-    if not record.exists():
-        X, start = with_folds(name), time.perf_counter()
-        y, folds = X.pop("target").to_numpy(dtype=float), X.pop("fold").to_numpy()
-        for column in X.columns.difference(X.select_dtypes("number").columns):
-            X[column] = X[column].astype(str).astype(object)
-        results = pd.DataFrame(
-            Parallel(WORKERS)(
-                delayed(flaml_fold)(family, X, y, folds == fold)
-                for family in FLAML_NAMES
-                for fold in range(FOLDS)
-            )
+def flaml(names, budget, kept):
+    """Fold after fold, on each table until it has taken `budget` CPU seconds."""
+    found = []
+    for fold in range(FOLDS):
+        found += Parallel(WORKERS, batch_size=1)(
+            delayed(flaml_search)(name, family, fold, kept)
+            for name, family in product(names, FLAML_NAMES)
         )
-        found = {
-            "seconds": time.perf_counter() - start,
-            "cpu": results["cpu"].sum(),
-            "rmse": results.groupby("family")["rmse"].mean().to_dict(),
-        }
-        record.write_text(json.dumps(found))
-    return json.loads(record.read_text())
+        spent = pd.DataFrame(found).groupby("table")["cpu"].sum()
+        names = [name for name in names if spent[name] < budget]
+    return pd.DataFrame(found)
 
 
 def cpu_of_children():
@@ -87,21 +89,24 @@ def cpu_of_children():
     return used.ru_utime + used.ru_stime
 
 
-def measure(name, kept, scratch):
-    theirs, frame, before = flaml(name, kept), with_folds(name), cpu_of_children()
+def measure(name, theirs, scratch):
+    frame, before = with_folds(name), cpu_of_children()
     options = ["--target", "target", "--task", "regression", "--fold-column", "fold"]
     options += ["--families", ",".join(FLAML_NAMES), "--workers", 0]
     board, _ = timed_run(saved(frame, scratch, name), scratch, *options)
-    cpu, best = cpu_of_children() - before, min(theirs["rmse"].values())
+    folds = theirs["fold"].nunique()
+    our_cpu, their_cpu = (cpu_of_children() - before) / FOLDS, theirs["cpu"].sum() / folds
+    ours = board.folds.query("fold < @folds and family in @FLAML_NAMES")
+    our_best = ours.groupby("family")["score"].mean().min()
+    their_best = theirs.groupby("family")["rmse"].mean().min()
     return {
         "Table": name,
         "Rows": f"{len(frame):,}",
-        "FLAML CPU s": round(theirs["cpu"]),
-        "harness CPU s": round(cpu, 1),
-        "Times faster": round(theirs["cpu"] / cpu, 1),
-        "FLAML RMSE": f"{best:.5g}",
-        "harness RMSE": f"{board.table['score'].iloc[0]:.5g}",
-        "RMSE ratio": round(board.table["score"].iloc[0] / best, 4),
+        "Folds": folds,
+        "FLAML, CPU s a fold": f"{their_cpu:,.0f}",
+        "harness": f"{our_cpu:.1f}",
+        "Times faster": round(their_cpu / our_cpu, 1),
+        "RMSE ratio": round(our_best / their_best, 3),
     }
 
 
@@ -110,9 +115,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=[path.stem for path in by_size])
     parser.add_argument("--keep-peers", metavar="DIR", help="save FLAML's results, or reuse them")
+    parser.add_argument("--budget", type=float, default=np.inf, help="FLAML's CPU seconds a table")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        rows = [measure(name, args.keep_peers or scratch, scratch) for name in args.tables]
+        theirs = flaml(args.tables, args.budget, args.keep_peers or scratch).groupby("table")
+        rows = [measure(name, theirs.get_group(name), scratch) for name in args.tables]
     print_table(rows)
     print(f"Times faster: {geometric_mean(row['Times faster'] for row in rows):.1f}")
     print(f"RMSE ratio: {np.mean([row['RMSE ratio'] for row in rows]):.4f}")

@@ -20,7 +20,10 @@ import harness
 from harness.errors import RunError
 from harness.present.report import methods, page, tuning
 from harness.present.report.choose import examiner_for
+from harness.present.report.classification import threshold
+from harness.present.report.classification.held_out import HeldOut
 from harness.present.report.wording import for_others
+from harness.store.scored import scored_folds
 
 MARKUP = "<script>document.title='ran'</script>$x^$"
 PLOTS = (
@@ -251,3 +254,21 @@ def test_a_plot_shows_in_a_fresh_notebook_kernel(marked_up):
             timeout=120,
         )
     assert base64.b64decode(shown["image/png"]).startswith(b"\x89PNG")
+
+
+def dial_of(board):
+    run, folds = board.run, scored_folds(board.run)
+    held = HeldOut.of(run.target, folds, "knn")
+    return threshold.dial(run, "knn", held, threshold.OwnMetricCurves(run))
+
+
+def test_the_threshold_panel_counts_ties_as_the_model_does_and_charts_a_cost():
+    table = mixed_table(classes=(0, 1), text=False)
+    options = {"families": "knn", "space": {"knn": {"n_neighbors": 2, "weights": "uniform"}}}
+    board = quick(table, positive="1", **options)
+    dial, rows = dial_of(board), board.predictions.query("family == 'knn'")
+    hits = rows[rows["actual"] == "1"]
+    assert (hits["proba"].str[1] == 0.5).any()
+    found = next(each for each in dial.readings if each.name.startswith("found"))
+    assert found.values[dial.stops.index(0.5)] == str((hits["predicted"] == "1").sum())
+    assert "cost by threshold" in whole([quick(table, metric="cost", cost_fn=5, name="cost")])

@@ -217,8 +217,10 @@ class Traversal:
 
 
 def _weighs_by_label(model: Any) -> bool:
-    params = model.get_params().items() if hasattr(model, "get_params") else ()
-    return any(re.search(CLASS_WEIGHTS, name) and isinstance(each, dict) for name, each in params)
+    params = {}
+    with suppress(FamilyFault), family_code():  # its trial will fail, and say why
+        params = model.get_params()
+    return any(re.search(CLASS_WEIGHTS, n) and isinstance(each, dict) for n, each in params.items())
 
 
 def _has_own_loss(model: Any) -> bool:

@@ -75,9 +75,14 @@ def whole_numbers(rows, columns, levels, share):
     return table.assign(y=(random.random(rows) < share).astype(int))
 
 
-def blobs(rows, classes):
-    X, y = make_blobs(rows, 10, centers=classes, random_state=0)
-    return planted.features(X).assign(y=[f"class {each}" for each in y])
+def blobs(rows, centres, labels=None):
+    X, y = make_blobs(rows, 10, centers=centres, random_state=0)
+    return planted.features(X).assign(y=[f"class {each % (labels or centres)}" for each in y])
+
+
+def mixed_clusters():
+    table = planted.clusters()
+    return table.assign(y=table["y"] ^ (np.random.default_rng(1).random(len(table)) < 0.25))
 
 
 def drawn_until_even():
@@ -103,8 +108,7 @@ INDEPENDENT = {
     "numbered shops": lambda: named(planted.shops(), "shop_id", int).sort_values("shop_id"),
     "many small shops": lambda: named(planted.shops(count=150, shift=0.5), "shop"),
     "a category that shifts the features": lambda: named(planted.shops(shift=1), "outlet"),
-    "tight clusters": planted.clusters,
-    "small tight clusters": lambda: planted.clusters(600, 30),
+    "a few clusters for each class": lambda: blobs(600, 6, labels=2),
     "a cluster for each of many classes": lambda: blobs(1000, 20),
     "the same, of a few rows each": lambda: blobs(300, 20),
     "the same, in a large table": lambda: blobs(4000, 50),
@@ -497,6 +501,27 @@ def test_time_in_pieces_stops_the_run_if_groups_decide_the_folds():
 def test_large_sets_of_near_copies_are_found(rows, times):
     table, original = planted.jittered(rows, times, jitter=0.05)
     assert np.array_equal(pd.factorize(understood(table).copies)[0], pd.factorize(original)[0])
+
+
+@pytest.mark.parametrize(
+    "rows, times", [(6, 100), (12, 50), (10, 2000), (14, np.arange(14) * 10 + 20)]
+)
+def test_sets_that_may_be_copies_or_clusters_stop_the_run_and_take_either_answer(rows, times):
+    table, original = planted.jittered(rows, times, jitter=0.05)
+    with pytest.raises(DataError, match=f"{rows} sets .*--copies together.*--rows independent"):
+        understood(table)
+    kept = understood(table, copies="together").copies
+    assert np.array_equal(pd.factorize(kept)[0], pd.factorize(original)[0])
+    assert understood(table, rows="independent").copies is None
+
+
+@pytest.mark.parametrize(
+    "make", [planted.clusters, mixed_clusters, lambda: blobs(600, 20, labels=2)]
+)
+def test_clusters_that_give_the_label_away_are_asked_about(make):
+    with pytest.raises(DataError, match="clusters that new rows will fall in too"):
+        understood(make())
+    assert nearest_neighbour_auc(make(), rows="independent") > 0.65
 
 
 @pytest.mark.parametrize(

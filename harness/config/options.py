@@ -169,7 +169,7 @@ class SplitOptions(Options):
         "independent says that there are none beyond those named.",
     )
     copies: Literal["auto", "together", "split"] = option(
-        "auto", "HOW", "Keep equal rows in one fold: auto, together or split."
+        "auto", "HOW", "Keep copied rows in one fold: auto, together or split."
     )
     inner_folds: int | None = option(
         None, "K", "Split each search's own rows, instead of reusing outer folds.", ge=2, le=100

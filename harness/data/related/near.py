@@ -31,8 +31,6 @@ PARTITIONS = 4
 PAIRS = 300
 ISLAND_LINKS = 8  # neighbours of each row
 LEAST_MOAT = 1.8  # the distance to other rows, over that within an island
-FEWEST_ISLANDS = 5
-MANY_ISLANDS = 40
 LARGEST_SHARE = 0.07  # of rows, in one set
 
 
@@ -112,19 +110,19 @@ class Search:
     equal: Ints
 
     @cached_property
-    def _rows(self) -> Ints:
+    def rows(self) -> Ints:
         return firsts(self.equal)
 
     def sample(self, strata: Ints) -> list[Cell]:
         """A bounded sample that keeps near copies together, around rows both rare and common."""
-        if self._rows.size <= WHOLE_TABLE:
-            return [Cell.of(self.ruler, self._rows)]
+        if self.rows.size <= WHOLE_TABLE:
+            return [Cell.of(self.ruler, self.rows)]
         random = np.random.default_rng(0)
-        kinds, counts = np.unique(strata[self._rows], return_counts=True)
+        kinds, counts = np.unique(strata[self.rows], return_counts=True)
         ranks = np.linspace(0, kinds.size - 1, CELLS_SAMPLED).round().astype(int)
         cells = []
         for kind in kinds[np.argsort(counts, kind="stable")][ranks]:
-            anchor, rows = random.choice(self._rows[strata[self._rows] == kind]), self._rows
+            anchor, rows = random.choice(self.rows[strata[self.rows] == kind]), self.rows
             keys = self.ruler.sort_keys(random)
             while rows.size > CELL_ROWS:
                 rows = next(half for half in _halves(keys, rows, random) if anchor in half)
@@ -136,21 +134,16 @@ class Search:
         count = max(int(cell.is_copy.sum(axis=1).max()) for cell in sample)
         distances = np.concatenate([cell.distances[cell.is_copy] for cell in sample])
         radius = WIDER * float(np.quantile(distances, 0.9))
-        return np.hstack([cell.wider_links(count, radius) for cell in self._partitions(sample)])
+        return np.hstack([cell.wider_links(count, radius) for cell in self.partitions(sample)])
 
-    def all_island_links(self, sample: list[Cell]) -> Ints:
-        reaches = [cell.distances[cell.islands >= 0, ISLAND_LINKS - 1] for cell in sample]
-        radius = WIDER * float(np.quantile(np.concatenate(reaches), 0.9))
-        return np.hstack([cell.links_within(radius) for cell in self._partitions(sample)])
-
-    def _partitions(self, sample: list[Cell]) -> Iterator[Cell]:
+    def partitions(self, sample: list[Cell]) -> Iterator[Cell]:
         """Several, as each one parts a few near copies."""
-        if self._rows.size <= WHOLE_TABLE:
+        if self.rows.size <= WHOLE_TABLE:
             yield from sample
             return
         random = np.random.default_rng(1)
         for _ in range(PARTITIONS):
-            keys, waiting = self.ruler.sort_keys(random), [self._rows]
+            keys, waiting = self.ruler.sort_keys(random), [self.rows]
             while waiting:
                 rows = waiting.pop()
                 if rows.size > 2 * CELL_ROWS:
@@ -172,48 +165,27 @@ class Search:
         if share_labels(components(links, y.size), y):
             return True
         random = np.random.default_rng(0)
-        return self._are_jittered(np.vstack([links, random.choice(self._rows, links.shape[1])]))
+        return self.are_jittered(np.vstack([links, random.choice(self.rows, links.shape[1])]))
 
-    def has_islands(self, cells: list[Cell]) -> bool:
-        random = np.random.default_rng(0)
-        triples = np.hstack([cell.island_pairs(random) for cell in cells])
-        return bool(triples.size) and self._are_jittered(triples)
-
-    def _are_jittered(self, triples: Ints) -> bool:
-        """Whether rows differ slightly in several measurements, or only in their words.
-
-        Each triple is a row, its supposed copy, and another row.
-        """
-        first, second, other = np.random.default_rng(0).permutation(triples, axis=1)[:, :PAIRS]
-        within = self.ruler.differences(first, second)
-        between = self.ruler.differences(first, other)
+    def are_jittered(self, triples: Ints) -> bool:
+        """Whether rows differ slightly in several measurements, or only in their words."""
+        within, between = self.differences(triples)
         if not within.any():
             return bool(self.ruler.texts)
         return count_fingerprints(within, between, FINGERPRINT) >= 2
 
-    def sets(self, links: Ints, copies: Ints | None) -> Ints:
-        """A number for each set of copies, near or exact."""
-        linked = components(self.equal[links], self._rows.size)[self.equal]
+    def differences(self, triples: Ints) -> tuple[Floats, Floats]:
+        """Each triple is a row, its supposed copy, and another row."""
+        first, second, other = np.random.default_rng(0).permutation(triples, axis=1)[:, :PAIRS]
+        return self.ruler.differences(first, second), self.ruler.differences(first, other)
+
+    def sets(self, links: Ints, copies: Ints | None, share: float = LARGEST_SHARE) -> Ints:
+        """A number for each set of copies, near or exact, with at most a `share` of the rows."""
+        linked = components(self.equal[links], self.rows.size)[self.equal]
         is_linked = np.isin(self.equal, self.equal[links])
-        is_linked &= np.bincount(linked)[linked] <= max(
-            3 * LARGEST_SET, LARGEST_SHARE * linked.size
-        )
+        is_linked &= np.bincount(linked)[linked] <= max(3 * LARGEST_SET, share * linked.size)
         found = renumbered(np.where(is_linked, linked, -1 - np.arange(linked.size)))
         return found if copies is None else joined(found, copies)
-
-
-def make_up_classes(sets: Ints, y: Ints) -> bool:
-    """Whether a class is typically a few of the sets: they are then its clusters, not copies."""
-    is_large = np.bincount(sets)[sets] * FEWEST_ISLANDS > np.bincount(y)[y]
-    return bool(is_large.mean() > 0.5)
-
-
-def look_augmented(sets: Ints) -> bool:
-    """Whether the large sets are of one size, or too many for the clusters of a population."""
-    sizes = np.bincount(sets)
-    sizes = sizes[sizes > LARGEST_SET]
-    usual = np.bincount(sizes).max(initial=0)
-    return bool(sizes.size >= MANY_ISLANDS or usual >= max(FEWEST_ISLANDS, sizes.size / 2))
 
 
 def _halves(keys: pd.DataFrame, rows: Ints, random: np.random.Generator) -> list[Ints]:

@@ -151,9 +151,11 @@ def _is_unix_time(column: pd.Series) -> bool:
 
 def _is_shuffled_counter(column: pd.Series) -> bool:
     """Whatever its name: a value for each row, at even steps, which no measurement has."""
-    if column.dtype.kind not in "iuf" or column.head(DATES_READ).duplicated().any():
+    if column.dtype.kind not in "iuf" or len(column) < 2:
         return False
-    return len(column) > 1 and not column.is_monotonic_increasing and _ticks_evenly(column)
+    first = column.to_numpy(dtype=float, na_value=np.nan)[:DATES_READ]
+    is_distinct = np.unique(first).size == first.size
+    return is_distinct and not column.is_monotonic_increasing and _ticks_evenly(column)
 
 
 def _seconds(column: pd.Series, role: Role) -> pd.Series | None:

@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from harness.base.arrays import Ints, Ys
 from harness.config.options import Settings
-from harness.data.copies import EqualRows, cell_codes, repeats
+from harness.data.copies import EqualRows, cell_codes, repeats, share_labels
 from harness.data.related import near, order, synthetic
 from harness.data.related.attributes import unnamed_subjects
+from harness.data.related.islands import FEWEST_ISLANDS, Islands, find_islands, make_up_classes
 from harness.data.related.probe import GLARING, MATERIAL, Effect, Probe, Relation
 from harness.data.related.ruler import Ruler
 from harness.data.related.subjects import Subjects, possible_subjects
@@ -213,18 +214,47 @@ class Survey:
         search = near.Search(probe.ruler, equal)
         cells = search.sample(self.y)
         self._refuse_synthetic(probe.ruler, cells)
-        if search.has_islands(cells):  # too large for the sample to hold many, or any of them whole
-            sets = search.sets(search.all_island_links(cells), self.copies)
-            if near.look_augmented(sets) and self._keep_if_flattering(probe, sets):
-                return
+        if (islands := find_islands(search, cells, self.copies)) and self._ask_islands(
+            probe, islands
+        ):
+            return
         if search.look_copied(cells, self._labels):
             sets = search.sets(np.hstack([cell.links for cell in cells]), self.copies)
             sampled = np.unique(np.hstack([cell.rows for cell in cells]))
             if probe.ask(Relation(sets), sampled).flattery > MATERIAL:  # worth a whole search
                 self._keep_if_flattering(probe, search.sets(search.all_links(cells), self.copies))
 
+    def _ask_islands(self, probe: Probe, islands: Islands) -> bool:
+        """True if they are kept together."""
+        if not islands.are_surely_copies and self._ask_clusters(probe, islands):
+            return True
+        return islands.look_augmented and self._keep_if_flattering(probe, islands.small)
+
+    def _ask_clusters(self, probe: Probe, islands: Islands) -> bool:
+        """Sets that may be copies or a population's clusters. True if the user has said copies."""
+        sets, fewest = islands.sets, 2 if islands.are_tight else FEWEST_ISLANDS
+        if islands.count < FEWEST_ISLANDS:
+            return False
+        # Many a table has a few dense spots, whose rows draw their own labels.
+        if not (islands.fill_the_table or share_labels(sets, self._labels)):
+            return False
+        if not self._is_quantity and make_up_classes(sets, self.y, fewest):
+            return False
+        if (effect := probe.ask(Relation(sets))).flattery <= GLARING:
+            return False
+        found = f"The rows form {islands.count:,} sets of close relatives: {effect}."
+        if self.settings.copies != "together":
+            raise DataError(
+                f"{found} If each is one subject, or one row copied with small changes, use "
+                "--group or, if no column names them, --copies together. If they are clusters "
+                f"that new rows will fall in too, use {INDEPENDENT}."
+            )
+        self.copies = sets
+        self.notes.append(f"{found} They count as copies.")
+        return True
+
     def _keep_if_flattering(self, probe: Probe, sets: Ints) -> bool:
-        if not self._is_quantity and near.make_up_classes(sets, self.y):
+        if not self._is_quantity and make_up_classes(sets, self.y):
             return False
         if (effect := probe.ask(Relation(sets))).flattery <= MATERIAL:
             return False

@@ -148,6 +148,15 @@ def test_openings_change_the_best_so_far_and_then_take_turns_with_tpe():
     assert found[2][1] == {"C": 2, "tol": 0.2}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_where_tpe_repeats_itself_the_next_opening_comes_before_the_rest_of_the_grid(seed):
+    first = [{"C": each} for each in (9, 8, 7, 6, 5, 4)]
+    found = proposals('{"C": Choice(*range(1, 10))}', 9, seed=seed, more=f"first={first}")
+    walked = [picks["C"] for source, picks in found if source != "tpe"]
+    assert [each for each in walked if each > 3] == walked[: sum(each > 3 for each in walked)]
+    assert all(picks["C"] < 4 for source, picks in found if source == "grid")
+
+
 def test_a_larger_budget_begins_with_the_same_trials_and_a_seed_changes_them():
     params = '{"C": Float(1, 9)}'
     assert proposals(params, 8)[:5] == proposals(params, 5) != proposals(params, 5, seed=1)

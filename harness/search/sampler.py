@@ -91,7 +91,7 @@ class Sampler:
         # After the first few, TPE takes every other turn, so that small budgets reach it too.
         is_openings_turn = len(self._seen) < OPENINGS_IN_A_ROW or self._last != "opening"
         proposal = self._from_openings(best) if is_openings_turn else None
-        proposal = proposal or self._from_optuna()
+        proposal = proposal or self._from_optuna(best)
         if proposal:
             self._last = proposal.source
         return proposal
@@ -125,10 +125,10 @@ class Sampler:
     def _from_grid(self) -> Proposal | None:
         return self._first_new(map(self._space.at, self._grid), "grid")
 
-    def _from_optuna(self) -> Proposal | None:
-        """A repeat suggests a small space, of which the rest is walked if it has an end."""
+    def _from_optuna(self, best: Candidate | None) -> Proposal | None:
+        """A repeat suggests a small space. Openings come next, then the rest if it has an end."""
         for _ in range(REDRAWS):
-            if proposal := self._draw():
+            if proposal := self._draw() or self._from_openings(best):
                 return proposal
             try:
                 return self._from_grid()

@@ -1,7 +1,7 @@
 """Constructor calls as JSON. One such tree becomes either an estimator or its source."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
 from types import FunctionType
@@ -149,9 +149,10 @@ def given_in(node: object) -> list[str]:
 
 
 def paths_in(node: object) -> Iterator[str]:
-    if isinstance(node, Mapping):
+    if isinstance(node, dict):
         yield from (node[key] for key in ("call", "ref") if isinstance(node.get(key), str))
         node = list(node.values())
     if isinstance(node, list):
         for each in node:
-            yield from paths_in(each)
+            if isinstance(each, dict | list):
+                yield from paths_in(each)

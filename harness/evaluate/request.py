@@ -107,9 +107,9 @@ class Evaluation:
     keep: int | None = None
     twin: Rows | None = None
 
-    @cached_property
+    @property
     def key(self) -> str:
-        return digest(self.fit.key, self.rows.key, self.keep)
+        return f"{self.fit.key}.{self.rows.key}.{self.keep}"
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from harness.data.raw import entry_step, raw_hash, raw_roles
 from harness.data.splits.plan import make_plan
 from harness.errors import SettingsError
 from harness.evaluate.request import Context
+from harness.evaluate.signatures import remember_signatures
 from harness.recipe.recipe import Recipe
 from harness.search.notes import notes_on
 from harness.search.own_models import notes_on_fitted_parts, require_its_columns
@@ -65,6 +66,7 @@ class Experiment:
         self.overrides = overrides_by_family(settings.space, catalog)
         for name in catalog.families:
             require_its_columns(name, catalog, dataset)
+        remember_signatures()  # each candidate's model is asked for its parameters
         self.plan = make_plan(dataset, settings)
         self.facts = facts_by_fold(dataset, self.plan, settings.device)
         self.test, self._test_notes = read_test(dataset, settings, brought.test)
@@ -149,7 +151,7 @@ class Experiment:
 
     def salt(self, recipe: Recipe) -> str:
         """Stands for the declarations behind a recipe, and all the code that they import."""
-        named = sorted(packages_of(paths_in(recipe.to_json())))  # some are imported only late
+        named = sorted(packages_of(paths_in(recipe.fitted_parts)))  # some are imported only late
         return digest(self._declared[recipe.family], [self.versions.get(name) for name in named])
 
     @property

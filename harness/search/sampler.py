@@ -119,7 +119,8 @@ class Sampler:
 
     def _from_openings(self, best: Candidate | None) -> Proposal | None:
         so_far = best.picks if best else {}
-        candidates = (self._space.opened(opening, so_far) for opening in self._openings)
+        openings = (each for each in self._openings if not best or each.may_change(best))
+        candidates = (self._space.opened(opening, so_far) for opening in openings)
         return self._first_new(candidates, "opening")
 
     def _from_grid(self) -> Proposal | None:

@@ -31,6 +31,11 @@ class Opening:
     changes: Params
     along: str | None = None
 
+    def may_change(self, candidate: Candidate) -> bool:
+        """False if it only names values that the candidate has, or ranges that it lacks."""
+        picks = candidate.picks
+        return bool(self.along) or any(picks.get(n, v) != v for n, v in self.changes.items())
+
 
 @dataclass(frozen=True)
 class Openings:
@@ -43,7 +48,7 @@ class Openings:
     def _declared(self) -> Sequence[Params] | None:
         return cast(Sequence[Params] | None, on_data(self.ground.family.first, self.ground.facts))
 
-    @property
+    @cached_property
     def first(self) -> Params:
         ground = self.ground
         stages = ground.catalog.stages_of(ground.name).items()

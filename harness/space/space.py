@@ -69,13 +69,14 @@ class Space(Ground):
     def openings(self) -> Openings:
         return Openings(self, self.resolve(_preferring({})))
 
-    @property
+    @cached_property
     def opening(self) -> Candidate:
         """The first trial."""
         return self.at(self.openings.first)
 
     def opened(self, opening: Opening, so_far: Params) -> Candidate:
-        found, name = self.at({**so_far, **opening.changes}), opening.along
+        params, name = {**so_far, **opening.changes}, opening.along
+        found = self.opening if params == self.openings.first else self.at(params)
         if name is None or name not in found.picks or found.sweeps:
             return found
         values = self.openings.line(name, found.picks[name])

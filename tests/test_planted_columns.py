@@ -57,7 +57,18 @@ PLANTED = {
     "birth_date": BORN.dt.strftime("%Y-%m-%d"),
     "two_digit_years": BORN.dt.strftime("%d/%m/%y"),
     "quarter": BORN.dt.to_period("Q"),
+    "sas_date": BORN.dt.strftime("%d%b%Y"),
     "wait": WAIT,
+    "slurm_wait": [f"{n // 86400}-{n // 3600 % 24:02}:00:00" for n in (4e5 + Z * 1e5).astype(int)],
+    "mass": [f"{g:.0f} g" if g < 1000 else f"{g / 1000:.3f} kg" for g in 1000 + 200 * Z],
+    "rent": [f"${each}/mo" for each in KILOS],
+    "roughly": [f"~{each}" for each in KILOS],
+    "pressure": [f"{120 + 15 * z:.0f}/{60 + n % 30}" for z, n in zip(Z, SERIALS, strict=True)],
+    "map": pd.array(
+        [[("p", z), ("q", n % 7)] for z, n in zip(Z, SERIALS, strict=True)],
+        pd.ArrowDtype(pa.map_(pa.string(), pa.float64())),
+    ),
+    "zip_code": [f"{each % 10**5:05}" for each in SERIALS[BAND // 4]],
     "clock": CLOCK.dt.strftime("%I:%M %p"),
     "weight": [f"{each} kg" for each in KILOS],
     "level": [("<60" if k < 60 else ">80" if k > 80 else str(k)) for k in KILOS],
@@ -97,6 +108,62 @@ def assert_found(board, signal=Z):
 def test_the_signal_in_a_column_is_found(name):
     is_flag = name in ("tags", "joined_tags", "link", "code", "dna", "sparse")
     assert_found(quick_run(table_of(**{name: PLANTED[name]})), IS_HIGH if is_flag else Z)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *("%Y-%m-%d %H:%M:%S UTC", "%Y%m%dT%H%M%SZ", "%d%b%Y:%H:%M:%S", "%d/%b/%Y:%H:%M:%S +0000"),
+        *("%a, %d %b %Y %H:%M:%S GMT", "%a %b %e %H:%M:%S %Y", "%a %b %d %H:%M:%S +0000 %Y"),
+        *("%a %b %d %Y %H:%M:%S GMT+0000 (Coordinated Universal Time)", "%Y/%m/%d %H:%M:%S+00:00"),
+        *("%d/%m/%Y %H:%M:%S +0000", "%m/%d/%Y %H:%M:%S +0000", "%A, %B %d, %Y %H:%M:%S"),
+    ],
+)
+def test_a_time_stamp_gives_the_same_features_however_it_is_spelled(pattern):
+    moments = ORDERED + WAIT * 9
+    found = understood(table_of(at=[each.strftime(pattern) for each in moments])).prepared
+    pd.testing.assert_frame_equal(found, understood(table_of(at=moments)).prepared)
+
+
+def test_a_stamp_that_could_be_day_or_month_first_is_asked_about():
+    table = table_of(at=[f"0{1 + n % 9}/0{1 + n % 7}/2024 10:00 +0100" for n in SERIALS])
+    with pytest.raises(DataError, match="--date-order"):
+        understood(table)
+    months = understood(table, date_order="mdy").prepared["at month"]
+    assert months.tolist() == (1 + SERIALS % 9).tolist()
+
+
+def test_several_units_are_converted_and_a_new_cell_needs_one():
+    table = table_of(mass=PLANTED["mass"])
+    assert np.allclose(understood(table).prepared["mass"], 1000 + 200 * Z, atol=0.5)
+    best = quick_run(table).best
+    for cells in (["1.2"], [1.2], ["1.2 km"]):
+        with pytest.raises((DataError, ValueError), match="mass"):
+            best.predict(pd.DataFrame({"mass": cells, "other": 0}))
+
+
+@pytest.mark.parametrize(
+    "name, cells",
+    [
+        ("x", [f"{1 + n % 28}/{1 + n % 11}" for n in SERIALS]),
+        ("x", [f"{1 + n % 50}{'M' * (1 + n % 2)}" for n in SERIALS]),
+        ("case_no", [f"{1 + n % 9973}/{13 + n % 89}" for n in SERIALS]),
+    ],
+)
+def test_days_of_a_month_millions_and_case_numbers_are_no_pairs_or_lengths(name, cells):
+    assert list(understood(table_of(**{name: cells})).schema.blocks["numeric"]) == ["other"]
+
+
+def test_what_cannot_be_used_is_named():
+    table = table_of(x=[f"{n % 700}q{n % 3}" for n in SERIALS])
+    assert any("Most values of 'x' occur once" in note for note in understood(table).notes)
+    with pytest.raises(DataError, match="none of its cells is a number"):
+        understood(table, numeric="x")
+    with pytest.raises(DataError, match=r"--time needs dates or numbers.*\dq\d"):
+        understood(table, time="x")
+    for index, is_noted in ((BORN, True), (pd.Index(Z, name="z"), True), (SERIALS, False)):
+        notes = quick_run(table_of().set_index(index)).metadata["notes"]
+        assert any("reset_index" in note for note in notes) == is_noted
 
 
 def test_the_gap_between_two_dates_is_found():
@@ -171,8 +238,8 @@ def test_spellings_give_their_numbers(cells, values):
 
 
 def test_a_stray_unit_stops_the_run_unless_it_is_to_be_missing():
-    table = table_of(x=["154 lb", *PLANTED["weight"][1:]])
-    with pytest.raises(DataError, match="154 lb"):
+    table = table_of(x=["11 st", *PLANTED["weight"][1:]])
+    with pytest.raises(DataError, match="11 st"):
         understood(table)
     np.testing.assert_allclose(understood(table, numeric="x").prepared["x"], [np.nan, *KILOS[1:]])
 
@@ -257,7 +324,7 @@ def counter(rate):
         ("network", [f"{3 + n % 3}G" for n in SERIALS], "categorical"),
         ("place", [["1st", "2nd", "3rd"][n % 3] for n in SERIALS], "categorical"),
         ("power", [f"{n % 5} {['mW', 'MW'][n % 2]}" for n in SERIALS], "categorical"),
-        ("mass", [f"{n % 5} {['kg', 'lb'][n % 2]}" for n in SERIALS], "categorical"),
+        ("mass", [f"{n % 5} {['kg', 'cm'][n % 2]}" for n in SERIALS], "categorical"),
         ("staff", [["<10", "10-49", "50-99", "100+"][n % 4] for n in SERIALS], "categorical"),
         ("pay", [["<=50K", ">50K"][n % 2] for n in SERIALS], "categorical"),
         ("age", [["[0-10)", "[10-20)"][n % 2] for n in SERIALS], "categorical"),
@@ -369,7 +436,7 @@ def model(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "cell"),
     [
-        ("weight", "154 lb"),
+        ("weight", "11 st"),
         ("level", "high"),
         ("wait", "1:09"),
         ("wait", "90"),

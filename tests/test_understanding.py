@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import kinds, mixed_table, noise_table, shared, understood
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from harness import DataError, HarnessError
@@ -186,7 +186,13 @@ def odd_tables(draw):
     )
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(
+    max_examples=40,
+    deadline=None,
+    derandomize=True,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate],
+)
 @given(odd_tables(), st.booleans())
 def test_odd_tables_give_a_leaderboard_or_a_refusal(run, table, through_a_file):
     if through_a_file:
@@ -203,5 +209,5 @@ def test_odd_tables_give_a_leaderboard_or_a_refusal(run, table, through_a_file):
     except HarnessError as refusal:
         assert len(str(refusal).split()) > 3
     else:
-        assert len(board.ranked) == 2, board
+        assert len(board.ranked) == 2, board.table["reason"].tolist()
         assert board.best.reproduce()

@@ -28,6 +28,7 @@ from harness.tasks.column import TargetColumn
 from harness.tasks.truth import Truth
 
 FEWEST_ROWS = 10
+FEW_LEVELS = 32
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,7 @@ def _with_dependence(dataset: Dataset, settings: Settings) -> Dataset:
     )
     found.settle_copies()
     found.notes += check_columns(prepared, dataset.y, schema, settings.keep, found.copies)
+    found.notes += _notes_on_unique_levels(prepared, schema)
     found.ask()
     if times is None and not settings.gives_folds and settings.rows != "independent":
         found.notes += drift_notes(prepared, found.y, schema, settings.keep)
@@ -170,6 +172,16 @@ def _with_dependence(dataset: Dataset, settings: Settings) -> Dataset:
     )
     vars(understood).update(prepared=dataset.prepared, labels=dataset.labels, y=dataset.y)
     return understood
+
+
+def _notes_on_unique_levels(prepared: pd.DataFrame, schema: Schema) -> list[str]:
+    levels = prepared[schema.blocks["categorical"]].nunique()
+    names = levels.index[levels > max(FEW_LEVELS, len(prepared) / 2)]
+    note = (
+        f"Most values of {quoted(names, 3)} occur once, so as categories they teach little. If "
+        "they are dates or amounts, write them plainly; for words, use --text."
+    )
+    return [note] if len(names) else []
 
 
 def level_codes(table: pd.DataFrame, name: str) -> tuple[Ints, list[str]]:
@@ -206,5 +218,10 @@ def _times(column: pd.Series, settings: Settings) -> Ints:
     else:
         mark = spelling.settle_decimal(name, distinct_cells(column), settings.decimal)
         moments = as_numbers(column.to_frame(), mark or ".")[name]
+    if moments.isna().all() and column.notna().any():
+        raise DataError(
+            f"--time needs dates or numbers, but {name!r} has cells such as "
+            f"{column.dropna().iloc[0]!r}. Write them as 2024-01-31 or 2024-01-31 14:30:00."
+        )
     _refuse_blanks(name, moments.isna())
     return np.asarray(pd.factorize(moments, sort=True)[0])

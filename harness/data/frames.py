@@ -26,6 +26,16 @@ def as_frame(data: object) -> pd.DataFrame:
         raise DataError(f"Cannot make a table of this {type(data).__name__}: {error}") from error
 
 
+def notes_on_index(index: pd.Index | None, columns: pd.Index) -> list[str]:
+    """As in scikit-learn, an index is no feature. One that may have been meant as one is named."""
+    if index is None:
+        return []
+    has_names = any(name is not None and str(name) not in columns for name in index.names)
+    if not (has_names or isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)):
+        return []
+    return ["The frame's index is left out. To use it as a column, call reset_index()."]
+
+
 def _require_table(data: Any) -> None:
     is_known = isinstance(data, Sequence | Mapping) or any(
         hasattr(type(data), name) for name in ("shape", "to_pandas", "collect")

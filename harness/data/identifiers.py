@@ -15,6 +15,7 @@ IDENTIFIER_NAME = re.compile(
 )
 # Strings under these names label a row, or the file or person that it came from.
 LABEL_NAME = re.compile(r"(?i)(name|file|image|sample|subject|patient|record|ref|reference)$")
+POSTCODE_NAME = re.compile(r"(?i)(.*[^a-z])?(zip|zip.?code|post(al)?.?code|plz)\d?")
 SAMPLE = 2000
 # Months, hours, days of a month, half hours, weeks, minutes, quarter hours and days of a year.
 CYCLES = (12, 24, 30, 31, 48, 52, 53, 60, 96, 365, 366)
@@ -60,6 +61,13 @@ def _has_tail(distinct: Floats) -> bool:
     gaps = np.diff(np.sort(distinct))[::-1][: distinct.size // 3]
     fit = linregress(np.log(np.arange(1, gaps.size + 1)), np.log(gaps))
     return bool(fit.slope < min(THINNING, -3 * fit.stderr))
+
+
+def are_postcodes(name: str, values: Floats) -> bool:
+    """Whole numbers so named, that repeat enough to learn each one's effect."""
+    if not POSTCODE_NAME.fullmatch(name) or (values % 1 != 0).any():
+        return False
+    return bool(pd.unique(values).size <= values.size / 4)
 
 
 def is_named_as_label(name: str) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from harness.config import limits
+from harness.data.identifiers import is_named_as_label
 from harness.errors import DataError, quoted
 from harness.portable import nested
 from harness.portable.cells import NOT_A_NUMBER
@@ -16,6 +17,7 @@ from harness.portable.columns import Conversion
 SAMPLE = 2000
 MOST_FIELDS = 500  # more are a mapping's keys, not a record's fields
 FEWEST_COMBINATIONS = 20  # fewer do as categories
+MOST_PAIRS_AS_LEVELS = 32
 LONGEST_TAGS = 200  # characters a cell, on average
 MOSTLY = 0.9
 SEPARATORS = "|;,"
@@ -76,7 +78,9 @@ def _nesting_of(column: pd.Series) -> Nesting | None:
     if not (has_objects := known.dtype == object and not known.map(pd.api.types.is_scalar).all()):
         texts = sample.astype("str").str.strip().drop_duplicates()
         texts = texts[~texts.str.lower().isin(NOT_A_NUMBER)]
-        if texts.empty or texts.str.fullmatch(STRUCTURE).mean() < MOSTLY:
+        if texts.empty or not (
+            _are_pairs(texts) or texts.str.fullmatch(STRUCTURE).mean() >= MOSTLY
+        ):
             return _separated_tags(texts)
         if texts.str.fullmatch(CUT_SHORT).any():
             raise DataError(
@@ -85,7 +89,7 @@ def _nesting_of(column: pd.Series) -> Nesting | None:
             )
     cells = [cell for cell in map(nested.structure, known.tolist()) if cell is not None]
     _refuse_strays(str(column.name), cells)
-    if cells and all(isinstance(cell, dict) for cell in cells):
+    if cells and (all(isinstance(cell, dict) for cell in cells) or _are_maps(cells)):
         keys = list(dict.fromkeys(key for cell in cells for key in nested.fields_of(cell)))
         return {"holds": "records", "keys": keys} if 0 < len(keys) <= MOST_FIELDS else None
     lists = [cell for cell in cells if isinstance(cell, list | np.ndarray)]
@@ -95,6 +99,30 @@ def _nesting_of(column: pd.Series) -> Nesting | None:
     if not has_objects and all(len(each) == 1 and isinstance(each[0], str) for each in lists):
         return None  # a word in brackets
     return _numbers(lists) or {"holds": "tags"}
+
+
+def _are_pairs(texts: pd.Series) -> bool:
+    """Too many to be categories, and neither days of a month nor months of a year."""
+    if is_named_as_label(str(texts.name)):
+        return False
+    pairs = texts[texts.str.fullmatch(nested.PAIR)]
+    if len(pairs) <= MOST_PAIRS_AS_LEVELS or len(pairs) < MOSTLY * len(texts):
+        return False
+    highest = pairs.str.extract(r"(\d+)\D+(\d+)").astype(int).max()
+    return bool(highest.min() > 12)
+
+
+def _are_maps(cells: list[Any]) -> bool:
+    """Lists of a name and a number each."""
+    if not all(isinstance(cell, list | np.ndarray) for cell in cells):
+        return False
+    entries = [entry for cell in cells[:SAMPLE] for entry in cell]
+    return bool(entries) and all(map(_is_entry, entries))
+
+
+def _is_entry(item: Any) -> bool:
+    is_pair = isinstance(item, tuple | list) and len(item) == 2
+    return is_pair and isinstance(item[0], str) and not isinstance(item[1], str)
 
 
 def _refuse_strays(name: str, cells: list[Any]) -> None:

@@ -12,7 +12,15 @@ from harness.config import limits
 from harness.config.options import Settings
 from harness.data import identifiers, spelling
 from harness.errors import DataError, quoted
-from harness.portable.cells import MISSING, TRUTHS, fits_number, parse_levels, plain_cells, present
+from harness.portable.cells import (
+    MISSING,
+    TRUTHS,
+    fits_number,
+    parse_levels,
+    parse_numbers,
+    plain_cells,
+    present,
+)
 from harness.portable.checks import reads_as_number
 from harness.portable.columns import as_levels, as_numbers, as_ranks, as_shapes
 from harness.portable.measures import bare, read_amounts, read_durations
@@ -158,7 +166,7 @@ def _measured(
 
 
 def _has_numbers(cells: pd.Series) -> bool:
-    sample = cells.head(SAMPLE)
+    sample = cells.head(SAMPLE).str.lstrip("~≈ ")
     return bool((fits_number(sample, ".") | fits_number(sample, ",")).any())
 
 
@@ -222,6 +230,10 @@ def _decimal_mark(
     sample = cells.head(SAMPLE)
     mark = max(decimal or ".", ".", ",", key=lambda each: fits_number(sample, each).sum())
     if name in settings.numeric:
+        if len(cells) and parse_numbers(cells, mark).isna().all():
+            raise DataError(
+                f"--numeric names {name!r}, but none of its cells is a number: {quoted(cells, 3)}."
+            )
         return mark
     if len(cells) > 20 and fits_number(sample, mark).mean() >= 0.9:
         stray = cells[~fits_number(cells, mark)]
@@ -246,7 +258,10 @@ def _numeric_role(role: Role, values: Floats, settings: Settings, distinct_rows:
     if role.name in (*settings.keep, *settings.numeric):
         return role
     reason = identifiers.why_identifier(role.name, known, distinct_rows)
-    return replace(role, kind="identifier", reason=reason) if reason else role
+    if reason:
+        return replace(role, kind="identifier", reason=reason)
+    is_postcode = not role.form and identifiers.are_postcodes(role.name, known)
+    return replace(role, kind="categorical") if is_postcode else role
 
 
 def _string_role(

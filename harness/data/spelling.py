@@ -1,19 +1,30 @@
 """Work out how a column spells its numbers, durations and dates."""
 
 import re
+import warnings
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 from harness.errors import DataError
-from harness.portable.cells import dates_of, decimal_marks
-from harness.portable.measures import ABRIDGED, MAGNITUDE, parse_durations
+from harness.portable.cells import dates_of, decimal_marks, without_zone_name
+from harness.portable.measures import ABRIDGED, MAGNITUDE, SCALES, parse_durations
 
 DATE_SHAPE = (
     r"(\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}日?"
     r"|\d{1,2}[- ][A-Za-z]{3,9}[- ,]+\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4})([ T,].*)?"
+    r"|\d{8}T\d{4}\S*"
+    r"|.{0,12}(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).{0,24}(19|20)\d\d.{0,64}"
+    r"|(19|20)\d\d.[A-Za-z]{3}.\d\d.{0,24}"
 )
+# Of SAS, web servers, Twitter and browsers: pandas cannot guess these.
+STAMPS = (
+    *("%d%b%Y:%H:%M:%S", "%d/%b/%Y:%H:%M:%S %z", "%a %b %d %H:%M:%S %z %Y"),
+    *("%b %d, %Y, %I:%M %p", "%b %d, %Y, %I:%M:%S %p"),
+)
+GUESSED_FROM = 8  # cells
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S.%f")
 NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y")
 PERIODS = (
@@ -27,7 +38,10 @@ PERIOD_SHAPE = (
 CURRENCY = (
     r"(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|AUD|CAD|SEK|NOK|DKK|PLN|BRL|Rs\.?|[A-Z]{1,2}\$|[₹₩₽₺])"
 )
-UNIT = r"[^\W\d_][^\s\d]{0,11}[23]?(?: [^\W\d_]{1,6}\.?)?|° ?[CFK]?"
+UNIT = (
+    r"[^\W\d_][^\s\d]{0,11}[23]?(?: [^\W\d_]{1,6}\.?)?|° ?[CFK]?"
+    r"|[^\W\d_]{0,4}/(?:100 ?)?[^\W\d_]{1,6}"
+)
 # What may follow a whole number with no space. Any other ending makes it a code, such as 12A.
 JOINED_UNITS = re.compile(
     r"[kmμ]?g|[kcmμn]?m[23]?|[mdc]?[lL]|lb|oz|ft|in|mi|[mμ]?s|sec|min|h|hr|d|day|wk|mo|y|yr|year"
@@ -74,11 +88,13 @@ def settle_unit(cells: pd.Series) -> str:
     if are_abridged and head.str.fullmatch(rf"[<>$€£¥]?-?[\d.,]+{MAGNITUDE}\+?").all():
         return ABRIDGED
     found = head.str.extract(
-        rf"^[<>=≤≥ ]*(?:(?P<before>{CURRENCY}) ?-?[\d.,' ]+"
-        rf"|[-+\u2212]?(?P<number>[\d.,' ]*\d)\+?(?P<space> ?)(?P<after>{UNIT}))$"
+        rf"^[<>=≤≥~≈ ]*(?:(?P<before>{CURRENCY}) ?-?[\d.,' ]+"
+        rf"|[-+\u2212]?[$€£¥]?(?P<number>[\d.,' ]*\d)\+?(?P<space> ?)(?P<after>{UNIT}))$"
     )
     units = found["before"].fillna(found["after"]).str.rstrip(".").dropna()
     singular = units.str.lower().str.replace(r"(..)s$", r"\1", regex=True)
+    if len(units) == len(head) and (scale := _scale_of(cells)):
+        return scale
     if len(units) < max(1, len(head) / 2) or singular.value_counts(normalize=True).max() < 0.9:
         return ""
     usual = singular.mode()[0]
@@ -91,9 +107,19 @@ def settle_unit(cells: pd.Series) -> str:
     return "" if is_code else unit
 
 
+def _scale_of(cells: pd.Series) -> str | None:
+    """The scale of a column in several units of one quantity."""
+    written = cells.str.replace(r"^[^A-Za-zμ]*", "", regex=True)
+    units = set(written.str.lower())
+    # 5M and 3MM are no lengths, and a column of durations may go on to "1h 30min".
+    if len(units) < 2 or written.isin(["M", "MM"]).any() or units <= {"s", "min", "h"}:
+        return None
+    return next((name for name in SCALES if units <= set(SCALES[name])), None)
+
+
 def has_signs(cells: pd.Series) -> bool:
-    """Whether some cells are such as <5, 20+ or 7.50-."""
-    return bool(cells.str.contains(r"^[<>≤≥]=? ?[-$€£¥.,]*\d|\d\+$|[.,]\d+-$").any())
+    """Whether some cells are such as <5, ~8, 20+ or 7.50-."""
+    return bool(cells.str.contains(r"^[<>≤≥~≈]=? ?[-$€£¥.,]*\d|\d\+$|[.,]\d+-$").any())
 
 
 def settle_durations(name: str, cells: pd.Series) -> str | None:
@@ -171,7 +197,17 @@ def _date_patterns(order: str | None) -> list[str]:
         for day_month in orders
     ]
     days += ["%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", *NAMED_MONTHS]
-    return [day + clock for clock in CLOCKS for day in days]
+    return [*(day + clock for clock in CLOCKS for day in days), *STAMPS]
+
+
+def _guessed_patterns(cells: pd.Series, order: str | None) -> list[str]:
+    """From several cells, as May does not show whether months are cut short."""
+    some = without_zone_name(cells.iloc[:: 1 + len(cells) // GUESSED_FROM])
+    with warnings.catch_warnings(action="ignore"):
+        found = [guess_datetime_format(cell) or "" for cell in some]
+    found = [each for each in found if "%Y" in each and "%d" in each]
+    found += [each[3:5] + each[2] + each[:2] + each[5:] for each in found if order_of(each)]
+    return [each for each in found if order is None or order_of(each) in (order, None)]
 
 
 def order_of(pattern: str) -> str | None:
@@ -195,7 +231,8 @@ def _day_pattern(name: str, cells: pd.Series, order: str | None, known: str | No
         return None
     if dates_of(cells, "ISO8601").notna().all():
         return "ISO8601"
-    shares = {p: dates_of(head, p).notna().mean() for p in ["ISO8601", *_date_patterns(order)]}
+    patterns = dict.fromkeys(["ISO8601", *_date_patterns(order), *_guessed_patterns(head, order)])
+    shares = {p: dates_of(head, p).notna().mean() for p in patterns}
     readings = {p: dates_of(cells, p) for p, share in shares.items() if share >= 0.5}
     whole = [pattern for pattern, dates in readings.items() if dates.notna().all()]
     if not readings:

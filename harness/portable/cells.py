@@ -60,6 +60,11 @@ def parse_dates(column: pd.Series, pattern: str) -> pd.Series:
     return by_cell(column, lambda text: dates_of(text, pattern))
 
 
+def without_zone_name(text: pd.Series) -> pd.Series:
+    """UTC is assumed anyway, and a name in brackets follows an offset."""
+    return text.str.replace(r"(:\d\d[.\d]*) ?(?:UTC|GMT)$|([-+]\d{4}) \(.*\)$", r"\1\2", regex=True)
+
+
 def dates_of(text: pd.Series, pattern: str) -> pd.Series:
     """Beyond strptime: Q%q is a quarter, and "%y until 2030" says which century is meant."""
     pattern, _, last_year = pattern.partition(" until ")
@@ -70,7 +75,7 @@ def dates_of(text: pd.Series, pattern: str) -> pd.Series:
         text, pattern = text + " 1", pattern + " %u"
     elif pattern.endswith("/..."):  # a span is its start
         text, pattern = text.str.replace("/.*", "", regex=True), pattern[:-4]
-    dates = pd.to_datetime(text, format=pattern, errors="coerce", utc=True)
+    dates = pd.to_datetime(without_zone_name(text), format=pattern, errors="coerce", utc=True)
     if last_year:
         century = pd.DateOffset(years=100)
         dates = dates.mask(dates.dt.year > int(last_year), dates - century)

@@ -10,6 +10,14 @@ from harness.portable.checks import reads_as_number, refuse_strays
 PAST_A_BOUND = 0.01  # of its size, so that "<5" sorts just below 5
 ABRIDGED = "K/M/B"  # as a unit: thousands, millions and billions
 MAGNITUDE = "(?:[kKmMB]|bn)?"
+# As a unit, a name here stands for any of its units, which are converted to the one of size 1.
+SCALES: dict[str, dict[str, float]] = {
+    "mg/g/kg": {"mg": 1e-3, "g": 1, "kg": 1e3, "oz": 28.35, "lb": 453.59, "lbs": 453.59},
+    "mm/m/km": {"mm": 1e-3, "cm": 1e-2, "m": 1, "km": 1e3},
+    "ml/l": {"ml": 1e-3, "cl": 1e-2, "dl": 0.1, "l": 1},
+    "ms/s": {"ns": 1e-9, "μs": 1e-6, "us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600},
+    "kB/MB/GB": {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
+}
 
 
 def bare(text: pd.Series, unit: str) -> pd.Series:
@@ -21,9 +29,15 @@ def bare(text: pd.Series, unit: str) -> pd.Series:
     )
     word = rf"(?:{word}{'s?' * (len(unit) > 1)}\.?)?" if unit else ""
     before, after = ("", MAGNITUDE) if unit == ABRIDGED else (word, word)
+    if unit in SCALES:
+        before, after = "", f"(?:{'|'.join(SCALES[unit])})"
     number = r"([-+(.,$€£¥\u2212]*\d(?:[\d.,%)eE'’ -]*[\d%)])?)"
-    around = rf"^(?:[<>]=?|[≤≥])? ?{before} ?{number}\+? ?{after}\+?$"
+    around = rf"^(?:[<>]=?|[≤≥~≈])? ?{before} ?{number}\+? ?{after}\+?$"
     return text.str.replace(re.compile(around, re.IGNORECASE), r"\1", regex=True)
+
+
+def _sizes_of_units(text: pd.Series, scale: str) -> pd.Series:
+    return text.str.lower().str.extract(r"([a-zμ]+)\+?$")[0].map(SCALES[scale]).astype(float)
 
 
 def parse_amounts(text: pd.Series, unit: str, decimal: str) -> pd.Series:
@@ -31,6 +45,8 @@ def parse_amounts(text: pd.Series, unit: str, decimal: str) -> pd.Series:
     if unit == ABRIDGED:
         letters = text.str.lower().str.extract(r"\d ?([kmb])")[0]
         values *= letters.map({"k": 1e3, "m": 1e6, "b": 1e9}).fillna(1).astype(float)
+    elif unit in SCALES:
+        values *= _sizes_of_units(text, unit)
     side = text.str.contains(r"^[>≥]|\d.*\+\D*$").astype(int) - text.str.match("[<≤]").astype(int)
     return values + side * PAST_A_BOUND * values.abs().replace(0, 1)
 
@@ -44,11 +60,15 @@ def read_amounts(
     lenient: bool = False,
 ) -> pd.DataFrame:
     """Turn a column of cells such as "70.3 kg" and "<5" into numbers."""
-    if name not in table or pd.api.types.is_numeric_dtype(table[name]):
+    needs_unit = unit in SCALES
+    if name not in table or (pd.api.types.is_numeric_dtype(table[name]) and not needs_unit):
         return table
 
     def is_read(text: pd.Series) -> pd.Series:
-        return reads_as_number(bare(text, unit), decimal, symbols, lenient, lenient)
+        reads = reads_as_number(bare(text, unit), decimal, symbols, lenient, lenient)
+        if needs_unit:
+            return reads & (_sizes_of_units(text, unit).notna() | ~text.str.contains(r"\d"))
+        return reads
 
     refuse_strays(table[name], is_read, f"numbers such as 1234{decimal}5 {unit}".strip(), decimal)
     table = table.copy(deep=False)
@@ -60,6 +80,9 @@ def read_amounts(
 
 def _clock_seconds(text: pd.Series, pattern: str) -> pd.Series:
     """Of 1:09:58, 9:19 PM or "2 days 01:09:58". `pattern` says what 1:09 is, if anything."""
+    # .NET and Slurm put the days in front, and a database's time of day may end in its zone.
+    text = text.str.replace(r"^(\d+)[.-](\d\d:\d\d:\d\d)", r"\1 days \2", regex=True)
+    text = text.str.replace(r"(:\d\d:[.\d]+)(?:Z|[-+]\d\d(?::?\d\d)?)$", r"\1", regex=True)
     found = text.str.extract(
         r"(?i)^(?:(?P<days>-?\d+) days?,? )?(?P<sign>[-+]?)(?P<first>\d+):(?P<second>[0-5]\d)"
         r"(?::(?P<third>[0-5]\d))?(?:[.,](?P<fraction>\d+))?(?: ?(?P<half>[ap])\.?m\.?)?$"

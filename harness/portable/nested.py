@@ -14,6 +14,7 @@ import pandas as pd
 from harness.portable.cells import NOT_A_NUMBER
 
 QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
+PAIR = r"[1-9]\d{0,3} ?[/x×] ?[1-9]\d{0,3}"  # 120/80, 1920x1080
 NO_LITERAL = r"\b(?:nan|NaT)\b|<NA>|datetime\.date\(([\d, ]+)\)|Timestamp\(('[^']*')[^()]*\)"
 
 
@@ -30,6 +31,8 @@ def parse_structure(text: str) -> Any:
     with suppress(ValueError, RecursionError):
         if text[0] in "[{":
             return json.loads(text)
+    if re.fullmatch(PAIR, text):
+        return [float(each) for each in re.findall(r"\d+", text)]
     if re.fullmatch(r"(?:[-+.\d\s,;eE\[\](){}]|nan|None)+", text):
         with suppress(ValueError):
             return [
@@ -94,7 +97,11 @@ def replaced(table: pd.DataFrame, name: str, parts: pd.DataFrame) -> pd.DataFram
 
 
 def fields_of(record: Any) -> dict[str, Any]:
-    return {} if record is None else {str(key).strip(): value for key, value in record.items()}
+    """Arrow gives a map as a list of pairs."""
+    if record is None:
+        return {}
+    pairs = record if isinstance(record, list | np.ndarray) else record.items()
+    return {str(key).strip(): value for key, value in pairs}
 
 
 def read_records(table: pd.DataFrame, name: str, keys: Sequence[str]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from harness.base.versions import packages_of, versions
 from harness.config.brought import Brought
 from harness.config.options import REFERENCE_ROWS, Settings
 from harness.data.dataset import Dataset
+from harness.data.frames import notes_on_index
 from harness.data.labelled import read_test, truth_of
 from harness.data.raw import entry_step, raw_hash, raw_roles
 from harness.data.splits.plan import make_plan
@@ -96,7 +97,8 @@ class Experiment:
 
     @property
     def notes(self) -> list[str]:
-        return self.dataset.notes + self.plan.notes + self.notes_on_ranking
+        on_index = notes_on_index(self.brought.index, self.dataset.table.columns)
+        return on_index + self.dataset.notes + self.plan.notes + self.notes_on_ranking
 
     @cached_property
     def notes_on_ranking(self) -> list[str]:

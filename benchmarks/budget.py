@@ -1,24 +1,27 @@
-"""What more trials buy, and how often each default stage option wins when it is tried."""
+"""What more trials buy, and how often each default stage option wins when it is tried.
+
+python benchmarks/budget.py CACHE [WORKERS]
+"""
 
 import json
-import tempfile
+import sys
 from collections import Counter
 
 import pandas as pd
-from common import TARGETS, print_table, table
+from common import SHARED, TARGETS, print_table, table
 
 import harness
 
-TABLES = ["kc1", "titanic", "credit_g"]
-FAMILIES = "gaussian_nb,knn,logistic,tree,random_forest,lightgbm,xgboost"
-STAGES = ["impute", "encode", "scale", "text", "weighting", "reduce", "select", "resample"]
-BUDGETS = [1, 3, 5, 15]
-# Data that calls for the options which those tables do not.
-FURTHER = {
-    "sms_spam": "multinomial_nb,logistic,tree",
-    "khan_srbct": "gaussian_nb,knn,tree",
-    "mammography": "logistic,tree,lightgbm",
-}
+# Every fourth of the corpus's 54 smallest tables, by rows, columns and classes.
+SAMPLE = [
+    *("heart_cleveland", "blood_transfusion", "ionosphere", "swiss_labor", "maternal_health"),
+    *("qsar_biodeg", "website_phishing", "seismic_bumps", "authorship", "vowel", "bank_churn"),
+    *("heloc", "skillcraft"),
+]
+OPTIONS = {"vowel": {"label_case": "keep"}}
+STAGES = ["impute", "encode", "scale", "select", "resample"]
+DEFAULT = 5
+BUDGETS = [1, DEFAULT, 40]
 
 
 def options_in(params):
@@ -34,40 +37,45 @@ def count_wins(board, tried, won):
         won.update(contested & options[study["chosen"].argmax()])
 
 
-def main():
-    scores, tried, won = {}, Counter(), Counter()
-    with tempfile.TemporaryDirectory() as scratch, harness.local_cluster() as client:
+def against_default(results, trials):
+    gains = (results["score"][trials] - results["score"][DEFAULT]).unstack()
+    by_table, by_family = gains.mean(axis=1), gains.mean()
+    seconds = results["cpu_seconds"].groupby(level=0).sum()
+    return {
+        "--trials": trials,
+        "Mean AUC gain": f"{by_table.mean():+.4f} ± {by_table.sem():.4f}",
+        "Families": f"{by_family.min():+.4f} ({by_family.idxmin()}) to "
+        f"{by_family.max():+.4f} ({by_family.idxmax()})",
+        "CPU time": f"{seconds[trials] / seconds[DEFAULT]:.1f}x",
+    }
 
-        def run(name, families, trials):
-            options = {"out": scratch, "scheduler": client, "quiet": True, "untuned": False}
-            return harness.run(
-                table(name), target=TARGETS[name], families=families, trials=trials, **options
-            )
 
-        for name in TABLES:
-            for trials in BUDGETS:
-                board = run(name, FAMILIES, trials)
-                scores[trials, name] = board.table.dropna(subset="rank")[
-                    ["score", "cpu_seconds"]
-                ].mean()
-            count_wins(board, tried, won)
-        for name, families in FURTHER.items():
-            count_wins(run(name, families, 5), tried, won)
-    means = pd.DataFrame(scores).T.groupby(level=0).mean()
-    means["cpu_seconds"] /= means["cpu_seconds"][5]
-    print_table(
-        {
-            "--trials": trials,
-            "Mean AUC": f"{row['score']:.4f}",
-            "CPU time": f"{row['cpu_seconds']:.1f}x",
-        }
-        for trials, row in means.iterrows()
-    )
+def main(cache, workers=None):
+    options = {"out": cache, "workers": workers and int(workers), "quiet": True, "untuned": False}
+    results, tried, won = {}, Counter(), Counter()
+    for name in SAMPLE:
+        path, given = (
+            SHARED / "corpus" / "classification" / f"{name}.parquet",
+            OPTIONS.get(name, {}),
+        )
+        for trials in BUDGETS:
+            board = harness.run(path, target="target", trials=trials, **options, **given)
+            results[trials, name] = board.table.set_index("family").loc[board.ranked]
+            if trials == DEFAULT:
+                count_wins(board, tried, won)
+        print(name, file=sys.stderr)
+    print_table(against_default(pd.concat(results), each) for each in BUDGETS if each != DEFAULT)
     print_table(
         {"Option": option, "Won": won[option], "Contested": tried[option]}
         for option in sorted(tried)
     )
+    clean = {"target": TARGETS["phoneme"], "families": "lightgbm"} | options
+    boards = {trials: harness.run(table("phoneme"), trials=trials, **clean) for trials in BUDGETS}
+    print_table(
+        {"--trials": trials, "lightgbm on phoneme": f"{board.best.score:.4f}"}
+        for trials, board in boards.items()
+    )
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -80,6 +80,13 @@ def blobs(rows, centres, labels=None):
     return planted.features(X).assign(y=[f"class {each % (labels or centres)}" for each in y])
 
 
+def designed():
+    random = np.random.default_rng(0)
+    settings = random.permutation(np.tile(np.mgrid[:3, :3, :3].reshape(3, -1).T, (15, 1)))
+    table = planted.features(settings + random.normal(0, 0.01, settings.shape))
+    return table.assign(y=settings.sum(axis=1) % 2)
+
+
 def mixed_clusters():
     table = planted.clusters()
     return table.assign(y=table["y"] ^ (np.random.default_rng(1).random(len(table)) < 0.25))
@@ -108,7 +115,8 @@ INDEPENDENT = {
     "numbered shops": lambda: named(planted.shops(), "shop_id", int).sort_values("shop_id"),
     "many small shops": lambda: named(planted.shops(count=150, shift=0.5), "shop"),
     "a category that shifts the features": lambda: named(planted.shops(shift=1), "outlet"),
-    "a few clusters for each class": lambda: blobs(600, 6, labels=2),
+    "two clusters for each class": lambda: blobs(600, 4, labels=2),
+    "a designed experiment, set with a small error": lambda: designed(),
     "a cluster for each of many classes": lambda: blobs(1000, 20),
     "the same, of a few rows each": lambda: blobs(300, 20),
     "the same, in a large table": lambda: blobs(4000, 50),
@@ -504,15 +512,41 @@ def test_large_sets_of_near_copies_are_found(rows, times):
 
 
 @pytest.mark.parametrize(
-    "rows, times", [(6, 100), (12, 50), (10, 2000), (14, np.arange(14) * 10 + 20)]
+    "rows, times", [(6, 100), (12, 50), (10, 2000), (8, np.arange(8) ** 2 * 4 + 20)]
 )
 def test_sets_that_may_be_copies_or_clusters_stop_the_run_and_take_either_answer(rows, times):
     table, original = planted.jittered(rows, times, jitter=0.05)
-    with pytest.raises(DataError, match=f"{rows} sets .*--copies together.*--rows independent"):
+    with pytest.raises(
+        DataError, match=f"{rows} large sets .*--copies together.*--rows independent"
+    ):
         understood(table)
     kept = understood(table, copies="together").copies
     assert np.array_equal(pd.factorize(kept)[0], pd.factorize(original)[0])
     assert understood(table, rows="independent").copies is None
+
+
+def with_blanks(X, random):
+    return X.mask(random.random(X.shape) < 0.05)
+
+
+def with_categories_of_their_own(X, random):
+    return X.assign(**{name: random.choice(list("abcd"), len(X)) for name in ("c", "d")})
+
+
+def with_numbers_of_their_own(X, random):
+    return X.assign(u=random.normal(size=len(X)), v=random.normal(size=len(X)))
+
+
+@pytest.mark.parametrize("rows, times, answer", [(20, 30, "together"), (150, 4, "auto")])
+@pytest.mark.parametrize(
+    "blur", [with_blanks, with_categories_of_their_own, with_numbers_of_their_own]
+)
+def test_blanks_and_columns_that_were_not_copied_hide_no_copies(blur, rows, times, answer):
+    table, original = planted.jittered(rows, times, jitter=0.05, columns=8)
+    table = blur(table.drop(columns="y"), np.random.default_rng(0)).assign(y=table["y"])
+    copies = pd.Series(understood(table, copies=answer).copies)
+    assert (copies == copies.groupby(original).transform("median")).mean() > 0.97
+    assert copies.nunique() > 0.8 * rows
 
 
 @pytest.mark.parametrize(

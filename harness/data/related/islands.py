@@ -76,10 +76,17 @@ def find_islands(search: Search, sample: list[Cell], copies: Ints | None) -> Isl
     )
 
 
-def make_up_classes(sets: Ints, y: Ints, fewest: int = FEWEST_ISLANDS) -> bool:
+def make_up_classes(sets: Ints, y: Ints) -> bool:
     """Whether a class is typically a few of the sets: they are then its clusters, not copies."""
-    is_large = np.bincount(sets)[sets] * fewest > np.bincount(y)[y]
+    is_large = np.bincount(sets)[sets] * FEWEST_ISLANDS > np.bincount(y)[y]
     return bool(is_large.mean() > 0.5)
+
+
+def are_the_classes(sets: Ints, y: Ints) -> bool:
+    """Whether a class typically has just one large set."""
+    is_large = np.bincount(sets)[sets] > LARGEST_SET
+    majorities = pd.Series(y[is_large]).groupby(sets[is_large]).agg(lambda own: own.mode()[0])
+    return bool(majorities.duplicated(keep=False).mean() < 0.5)
 
 
 def _large_sizes(sets: Ints) -> Ints:
@@ -128,7 +135,7 @@ def _closest(ruler: Ruler, rows: Ints, anchors: Ints) -> tuple[Ints, Floats]:
     closest, squares = [], []
     for some in np.array_split(rows, 1 + rows.size // ROWS_AT_ONCE):
         points = ruler.points(np.concatenate([anchors, some]))
-        found = points.distances(np.arange(anchors.size))[:, anchors.size :]
+        found = points.distances_but_for_gaps(np.arange(anchors.size))[:, anchors.size :]
         closest.append(found.argmin(axis=0))
         squares.append(found.min(axis=0))
     return np.concatenate(closest), np.concatenate(squares)

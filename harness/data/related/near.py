@@ -7,15 +7,30 @@ see is an island: no chain of neighbours leaves it.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from harness.base.arrays import Floats, Ints, Mask, Ys
-from harness.data.copies import LARGE_SET, components, firsts, joined, renumbered, share_labels
-from harness.data.related.ruler import FINGERPRINT, Ruler, count_fingerprints, nearest
+from harness.data.copies import (
+    LARGE_SET,
+    components,
+    equal_rows,
+    firsts,
+    joined,
+    renumbered,
+    share_labels,
+)
+from harness.data.related.ruler import (
+    FINGERPRINT,
+    Points,
+    Ruler,
+    count_fingerprints,
+    fingerprints,
+    nearest,
+)
 
 LARGEST_SET = 16
 NEIGHBOURS = 24
@@ -29,6 +44,8 @@ CELL_ROWS = 500
 CELLS_SAMPLED = 4
 PARTITIONS = 4
 PAIRS = 300
+STEADY = 0.1  # a column's variance among neighbours, as a share of that among others
+FEWEST_STEADY = 3
 ISLAND_LINKS = 8  # neighbours of each row
 LEAST_MOAT = 1.8  # the distance to other rows, over that within an island
 LARGEST_SHARE = 0.07  # of rows, in one set
@@ -50,7 +67,7 @@ class Cell:
     @classmethod
     def of(cls, ruler: Ruler, rows: Ints) -> "Cell":
         points = ruler.points(rows)
-        distances = points.distances(np.arange(rows.size))
+        distances = points.distances_but_for_gaps(np.arange(rows.size))
         np.fill_diagonal(distances, np.inf)
         neighbours, squares = nearest(distances, NEIGHBOURS)
         islands = _islands(distances, neighbours, squares)
@@ -128,6 +145,34 @@ class Search:
                 rows = next(half for half in _halves(keys, rows, random) if anchor in half)
             cells.append(Cell.of(self.ruler, rows))
         return cells
+
+    def in_steady_columns(self, sample: list[Cell]) -> "Search | None":
+        """Of only the measurements that neighbours nearly share. Others can hide a set's edge."""
+        if self.rows.size < FEWEST_ROWS:
+            return None
+        random, ruler = np.random.default_rng(0), self.ruler
+        triples = [[c.rows, c.rows[c.neighbours[:, 1]], random.permutation(c.rows)] for c in sample]
+        is_steady = fingerprints(*self.differences(np.hstack(triples)), STEADY)
+        names = [name for name, steady in zip(ruler.numeric, is_steady, strict=False) if steady]
+        if not FEWEST_STEADY <= len(names) < ruler.table.shape[1]:
+            return None
+        return Search(ruler.of_numbers(names), equal_rows(ruler.table[names]))
+
+    def is_a_grid(self, sample: list[Cell]) -> bool:
+        """Whether shuffling each column leaves rows as close, as in a designed experiment."""
+        anywhere = np.random.default_rng(0).permutation(self.rows)[:CELL_ROWS]
+        parts = [anywhere, *(cell.rows for cell in sample)]
+        return not self.ruler.texts and all(map(self._are_as_close_shuffled, parts))
+
+    def _are_as_close_shuffled(self, rows: Ints) -> bool:
+        def closeness(points: Points) -> Floats:
+            nearest_others = np.partition(points.distances(np.arange(rows.size)), 1)[:, 1]
+            return np.quantile(nearest_others, [FLUKES, 0.5])
+
+        real, shuffle = self.ruler.points(rows), np.random.default_rng(0).permuted
+        numbers, levels = (shuffle(part, axis=0) for part in (real.numbers, real.levels))
+        shuffled = replace(real, numbers=numbers, levels=levels)
+        return bool((closeness(shuffled) < WIDER**2 * closeness(real)).all())
 
     def all_links(self, sample: list[Cell]) -> Ints:
         """Search the whole table, for sets like those in the sample."""

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from harness.base.arrays import Floats, Ints
+from harness.base.arrays import Floats, Ints, Mask
 from harness.data.roles import UNSPACED
 
 MOST_NUMBERS = 200
@@ -18,6 +18,7 @@ MOST_CATEGORIES = 30
 MOST_TEXTS = 3
 ROWS_FOR_SCALES = 2000
 FARTHEST = 8.0  # in standard deviations
+FEW_GAPS = 0.4  # of a row's numbers
 BINS_A_SIDE = 5
 TEXT_READ = 300  # characters from the middle of a text, clear of headers and signatures
 WORD_BUCKETS = 256
@@ -31,11 +32,23 @@ def spread_evenly(names: Sequence[str], most: int) -> list[str]:
 
 @dataclass(frozen=True)
 class Points:
-    """Some rows. In each column, two rows drawn at random differ by about 2 when squared."""
+    """Some rows. In each column, two rows drawn at random differ by about 2 when squared.
+
+    A missing number is 0, the column's centre. `gaps` marks those of rows that have only a few.
+    """
 
     numbers: Floats
     levels: Ints
     words: Floats
+    gaps: Mask
+
+    def distances_but_for_gaps(self, queries: Ints) -> Floats:
+        """A blank cell must not set a row apart from its copies."""
+        found = self.distances(queries)
+        if self.gaps.any():
+            parts, mirrored = [self.numbers**2, self.gaps], [self.gaps, self.numbers**2]
+            found -= np.hstack(parts)[queries] @ np.hstack(mirrored).T
+        return found
 
     def distances(self, queries: Ints, weights: Floats | None = None) -> Floats:
         """Squared, from each query to every row. Weights are for numbers, then categories."""
@@ -87,19 +100,25 @@ class Ruler:
         return np.array(columns).reshape(len(columns), rows.size).T
 
     def points(self, rows: Ints, with_text: bool = True) -> Points:
-        numbers = np.nan_to_num((self._numbers(rows) - self._centres) / self._scales)
+        numbers = (self._numbers(rows) - self._centres) / self._scales
+        gaps = np.isnan(numbers)
+        gaps &= gaps.sum(axis=1, keepdims=True) < FEW_GAPS * gaps.shape[1]
         codes = [column.take(rows).factorize()[0] for column in self._level_columns]
         levels = np.array(codes, dtype=int).reshape(len(codes), rows.size).T
         words: Floats = np.empty((rows.size, 0))
         if with_text and self.texts:
             words = _words(self.table[self.texts].iloc[rows])
-        return Points(numbers.clip(-FARTHEST, FARTHEST), levels, words)
+        return Points(np.nan_to_num(numbers).clip(-FARTHEST, FARTHEST), levels, words, gaps)
 
     def differences(self, first: Ints, second: Ints) -> Floats:
         """For each pair of rows, the squared difference in each number and category."""
         points = self.points(np.concatenate([first, second]), with_text=False)
         numbers, levels = np.split(points.numbers, 2), np.split(points.levels, 2)
-        return np.hstack([(numbers[0] - numbers[1]) ** 2, levels[0] != levels[1]])
+        are_known = ~np.logical_or(*np.split(points.gaps, 2))
+        return np.hstack([are_known * (numbers[0] - numbers[1]) ** 2, levels[0] != levels[1]])
+
+    def of_numbers(self, names: list[str]) -> "Ruler":
+        return Ruler(self.table, {"numeric": names, "categorical": [], "text": []})
 
     def sort_keys(self, random: np.random.Generator) -> pd.DataFrame:
         """The table with each text as a number, which texts of nearly the same words share."""
@@ -128,12 +147,16 @@ class Ruler:
 
 
 def count_fingerprints(within: Floats, between: Floats, limit: float) -> int:
-    """How many columns vary in related pairs, but under `limit` times as much as in others.
+    return int(fingerprints(within, between, limit).sum())
+
+
+def fingerprints(within: Floats, between: Floats, limit: float) -> Mask:
+    """Which columns vary in related pairs, but under `limit` times as much as in others.
 
     A column that related rows share exactly is only an attribute, as a region is of a shop.
     """
     varies = np.count_nonzero(within, axis=0) >= len(within) / 4
-    return int(np.sum(varies & (within.mean(axis=0) < limit * between.mean(axis=0))))
+    return np.asarray(varies & (within.mean(axis=0) < limit * between.mean(axis=0)))
 
 
 def _centres_and_scales(values: Floats) -> tuple[Floats, Floats]:

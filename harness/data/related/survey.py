@@ -15,7 +15,13 @@ from harness.config.options import Settings
 from harness.data.copies import EqualRows, cell_codes, repeats, share_labels
 from harness.data.related import near, order, synthetic
 from harness.data.related.attributes import unnamed_subjects
-from harness.data.related.islands import FEWEST_ISLANDS, Islands, find_islands, make_up_classes
+from harness.data.related.islands import (
+    FEWEST_ISLANDS,
+    Islands,
+    are_the_classes,
+    find_islands,
+    make_up_classes,
+)
 from harness.data.related.probe import GLARING, MATERIAL, Effect, Probe, Relation
 from harness.data.related.ruler import Ruler
 from harness.data.related.subjects import Subjects, possible_subjects
@@ -214,15 +220,25 @@ class Survey:
         search = near.Search(probe.ruler, equal)
         cells = search.sample(self.y)
         self._refuse_synthetic(probe.ruler, cells)
-        if (islands := find_islands(search, cells, self.copies)) and self._ask_islands(
-            probe, islands
-        ):
-            return
-        if search.look_copied(cells, self._labels):
-            sets = search.sets(np.hstack([cell.links for cell in cells]), self.copies)
-            sampled = np.unique(np.hstack([cell.rows for cell in cells]))
-            if probe.ask(Relation(sets), sampled).flattery > MATERIAL:  # worth a whole search
-                self._keep_if_flattering(probe, search.sets(search.all_links(cells), self.copies))
+        are_kept = self._keep_near_copies(probe, search, cells)
+        goes_on = not are_kept or self.settings.copies == "together"
+        if goes_on and (narrower := search.in_steady_columns(cells)):
+            self._keep_near_copies(self._probe(probe.ruler), narrower, narrower.sample(self.y))
+
+    def _keep_near_copies(self, probe: Probe, search: near.Search, cells: list[near.Cell]) -> bool:
+        islands = find_islands(search, cells, self.copies)
+        look_copied = search.look_copied(cells, self._labels)
+        if not (islands or look_copied) or search.is_a_grid(cells):
+            return False
+        if islands and self._ask_islands(probe, islands):
+            return True
+        if not look_copied:
+            return False
+        sets = search.sets(np.hstack([cell.links for cell in cells]), self.copies)
+        sampled = np.unique(np.hstack([cell.rows for cell in cells]))
+        if probe.ask(Relation(sets), sampled).flattery <= MATERIAL:  # not worth a whole search
+            return False
+        return self._keep_if_flattering(probe, search.sets(search.all_links(cells), self.copies))
 
     def _ask_islands(self, probe: Probe, islands: Islands) -> bool:
         """True if they are kept together."""
@@ -232,22 +248,22 @@ class Survey:
 
     def _ask_clusters(self, probe: Probe, islands: Islands) -> bool:
         """Sets that may be copies or a population's clusters. True if the user has said copies."""
-        sets, fewest = islands.sets, 2 if islands.are_tight else FEWEST_ISLANDS
+        sets = islands.sets
         if islands.count < FEWEST_ISLANDS:
             return False
         # Many a table has a few dense spots, whose rows draw their own labels.
         if not (islands.fill_the_table or share_labels(sets, self._labels)):
             return False
-        if not self._is_quantity and make_up_classes(sets, self.y, fewest):
+        if not self._is_quantity and are_the_classes(sets, self.y):
             return False
         if (effect := probe.ask(Relation(sets))).flattery <= GLARING:
             return False
-        found = f"The rows form {islands.count:,} sets of close relatives: {effect}."
+        found = f"The rows form {islands.count:,} large sets of close relatives: {effect}."
         if self.settings.copies != "together":
             raise DataError(
                 f"{found} If each is one subject, or one row copied with small changes, use "
-                "--group or, if no column names them, --copies together. If they are clusters "
-                f"that new rows will fall in too, use {INDEPENDENT}."
+                "--copies together, or give --group a column that names them. If they are "
+                f"clusters that new rows will fall in too, use {INDEPENDENT}."
             )
         self.copies = sets
         self.notes.append(f"{found} They count as copies.")

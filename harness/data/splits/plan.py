@@ -178,7 +178,8 @@ class _Planner:
             raise DataError(
                 "The same rows are copied into so many groups that, without copies of the scored "
                 f"rows, only {self.target.too_little} is left to train on. Remove the copies, "
-                "or use --copies split if new groups will hold them too."
+                "or use --drop in place of --group to keep only the copies together. If new "
+                "groups will hold them too, use --copies split."
             )
         return Fold(repeat, number, Rows.of(train), Rows.of(score), self._inner(train))
 

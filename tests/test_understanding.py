@@ -211,3 +211,9 @@ def test_odd_tables_give_a_leaderboard_or_a_refusal(run, table, through_a_file):
     else:
         assert len(board.ranked) == 2, board.table["reason"].tolist()
         assert board.best.reproduce()
+
+
+def test_a_text_with_no_name_is_refused_and_not_dropped():
+    table = pd.DataFrame({"": [f"some words about {n}" for n in range(30)], "y": [0, 1] * 15})
+    with pytest.raises(DataError, match="text has no name"):
+        understood(table)

@@ -155,6 +155,8 @@ def _require_features(schema: Schema) -> None:
             f"No column is usable as a feature ({why or 'there is only the target'}). "
             "--keep or --text overrides a guess."
         )
+    if "" in schema.blocks["text"]:  # scikit-learn would take it for no column at all
+        raise DataError("A column of text has no name. Give it one.")
     if len(set(prepared)) < len(prepared):
         twice = [name for name in prepared if prepared.count(name) > 1][:1]
         raise DataError(f"Column {quoted(twice)} has the name of a date's part. Rename or drop it.")

@@ -11,9 +11,9 @@ from harness.errors import SettingsError, unknown
 from harness.space.catalog import EVERY_FAMILY, Catalog
 from harness.space.instances import Written
 from harness.space.nodes import Choice, Float, Int, Range, Step, Sweep, child, label_of
+from harness.tasks.estimators import CLASS_WEIGHTS
 
 MOST_SWEPT = 32  # values of a range
-CLASS_WEIGHTS = r"(^|_|\.)class_weights?$"
 
 
 @cache

@@ -16,7 +16,7 @@ from harness.space.declarations import Family, Stage
 from harness.space.facts import Facts
 from harness.space.instances import Written
 from harness.space.nodes import SEED, Choice, Float, Range, Step, Sweep, ask, child, on_data
-from harness.space.overrides import CLASS_WEIGHTS, parameters, replacement, settable
+from harness.space.overrides import parameters, replacement, settable
 from harness.tasks.estimators import Estimators
 from harness.tasks.fitting import TASK_SLOTS
 
@@ -69,7 +69,8 @@ class Traversal:
         takes_sparse = self.family.sparse and "features" not in frames
         model = self.ground.estimators.with_labels(model)
         built = self._built(model)
-        if names_labels := _weighs_by_label(built):  # which is all the rebalancing that it wants
+        names_labels = self.ground.estimators.weighs_by_label(built)
+        if names_labels:  # which is all the rebalancing that it wants
             slot = self.ground.estimators.slot
             self.stages = {name: each for name, each in self.stages.items() if each.on != slot}
         route = _route_of_weights(built)
@@ -214,13 +215,6 @@ class Traversal:
             written = cast(Call, params["estimator"])
             return written if "call" in written else call(step.constructor, **params)
         return call(step.constructor, **params)
-
-
-def _weighs_by_label(model: Any) -> bool:
-    params = {}
-    with suppress(FamilyFault), family_code():  # its trial will fail, and say why
-        params = model.get_params()
-    return any(re.search(CLASS_WEIGHTS, n) and isinstance(each, dict) for n, each in params.items())
 
 
 def _has_own_loss(model: Any) -> bool:

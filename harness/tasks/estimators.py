@@ -11,6 +11,8 @@ from harness.base.arrays import Floats, Matrix, Ys
 from harness.base.calls import Call, Constructor, Node
 from harness.tasks.target import Target
 
+CLASS_WEIGHTS = r"(^|_|\.)class_weights?$"  # a parameter's name
+
 
 class Wrappings(Protocol):
     """The parts of a recipe that go around its model. Each task reads its own."""
@@ -56,6 +58,10 @@ class Estimators(ABC):
     def with_labels(self, model: Call) -> Call:
         """With labels in its settings as the data has them, since a study's keys are text."""
         return model
+
+    def weighs_by_label(self, model: Any) -> bool:
+        """Whether an unfitted model's settings give each label a weight."""
+        return False
 
     @abstractmethod
     def wrappings(self, step: Call | None, model: object, is_one_sided: bool) -> dict[str, Any]:

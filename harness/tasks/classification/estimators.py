@@ -1,6 +1,8 @@
 """The calls that make a classifier of a recipe's model."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,13 +13,14 @@ from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import FixedThresholdClassifier
 
 from harness.base.arrays import Floats, Ints, Matrix, Ys
+from harness.base.blame import FamilyFault, family_code
 from harness.base.calls import Call, Constructor, Node, call, encode, local
 from harness.portable.columns import as_labels
 from harness.portable.given import Decoded, OwnDecisions
 from harness.portable.models import Flipped, Guess, LabelEncoded, Margins, Rebalanced, Recalibrated
 from harness.portable.weights import WeightedThreshold
 from harness.tasks.classification.target import Classes
-from harness.tasks.estimators import BareFit, Estimators, Wrappings
+from harness.tasks.estimators import CLASS_WEIGHTS, BareFit, Estimators, Wrappings
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,16 @@ class Classifiers(Estimators):
     def with_labels(self, model: Call) -> Call:
         labels, params = dict(zip(self.target.names, self.target.classes, strict=True)), {}
         for name, value in model["params"].items():
-            if "class_weight" in name and isinstance(value, dict) and "dict" in value:
+            if re.search(CLASS_WEIGHTS, name) and isinstance(value, dict) and "dict" in value:
                 pairs = value["dict"]
                 params[name] = encode({labels.get(str(key), key): each for key, each in pairs})
         return {**model, "params": model["params"] | params}
+
+    def weighs_by_label(self, model: Any) -> bool:
+        params = {}
+        with suppress(FamilyFault), family_code():  # its trial will fail, and say why
+            params = model.get_params()
+        return any(re.search(CLASS_WEIGHTS, n) and isinstance(v, dict) for n, v in params.items())
 
     def wrappings(self, step: Call | None, model: object, is_one_sided: bool) -> dict[str, Any]:
         if step and step["call"] != call(Rebalanced)["call"]:

@@ -11,25 +11,36 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import TARGETS, print_table, saved, table, timed, timed_run
+import pandas as pd
+from common import SHARED, geometric_mean, print_table, timed, timed_run
 
-DATASETS = ["titanic", "kc1"]
+# Of the corpus's checking tables, which taught no opening.
+DATASETS = [
+    *("breast_w", "pima_diabetes", "orange_juice", "maternal_health", "nba_rookies"),
+    *("qsar_biodeg", "website_phishing", "seismic_bumps", "unemployment_benefits", "bank_churn"),
+]
 
 
 def measure(python, name, scratch):
-    path, score = saved(table(name), scratch, name), Path(scratch, "score")
-    board, ours = timed_run(path, scratch, "--target", TARGETS[name])
+    path, score = SHARED / "corpus" / "classification" / f"{name}.parquet", Path(scratch, "score")
+    board, ours = timed_run(path, scratch, "--target", "target")
     peer = Path(__file__).with_name("bagging_peer.py")
-    theirs = timed(python, peer, path, TARGETS[name], board.folder / "splits.parquet", score)
+    theirs = timed(python, peer, path, "target", board.folder / "splits.parquet", score)
     return {
         "Dataset": name,
+        "Rows": f"{board.metadata['rows']:,}",
         "blend AUC": f"{board['blend'].score:.4f}",
-        "AutoGluon AUC": f"{float(score.read_text()):.4f}",
+        "Gain": f"{board['blend'].score - float(score.read_text()):+.4f}",
         "harness": f"{ours.seconds:.0f} s",
         "AutoGluon": f"{theirs.seconds:.0f} s",
+        "Times faster": round(theirs.seconds / ours.seconds, 2),
     }
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        print_table(measure(sys.argv[1], name, scratch) for name in sys.argv[2:] or DATASETS)
+        rows = [measure(sys.argv[1], name, scratch) for name in sys.argv[2:] or DATASETS]
+    print_table(rows)
+    gains = pd.Series([float(row["Gain"]) for row in rows])
+    print(f"Mean gain: {gains.mean():+.4f} ± {gains.sem():.4f}")
+    print(f"Times faster: {geometric_mean(row['Times faster'] for row in rows):.2f}")

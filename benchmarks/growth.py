@@ -86,10 +86,8 @@ def many(scratch):
 
 
 def small(scratch):
-    board, two = timed_run("breast_cancer", scratch, "--workers=2")
-    _, one = timed_run("breast_cancer", scratch, "--workers=1")
-    yield {"Case": "breast_cancer, all families", "Time": f"{two.seconds:.1f} s"}
-    yield {"Case": "the same on one worker", "Time": f"{one.seconds:.1f} s"}
+    board, cost = timed_run("breast_cancer", scratch)
+    yield {"Case": "breast_cancer, all families", "Time": f"{cost.seconds:.1f} s"}
     for command in (["--help"], ["show", board.folder]):
         seconds = min(timed(*HARNESS, *command).seconds for _ in range(3))
         yield {"Case": f"harness {command[0]}", "Time": f"{seconds:.2f} s"}
@@ -101,6 +99,13 @@ def small(scratch):
             "Case": f"reading a million rows: {name}",
             "Time": f"{time.perf_counter() - start:.2f} s",
         }
+
+
+def workers(scratch):
+    path = saved(table("phoneme"), scratch, "phoneme")
+    for count in (1, 2, 1, 2):
+        _, cost = timed_run(path, scratch, "--target=class", f"--workers={count}")
+        yield {"Case": f"phoneme with --workers {count}", "Time": f"{cost.seconds:.1f} s"}
 
 
 def driver(scratch):
@@ -133,7 +138,7 @@ def driver(scratch):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (small, driver, growth, many, large)}
+    parts = {part.__name__: part for part in (small, workers, driver, growth, many, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     for name in parser.parse_args().parts:

@@ -216,6 +216,14 @@ def test_nothing_overwrites_an_input(binary, capsys):
     assert (data.read_bytes(), Path("new.csv").read_bytes()) == before
 
 
+def test_a_script_does_not_write_its_predictions_over_its_model(binary, capsys):
+    new_rows().to_csv("new.csv", index=False)
+    with pytest.raises(SystemExit, match="2"):
+        run_script(binary["tree"], "new.csv", "-o", "./both", "--model", "both")
+    assert "must name different files" in capsys.readouterr().err
+    assert not Path("both").exists()
+
+
 def test_a_shared_script_holds_no_path(binary):
     script = binary.run.origin.script(binary["tree"].recipe, "", is_shared=True)
     assert 'DATA = "mixed.csv"' in script

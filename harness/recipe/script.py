@@ -47,6 +47,8 @@ if __name__ == "__main__":
     parser.add_argument("--model", default=Path(__file__).with_suffix(".pkl")){refit_option}
     args = parser.parse_args()
     outputs = [args.model, args.output] if args.new else [args.model]
+    if args.new and Path(args.model).resolve() == Path(args.output).resolve():
+        parser.error("-o and --model must name different files.")
     inputs = [__file__, DATA, args.data, args.new]
     try:
 {refuse_overwriting}

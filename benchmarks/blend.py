@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-from common import SHARED, geometric_mean, print_table, timed, timed_run
+from common import SHARED, geometric_mean, like_the_peers, print_table, timed, timed_run
 
 # Of the corpus's checking tables, which taught no opening.
 DATASETS = [
@@ -23,7 +23,7 @@ DATASETS = [
 
 def measure(python, name, scratch):
     path, score = SHARED / "corpus" / "classification" / f"{name}.parquet", Path(scratch, "score")
-    board, ours = timed_run(path, scratch, "--target", "target")
+    board, ours = timed_run(path, scratch, "--target", "target", *like_the_peers(path, "target"))
     peer = Path(__file__).with_name("bagging_peer.py")
     theirs = timed(python, peer, path, "target", board.folder / "splits.parquet", score)
     return {

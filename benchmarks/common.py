@@ -14,6 +14,9 @@ import pandas as pd
 import psutil
 
 import harness
+from harness.config.options import Settings
+from harness.data.dataset import load_dataset
+from harness.data.splits.plan import make_plan
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("HARNESS_SHARED", ROOT.parent / "shared"))
@@ -78,6 +81,17 @@ def timed_run(data, scratch, *options, watch_memory=False):
     out = tempfile.mkdtemp(dir=scratch)
     cost = timed(*HARNESS, "run", data, "--out", out, *options, watch_memory=watch_memory)
     return harness.load(out=out), cost
+
+
+def like_the_peers(path, target):
+    """Options under which a fold trains on all other rows, which is all that the peers can do.
+
+    In stretches, harness leaves out the copies of scored rows, and the peers would learn from them.
+    """
+    settings = Settings.parse({"target": target})
+    dataset = load_dataset(path, settings)
+    used = {f.train.index.size + f.score.index.size for f in make_plan(dataset, settings).outer}
+    return [] if used == {dataset.y.size} else ["--rows=independent"]
 
 
 def saved(frame, scratch, name):

@@ -7,7 +7,17 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-from common import SHARED, TARGETS, geometric_mean, print_table, saved, table, timed, timed_run
+from common import (
+    SHARED,
+    TARGETS,
+    geometric_mean,
+    like_the_peers,
+    print_table,
+    saved,
+    table,
+    timed,
+    timed_run,
+)
 
 from harness.base.digest import digest
 
@@ -35,15 +45,16 @@ def measure(name, kept, scratch):
     frame = table(name)
     path, is_text = saved(frame, scratch, name), "text" in frame
     options = ["--target", TARGETS[name], "--workers", 2, *(["--text", "text"] * is_text)]
+    folds = like_the_peers(path, TARGETS[name])
     for peer, families in (TEXT_FAMILIES if is_text else FAMILIES).items():
         if peer == "flaml" and frame.drop(columns=TARGETS[name]).select_dtypes("number").empty:
             continue  # its KNN fails without a numeric column
-        board, cost = timed_run(path, scratch, *options, "--families", ",".join(families))
-        theirs, ours = (
-            run_peer(peer, path, options, board, kept, scratch),
-            board.table.set_index("family"),
-        )
-        print(f"{name}: {cost.seconds:.1f} s, {peer} {theirs['wall_s']:.1f} s", file=sys.stderr)
+        own = [*options, *folds, "--families", ",".join(families)]
+        board, before = timed_run(path, scratch, *own)
+        theirs = run_peer(peer, path, options, board, kept, scratch)
+        _, after = timed_run(path, scratch, *own)  # the machine's speed drifts during a peer's run
+        seconds, ours = (before.seconds + after.seconds) / 2, board.table.set_index("family")
+        print(f"{name}: {seconds:.1f} s, {peer} {theirs['wall_s']:.1f} s", file=sys.stderr)
         for family, result in theirs["families"].items():
             yield {
                 "dataset": name,
@@ -51,7 +62,7 @@ def measure(name, kept, scratch):
                 "is_text": is_text,
                 "peer": peer,
                 "family": family,
-                "seconds": cost.seconds,
+                "seconds": seconds,
                 "peer_seconds": theirs["wall_s"],
                 "gain": ours.loc[family, "score"] - result["auc"],
                 "cpu_ratio": result["cpu_s"] / ours.loc[family, "cpu_seconds"],

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
-def start_backend(workers: int | None, scheduler: "str | Client | None") -> Backend:
+def start_backend(workers: int | None, scheduler: str | Client | None) -> Backend:
     """`workers=0` wins over a scheduler, so that it alone brings any study to a debugger."""
     if workers == 0:
         from harness.backends.inprocess import InProcess

@@ -16,7 +16,7 @@ ONE_THREAD = {
 }
 
 
-def why_not_on(device: str, catalog: "Catalog") -> str | None:
+def why_not_on(device: str, catalog: Catalog) -> str | None:
     """Libraries tend to fall back to the CPU in silence, so each family is asked."""
     if device == "cpu":
         return None
@@ -41,5 +41,5 @@ def _visible_gpus() -> list[str]:
     command = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
     try:
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return []

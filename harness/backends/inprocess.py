@@ -32,7 +32,7 @@ class InProcess:
 
     def workers(
         self, context: Context, versions: dict[str, str], timeout: float, device: str
-    ) -> "OwnThread":
+    ) -> OwnThread:
         if reason := why_not_on(device, context.catalog):
             raise ClusterError(f"Cannot use --device {device}: {reason} Drop that option.")
         log.info("Fitting in this process, with no timeout")

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:  # a back end starts before the libraries that these import are loaded
     from harness.evaluate.request import Assignment, Context, Outcome
 
-Finished = list[tuple["Assignment", list["Outcome"]]]
+type Finished = list[tuple[Assignment, list[Outcome]]]
 
 
 class Workers(Protocol):
     """Computes the assignments of one dataset."""
 
-    def add(self, assignment: "Assignment", priority: int) -> None:
+    def add(self, assignment: Assignment, priority: int) -> None:
         """Queue work; a lower `priority` goes first.
 
         Unless one `is_alone`, assignments of the same fit may be joined into one with all of their
@@ -35,6 +35,6 @@ class Backend(AbstractContextManager["Backend", None], Protocol):
         """How many fits it can make at once just now."""
 
     def workers(
-        self, context: "Context", versions: dict[str, str], timeout: float, device: str
+        self, context: Context, versions: dict[str, str], timeout: float, device: str
     ) -> Workers:
         """`versions` are what every worker must have, and `timeout` is for one assignment."""

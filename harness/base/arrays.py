@@ -1,6 +1,6 @@
 """Names for the kinds of array."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     import pandas as pd
     from scipy import sparse
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
 # What is predicted, one number a row: a class's position, or a quantity.
-Ys: TypeAlias = NDArray[Any]
+type Ys = NDArray[Any]
 # Features, in any form that an estimator takes.
-Matrix: TypeAlias = "Floats | sparse.csr_matrix | pd.DataFrame"
+type Matrix = Floats | sparse.csr_matrix | pd.DataFrame

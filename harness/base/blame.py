@@ -15,7 +15,7 @@ class FamilyFault(Exception):
         self.reason, self.traceback = reason, traceback
 
     @classmethod
-    def of(cls, error: BaseException) -> "FamilyFault":
+    def of(cls, error: BaseException) -> FamilyFault:
         reason = f"{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ")
         return cls(reason[:LONGEST_REASON], "".join(traceback.format_exception(error)))
 
@@ -29,7 +29,7 @@ def family_code() -> Iterator[None]:
     """Put this around calls to what a declaration names, and around nothing else."""
     try:
         yield
-    except (FamilyFault, Bug):
+    except FamilyFault, Bug:
         raise
     except (Exception, SystemExit) as error:
         if type(error).__name__ == "BdbQuit":  # someone left the debugger
@@ -42,7 +42,7 @@ def own_code() -> Iterator[None]:
     """Put this around code of ours that a family's code calls back."""
     try:
         yield
-    except (FamilyFault, Bug, MemoryError):
+    except FamilyFault, Bug, MemoryError:
         raise
     except Exception as error:
         raise Bug(f"{type(error).__name__}: {error}") from error

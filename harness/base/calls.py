@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
 from types import FunctionType
-from typing import Any, NotRequired, TypeAlias, TypedDict, final
+from typing import Any, NotRequired, TypedDict, final
 
 import numpy as np
 
@@ -15,15 +15,15 @@ from harness.errors import RunError, SettingsError
 DECLARED_PREFIX = "harness_declared_"
 GIVEN = "given:"  # begins the path of an object that was handed over in Python
 
-Plain: TypeAlias = bool | int | float | str | None
-Constructor: TypeAlias = Callable[..., Any]
+Plain = bool | int | float | str | None
+type Constructor = Callable[..., Any]
 
 
 @final
 class Call(TypedDict):
     call: str
-    params: "dict[str, Node]"
-    args: "NotRequired[list[Node]]"
+    params: dict[str, Node]
+    args: NotRequired[list[Node]]
 
 
 @final
@@ -35,14 +35,14 @@ class Reference(TypedDict):
 
 @final
 class TupleNode(TypedDict):
-    tuple: "list[Node]"
+    tuple: list[Node]
 
 
 @final
 class DictNode(TypedDict):
     """Pairs, since JSON's keys can only be text."""
 
-    dict: "list[list[Node]]"
+    dict: list[list[Node]]
 
 
 @final
@@ -50,7 +50,7 @@ class Local(TypedDict):
     """A part that a script assigns to a variable first, to keep its nesting shallow."""
 
     local: str
-    value: "Node"
+    value: Node
 
 
 @final
@@ -58,12 +58,10 @@ class Constant(TypedDict):
     """A part that a script writes out once, under a name."""
 
     name: str
-    value: "Node"
+    value: Node
 
 
-Node: TypeAlias = (
-    "Plain | Sequence[Node] | Call | Reference | TupleNode | DictNode | Local | Constant"
-)
+type Node = Plain | Sequence[Node] | Call | Reference | TupleNode | DictNode | Local | Constant
 
 
 @cache

@@ -22,7 +22,7 @@ def code_files(package: str) -> list[Path]:
     """The files of a top-level module or package, found without importing it."""
     try:
         spec = find_spec(package)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return []
     if spec and spec.submodule_search_locations:
         found = (file for root in spec.submodule_search_locations for file in Path(root).rglob("*"))
@@ -38,7 +38,7 @@ def is_own(package: str) -> bool:
     """Whether a package's code can change while its version number does not."""
     try:
         spec = find_spec(package)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return False
     place = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
     if not place:

@@ -32,7 +32,7 @@ refit_option = click.option(
 
 def _model(
     run: str, family: str | None, trial: int | None = None, refit: bool = False, **where: Any
-) -> "Model":
+) -> Model:
     from harness.api import load
 
     board = load(run, **where)
@@ -54,7 +54,7 @@ def _warnings_as_notes() -> Iterator[None]:
         click.echo(f"Note: {doubt.message}", err=True)
 
 
-def _print_reproduction(model: "Model", reproduction: "Reproduction") -> None:
+def _print_reproduction(model: Model, reproduction: Reproduction) -> None:
     from harness.present.terminal.console import console, plain, print_table
     from harness.present.terms import digits_of
 

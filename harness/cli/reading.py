@@ -28,7 +28,7 @@ style_option = click.option(
 )
 
 
-def _print(*parts: "RenderableType") -> None:
+def _print(*parts: RenderableType) -> None:
     from harness.present.terminal.console import as_text, console
 
     if not sys.stdout.isatty():
@@ -39,7 +39,7 @@ def _print(*parts: "RenderableType") -> None:
 
 
 def print_board(
-    board: "Leaderboard", margin: float = DEFAULT_MARGIN, has_details: bool = False
+    board: Leaderboard, margin: float = DEFAULT_MARGIN, has_details: bool = False
 ) -> None:
     from harness.present.terminal.details import details
     from harness.present.terminal.leaderboard import answer, renderable
@@ -85,7 +85,7 @@ def show(
         click.echo(board.format(style, margin), nl=False)
 
 
-def _print_subgroups(board: "Leaderboard", column: str, family: str | None, style: str) -> None:
+def _print_subgroups(board: Leaderboard, column: str, family: str | None, style: str) -> None:
     from harness.present.terminal.subgroups import formatted, renderable
 
     if style == "table":

@@ -20,7 +20,7 @@ class Brought:
     index: Any = None  # of the caller's frame
 
     @classmethod
-    def split(cls, options: Mapping[str, Any]) -> "tuple[dict[str, Any], Brought]":
+    def split(cls, options: Mapping[str, Any]) -> tuple[dict[str, Any], Brought]:
         """The plain options, and the objects among them."""
         plain, families = dict(options), dict[str, Any]()
         objects = {

@@ -3,15 +3,14 @@
 import inspect
 import textwrap
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from harness.config.options import GROUPS
 
-F = TypeVar("F", bound=Callable[..., Any])
 WIDTH = 96
 
 
-def listing_options(function: F) -> F:
+def listing_options[F: Callable[..., Any]](function: F) -> F:
     """For a function that takes the settings as `**options`."""
     fields = {name: field for group in GROUPS for name, field in group.model_fields.items()}
     signature = inspect.signature(function)

@@ -14,7 +14,7 @@ MOST_KEPT_BYTES = 250_000_000  # a larger file is measured first, and then read 
 LINE_FEED, RETURN, QUOTE = b'\n\r"'
 
 # From the start of a file: the lines above its first row, and its columns.
-Measure = Callable[[bytes], tuple[int, int]]
+type Measure = Callable[[bytes], tuple[int, int]]
 
 
 class RowCounter:

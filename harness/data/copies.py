@@ -183,7 +183,7 @@ class EqualRows:
     def _is_common(self) -> Mask:
         counts, rows = np.bincount(self.codes, minlength=2), self.codes.size
         sizes = counts[self.codes]
-        is_dominant = sizes > max(COMMON_LEAD * np.sort(counts)[-2], COMMON_SHARE * rows)
+        is_dominant = sizes > max(COMMON_LEAD * int(np.sort(counts)[-2]), COMMON_SHARE * rows)
         overfills_a_fold = sizes > max(rows / self.folds, LARGE_SET)
         if self.y is not None:  # unless its class is nothing but a few rows, over and over
             distinct = np.bincount(self.y[firsts(self.codes)], minlength=self.y.max() + 1)

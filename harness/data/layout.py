@@ -21,9 +21,9 @@ DELIMITERS = "\t;|,"
 SAMPLE_ROWS = 300
 SAMPLE_COLUMNS = 200
 
-Row = Sequence[str]
+type Row = Sequence[str]
 # A reader's keyword arguments, which a run stores as JSON.
-Arguments = dict[str, Any]
+type Arguments = dict[str, Any]
 
 
 def _sample(text: str, delimiter: str) -> list[Row]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,7 @@ READERS: dict[str, Callable[..., pd.DataFrame]] = {
 }
 
 # What a column `holds`, as a key of READERS, and that reader's arguments.
-Nesting: TypeAlias = dict[str, Any]
+type Nesting = dict[str, Any]
 
 
 def unpacking(name: str, nesting: Nesting) -> Conversion:
@@ -142,7 +142,7 @@ def _numbers(lists: list[Any]) -> Nesting | None:
     """Whole numbers are taken for codes if they are quoted, or in lists of any length."""
     try:
         vectors = [each for each in map(nested.numbers_of, lists) if each.size]
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     widths = np.array([each.size for each in vectors])
     has_fractions = any((each[np.isfinite(each)] % 1 > 0).any() for each in vectors)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -20,7 +19,7 @@ from harness.portable.columns import named, without_missing
 from harness.portable.inputs import packed, packed_name, require_width
 from harness.portable.readers import numbered
 
-Data: TypeAlias = str | Path | pd.DataFrame
+type Data = str | Path | pd.DataFrame
 
 
 @dataclass(frozen=True)

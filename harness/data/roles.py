@@ -25,9 +25,9 @@ from harness.portable.checks import reads_as_number
 from harness.portable.columns import as_levels, as_numbers, as_ranks, as_shapes
 from harness.portable.measures import bare, read_amounts, read_durations
 
-Kind = Literal["numeric", "categorical", "ordinal", "text", "date", "identifier", "unused"]
+type Kind = Literal["numeric", "categorical", "ordinal", "text", "date", "identifier", "unused"]
 # How cells are written, where that takes a conversion of its own.
-Form = Literal["", "amount", "duration", "tags", "shape", "sparse"]
+type Form = Literal["", "amount", "duration", "tags", "shape", "sparse"]
 
 # Thai, Lao, Myanmar, Khmer, kana and Han: scripts that put no spaces between words.
 UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"

@@ -35,7 +35,7 @@ class Schema:
     whole: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Schema":
+    def from_json(cls, stored: dict[str, Any]) -> Schema:
         roles = [
             Role(**role | {key: tuple(role[key]) for key in ("parts", "since") if key in role})
             for role in stored["roles"]

@@ -4,13 +4,11 @@ import threading
 from collections.abc import Callable
 from functools import partial
 from types import FunctionType
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
 from cachetools import LRUCache
-
-T = TypeVar("T")
 
 CACHE_BYTES = 300 * 2**20
 OBJECT_BYTES = 2_000
@@ -45,7 +43,7 @@ class Cache:
         self._items: LRUCache[str, tuple[object, int]] = LRUCache(CACHE_BYTES, lambda item: item[1])
         self._lock = threading.Lock()
 
-    def get(self, key: str, make: Callable[[], T], hidden_bytes: int = 0) -> T:
+    def get[T](self, key: str, make: Callable[[], T], hidden_bytes: int = 0) -> T:
         with self._lock:
             if key in self._items:
                 return cast(T, self._items[key][0])

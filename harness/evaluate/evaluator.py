@@ -6,7 +6,6 @@ import uuid
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import sklearn
@@ -29,7 +28,6 @@ from harness.tasks.fitting import estimators_for
 from harness.tasks.truth import Truth
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 CHUNK_MEGABYTES = 64  # of pairwise distances at a time
 
@@ -158,7 +156,7 @@ class Evaluator:
         truth, build = self.truth[train.index], self.registry.build
         fitted_on = [features.key, recipe.rebalance, recipe.rescale, recipe.weights]
 
-        def memo(key: object, make: Callable[[], T], /) -> T:
+        def memo[T](key: object, make: Callable[[], T], /) -> T:
             name = digest(fitted_on, recipe.estimator["call"], key)
             return self.cache.get(name, make, hidden_bytes=size_of(features.train) // 4)
 

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 import numpy as np
 import pandas as pd
@@ -28,8 +28,7 @@ from harness.evaluate.cache import Cache
 from harness.evaluate.request import Context
 from harness.recipe.recipe import Block, Recipe, features_call
 
-T = TypeVar("T")
-Transform = Callable[[Matrix, Rows], Matrix]
+type Transform = Callable[[Matrix, Rows], Matrix]
 UNCHANGED = call(FunctionTransformer)
 
 # The rows that this thread is transforming, since a pipeline gives its steps only their values.
@@ -76,7 +75,7 @@ class Remembered(BaseEstimator):
             return self.cache.get(self.key + rows.key, lambda: self.transform_(X, rows))
 
 
-def _timed(make: Callable[[], T]) -> tuple[T, float]:
+def _timed[T](make: Callable[[], T]) -> tuple[T, float]:
     start = time.thread_time()
     return make(), time.thread_time() - start
 
@@ -189,7 +188,7 @@ class Preprocessor:
             made = transformer.fit_transform(fetch(X, train), y)
         return made, _Fitted(transformer, fetch)
 
-    def _memo(self, text: str, path: str, key: object, make: Callable[[], T], /) -> T:
+    def _memo[T](self, text: str, path: str, key: object, make: Callable[[], T], /) -> T:
         return self.cache.get(digest(text, path, key), make)
 
 

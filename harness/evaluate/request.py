@@ -36,7 +36,7 @@ class Context:
     test: pd.DataFrame | None = None  # its rows are numbered on from the table's
 
     @classmethod
-    def of(cls, dataset: Dataset, objective: Objective, catalog: Catalog, seed: int) -> "Context":
+    def of(cls, dataset: Dataset, objective: Objective, catalog: Catalog, seed: int) -> Context:
         names = dataset.schema.inputs
         if any(family.raw for family in catalog.families.values()):
             names = list(dict.fromkeys([*names, *(role.name for role in raw_roles(dataset))]))
@@ -131,7 +131,7 @@ class Outcome:
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
 
-    def without_outputs(self) -> "Outcome":
+    def without_outputs(self) -> Outcome:
         return replace(self, outputs=np.empty(0))
 
 

@@ -1,11 +1,10 @@
 """Row-by-row conversions from a table as saved to the columns that a model sees."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from harness.portable.cells import by_cell, level_names, parse_levels, parse_numbers
 from harness.portable.cells import parse_dates as parse_dates
@@ -16,7 +15,7 @@ from harness.portable.nested import read_records, read_series, read_tags, read_v
 
 # A function, the columns that it reads, and its arguments. A check gives no columns.
 # One that lists none comes first, and gives back the whole table with a column made plainer.
-Conversion: TypeAlias = tuple[Callable[..., pd.DataFrame | None], list[str], Mapping[str, object]]
+type Conversion = tuple[Callable[..., pd.DataFrame | None], list[str], Mapping[str, object]]
 
 
 def named(table: pd.DataFrame) -> pd.DataFrame:
@@ -116,7 +115,7 @@ def as_gap(table: pd.DataFrame, patterns: Sequence[str]) -> pd.DataFrame:
     return ((end - start) / pd.Timedelta(days=1)).to_frame(" since ".join(table))
 
 
-def signed_log(values: ArrayLike) -> ArrayLike:
+def signed_log(values: Any) -> Any:
     """log1p, mirrored for negative numbers."""
     return np.sign(values) * np.log1p(np.abs(values))
 

@@ -18,7 +18,9 @@ def packed(matrix: Any) -> pd.Series:
     rows.data[~np.isfinite(rows.data)] = 0
     rows.eliminate_zeros()
     cells = [
-        " ".join(map("{}:{}".format, rows.indices[a:b].tolist(), rows.data[a:b].tolist()))
+        " ".join(
+            map("{}:{}".format, rows.indices[a:b].tolist(), rows.data[a:b].tolist(), strict=True)
+        )
         for a, b in pairwise(rows.indptr)
     ]
     return pd.Series(cells, dtype="str", name=packed_name(rows.shape[1]))

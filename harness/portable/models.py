@@ -129,7 +129,7 @@ class Rebalanced(Wrapper):
 
 
 def recalibrate(
-    proba: ArrayLike, counts: ArrayLike, slope: float, offset: float, floor: float, prior: float = 0
+    proba: ArrayLike, counts: Any, slope: float, offset: float, floor: float, prior: float = 0
 ) -> NDArray[np.float64]:
     """Temperature scaling; with an offset for the last of two classes, Platt scaling.
 

@@ -80,7 +80,7 @@ def each_structure(column: pd.Series, read: Callable[[Any], Any], held: str) -> 
     for cell in column.tolist():
         try:
             found.append(read(structure(cell)))
-        except (AttributeError, TypeError, ValueError, OverflowError):
+        except AttributeError, TypeError, ValueError, OverflowError:
             raise ValueError(
                 f"Column {column.name!r} held {held} in training, but has {str(cell)[:60]!r}. "
                 "Write its cells as the training data did."

@@ -10,7 +10,7 @@ from harness.data.read import READERS, Source
 from harness.data.schema import Schema
 from harness.portable import cells, checks, columns, plain
 
-Reader = Callable[[pd.Series], pd.Series]
+type Reader = Callable[[pd.Series], pd.Series]
 CELL_READERS: dict[str, Reader] = {
     "numeric": plain.plain_numbers,
     "categorical": cells.level_names,
@@ -40,7 +40,7 @@ def is_plain(dataset: Dataset, source: Source) -> bool:
         return False  # new rows may come as a list, which only the full readers take
     try:
         return _reads_alike(dataset, _read(schema, source))
-    except (ValueError, KeyError, TypeError, csv.Error):
+    except ValueError, KeyError, TypeError, csv.Error:
         return False
 
 

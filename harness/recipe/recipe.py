@@ -35,7 +35,7 @@ class Block(NamedTuple):
 
 
 # Gives what is to stand in a pipeline for a block's steps, and for its columns.
-Substitute = Callable[[Block], tuple[Sequence[Node], Node]]
+type Substitute = Callable[[Block], tuple[Sequence[Node], Node]]
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Recipe:
         return json.dumps(self.to_json(), ensure_ascii=False)
 
     @classmethod
-    def loads(cls, text: str) -> "Recipe":
+    def loads(cls, text: str) -> Recipe:
         return cls(**json.loads(text))
 
     @property
@@ -92,7 +92,7 @@ class Recipe:
         return bool(self.as_given or self.entry or self.names_labels) and not self.integer_labels
 
     @property
-    def parts(self) -> "list[Recipe]":
+    def parts(self) -> list[Recipe]:
         """A blend's members, or else itself."""
         return [Recipe(**each["recipe"]) for each in self.members] or [self]
 
@@ -113,7 +113,7 @@ class Recipe:
             self.entry,
         ]
 
-    def with_model(self, changes: dict[str, Node]) -> "Recipe":
+    def with_model(self, changes: dict[str, Node]) -> Recipe:
         params = self.estimator["params"] | changes
         return replace(self, model={**self.estimator, "params": params})
 

@@ -46,7 +46,7 @@ class Model:
         return self.recipe.params
 
     @property
-    def score(self) -> "Score":
+    def score(self) -> Score:
         """The family's nested score. Call it, as `score(data)` or `score(X, y)`, for other rows."""
         return Score(self)
 
@@ -70,7 +70,7 @@ class Model:
         """The trials of the search that chose the final recipe, or of one outer fold's."""
         return self.run.trials_of(self.family, fold, repeat)
 
-    def trial(self, number: int) -> "Model":
+    def trial(self, number: int) -> Model:
         """Another trial of the final search."""
         trials = self.trials().set_index("number")
         if number not in trials.index:
@@ -84,12 +84,12 @@ class Model:
             self.run, self.family, trials.loc[number, "recipe"], number, None, self.is_refit
         )
 
-    def fold(self, fold: int, repeat: int = 0) -> "Model":
+    def fold(self, fold: int, repeat: int = 0) -> Model:
         """The recipe that was chosen inside one outer fold and scored on it."""
         recipe = self.run.fold_recipe(self.family, fold, repeat)
         return Model(self.run, self.family, recipe, None, (repeat, fold), self.is_refit)
 
-    def refit(self) -> "Model":
+    def refit(self) -> Model:
         """The same recipe, trained on the test rows of a hold-out split too."""
         return replace(self, is_refit=True)
 
@@ -208,7 +208,7 @@ class Score(float):
 
     model: Model
 
-    def __new__(cls, model: Model) -> "Score":
+    def __new__(cls, model: Model) -> Score:
         score = super().__new__(cls, model.run.row(model.family)["score"])
         score.model = model
         return score

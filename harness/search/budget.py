@@ -17,9 +17,9 @@ from harness.search.tuning import Tuning
 
 log = logging.getLogger(__name__)
 
-Progress = Callable[[float], None]
-Place = tuple[str, int]  # a family, and a position among the plan's folds
-Pass = dict[Place, JobState[Tuned]]
+type Progress = Callable[[float], None]
+type Place = tuple[str, int]  # a family, and a position among the plan's folds
+type Pass = dict[Place, JobState[Tuned]]
 
 SEARCHING_SHARE = 0.7  # of a tuning's work; the rest settles and scores its winner
 GROWTH = 4  # of the trials from one pass to the next, at most

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from cachetools import LRUCache
 
@@ -13,16 +13,14 @@ from harness.data.splits.rows import Rows
 from harness.evaluate.request import Assignment, Evaluation, Fit, Outcome
 from harness.store.evaluations import EvaluationStore
 
-K = TypeVar("K", bound=Hashable)
-T = TypeVar("T")
 # Yields the evaluations that it needs, is sent their outcomes, and in the end returns its product.
-Job = Generator[list[Evaluation], list[Outcome], T]
+type Job[T] = Generator[list[Evaluation], list[Outcome], T]
 
 RECENT_BYTES = 200 * 2**20
 
 
 @dataclass(eq=False)
-class JobState(Generic[T]):
+class JobState[T]:
     """`costs` has the CPU seconds of each physical fit that has answered it."""
 
     job: Job[T]
@@ -50,7 +48,7 @@ class Engine:
         self._waiting: dict[str, list[tuple[JobState[Any], Evaluation]]] = defaultdict(list)
         self._ready: list[JobState[Any]] = []
 
-    def run(
+    def run[K: Hashable, T](
         self,
         jobs: Mapping[K, Job[T]],
         deadline: float = float("inf"),
@@ -69,7 +67,7 @@ class Engine:
             tick()
         return states
 
-    def _advance(self, state: JobState[T]) -> None:
+    def _advance[T](self, state: JobState[T]) -> None:
         answers = [state.answers[each.key] for each in state.asked]
         state.costs.update({each.token: each.cpu_seconds for each in answers})
         try:

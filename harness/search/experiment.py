@@ -187,7 +187,7 @@ class Experiment:
                 space.require_in_force(flattened(self.settings.space.get(family, {})))
                 grid = space.grid() if self.settings.exhaustive else [{}]
                 sizes.append(sum(1 for _ in itertools.islice(grid, LARGEST_GRID + 1)))
-            except (NotApplicable, FamilyFault):  # that family's own tuning will say so
+            except NotApplicable, FamilyFault:  # that family's own tuning will say so
                 continue
             if sizes[-1] > LARGEST_GRID:
                 raise SettingsError(f"{family}'s grid has over {LARGEST_GRID:,} points. Narrow it.")

@@ -22,7 +22,7 @@ MOST_CELLS = 1_000_000  # workers keep matrices for each dataset, so a large one
 POLL_SECONDS = 0.2
 
 # A dataset, and the function that sees its search through and gives the run's folder.
-Turn = tuple[Request, Experiment, Callable[[Progress], Path]]
+type Turn = tuple[Request, Experiment, Callable[[Progress], Path]]
 
 
 class _Abandoned(Exception):
@@ -85,9 +85,7 @@ class _Lanes:
         return lane.folder.result()
 
 
-def one_by_one(
-    requests: Iterable[Request], backend: Backend, start: float
-) -> Generator[Turn, None, None]:
+def one_by_one(requests: Iterable[Request], backend: Backend, start: float) -> Generator[Turn]:
     """Each has its own time limit, of which the first counts from `start`."""
     for request in requests:
         experiment, deadline = prepare(request), start + (request.settings.time_limit or math.inf)
@@ -95,7 +93,7 @@ def one_by_one(
         start = time.monotonic()
 
 
-def side_by_side(requests: Iterable[Request], backend: Backend) -> Generator[Turn, None, None]:
+def side_by_side(requests: Iterable[Request], backend: Backend) -> Generator[Turn]:
     """In the order given. While one is seen through, later ones go on too."""
     lanes = _Lanes(requests, backend)
     try:

@@ -23,7 +23,7 @@ class Failure:
     status: Literal["failed", "skipped"] = "failed"
 
     @classmethod
-    def of(cls, outcome: Outcome) -> "Failure | None":
+    def of(cls, outcome: Outcome) -> Failure | None:
         return cls(outcome.error, outcome.traceback) if outcome.error else None
 
 

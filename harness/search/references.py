@@ -112,9 +112,8 @@ def _weights(
 ) -> dict[str, float]:
     names = list(inner)
     stride = 1 + ideal.size // MOST_CELLS
-    scale = 1 / ideal.std()  # so that the target's units do not matter
-    if row_weights is not None:
-        scale *= np.sqrt(row_weights / row_weights.mean())[:, None]
+    emphasis = 1.0 if row_weights is None else np.sqrt(row_weights / row_weights.mean())[:, None]
+    scale = 1 / ideal.std() * emphasis  # so that the target's units do not matter
     while True:
         errors = np.column_stack([((inner[n] - ideal) * scale)[::stride].ravel() for n in names])
         # The last equation stops the weights from all being zero; scaled, they sum to one.

@@ -27,7 +27,7 @@ from harness.space.space import ContinuousRange, Space
 OPENINGS_IN_A_ROW = 4
 REDRAWS = 5
 
-Source = Literal["opening", "tpe", "sampler", "grid"]
+type Source = Literal["opening", "tpe", "sampler", "grid"]
 
 
 @dataclass(frozen=True)

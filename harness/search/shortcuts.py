@@ -19,7 +19,7 @@ class SearchForm:
     shortcut: Shortcut | None
     is_rough: bool = False
 
-    def at_full_size(self) -> "SearchForm":
+    def at_full_size(self) -> SearchForm:
         return replace(self, shortcut=self.shortcut and replace(self.shortcut, sample=None))
 
     @property

@@ -7,7 +7,7 @@ from harness.data.splits.plan import Plan
 from harness.search.products import FinishedSearch, Trial
 from harness.search.sampler import distributions_json
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 
 def trial_records(search: FinishedSearch, plan: Plan, sign: int) -> list[Record]:

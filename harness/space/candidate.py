@@ -41,7 +41,7 @@ class Candidate:
         values = [[encode(value) for value in sweep.values] for sweep in self.sweeps.values()]
         return [dict(zip(self.sweeps, each, strict=True)) for each in itertools.product(*values)]
 
-    def with_picks_at(self, position: int) -> "Candidate":
+    def with_picks_at(self, position: int) -> Candidate:
         """Where one of its ranges was swept, that range's pick becomes the value at a position."""
         point = self.labelled_grid[position]
         return replace(self, picks={name: point.get(name, v) for name, v in self.picks.items()})

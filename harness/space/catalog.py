@@ -49,7 +49,7 @@ class Catalog:
                 self.stages[name] = declared
 
     @classmethod
-    def load(cls, own: Iterable[Declared] = (), families: Iterable[str] = ()) -> "Catalog":
+    def load(cls, own: Iterable[Declared] = (), families: Iterable[str] = ()) -> Catalog:
         """The built-in declarations and `own`, narrowed to `families` if any are named."""
         builtin = declarations_in(builtin_folder("search_spaces"), is_builtin=True)
         keys = {each.key for each in builtin}
@@ -66,7 +66,7 @@ class Catalog:
         chosen = [each for each in found if each.folder != "models" or each.name in wanted]
         return cls(chosen, left_out=[name for name in names if name not in wanted])
 
-    def suiting(self, task: TaskName, asked: Collection[str]) -> "Catalog":
+    def suiting(self, task: TaskName, asked: Collection[str]) -> Catalog:
         """The families of a study. One that was named but cannot run is kept as `unsuited`."""
         reasons = {name: _why_unsuited(family, task) for name, family in self.families.items()}
         unwanted = [

@@ -17,9 +17,9 @@ from harness.space.nodes import ByTask, Step, Test, When, branches
 from harness.sweeps.data import Memo
 
 Slot = Literal["numeric", "categorical", "text", "features", "rows", "target"]
-Params = Mapping[str, Any]
+type Params = Mapping[str, Any]
 # Takes an unfitted step, a whole column of text, the training rows' positions and a memo.
-TextShortcut = Callable[[Any, pd.Series, Ints, Memo], Callable[[Ints], Matrix] | None]
+type TextShortcut = Callable[[Any, pd.Series, Ints, Memo], Callable[[Ints], Matrix] | None]
 
 USUAL_STAGES = ("impute", "encode", "scale", "select", "resample", "target")
 

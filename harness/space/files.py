@@ -34,7 +34,7 @@ class Declaration:
     is_builtin: bool = False
 
     @classmethod
-    def read(cls, path: Path, folder: str, is_builtin: bool = False) -> "Declaration":
+    def read(cls, path: Path, folder: str, is_builtin: bool = False) -> Declaration:
         try:
             return cls(folder, path.stem, path.read_text("utf-8-sig"), is_builtin)
         except (OSError, UnicodeError) as error:
@@ -81,7 +81,7 @@ class Declaration:
         variable, kind = FOLDERS[self.folder]
         try:
             declared = getattr(self.module, variable, None)
-        except (ImportError, OSError):
+        except ImportError, OSError:
             raise
         except Exception as error:
             raise SettingsError(

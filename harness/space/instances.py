@@ -31,7 +31,7 @@ class Written:
     named: tuple[Constructor, ...] = ()
 
     @classmethod
-    def of(cls, estimator: Any, path: str) -> "Written":
+    def of(cls, estimator: Any, path: str) -> Written:
         """Calls stand for it only if they build its very equal."""
         named: list[Constructor] = []
         try:
@@ -40,7 +40,7 @@ class Written:
             is_equal = rebuilt is not None and joblib.hash(clone(rebuilt)) == joblib.hash(
                 clone(estimator)
             )
-        except (HarnessError, TypeError, ValueError):
+        except HarnessError, TypeError, ValueError:
             is_equal = False
         if is_equal:
             return cls(estimator, path, node, tuple(named))
@@ -171,7 +171,7 @@ class Inline:
     summary: ClassVar[str] = "Given in Python."
 
     @classmethod
-    def of(cls, name: str, given: Any) -> "Inline":
+    def of(cls, name: str, given: Any) -> Inline:
         if not isinstance(given, Family):
             _require_model(name, given)
             given = Family(given)
@@ -179,7 +179,7 @@ class Inline:
         key = f"{GIVEN}{name}:{Parcel(given, what).key}"
         return cls(name, Parcel(with_steps(given, name), what), key)
 
-    def changed(self, family: Family) -> "Inline":
+    def changed(self, family: Family) -> Inline:
         return replace(self, parcel=Parcel(family, self.parcel.what))
 
     def load(self) -> Any:

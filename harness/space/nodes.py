@@ -13,7 +13,7 @@ from harness.space.facts import Facts
 from harness.sweeps.data import SweepFunction
 from harness.sweeps.stand_ins import StandIn
 
-Test = Callable[[Facts], object]
+type Test = Callable[[Facts], object]
 LONGEST_GRID = 1000
 
 
@@ -105,7 +105,8 @@ class Float:
 
     def spread(self, count: int) -> list[float]:
         """Up to `count` values from end to end, evenly spaced on the range's scale."""
-        values = (np.geomspace if self.log else np.linspace)(self.low, self.high, count)
+        ends = self.low, self.high
+        values = np.geomspace(*ends, count) if self.log else np.linspace(*ends, count)
         return sorted({self.low, *(self.rounded(value) for value in values[1:-1]), self.high})
 
     def rounded(self, value: float) -> float:

@@ -20,7 +20,7 @@ from harness.space.overrides import parameters, replacement, settable
 from harness.tasks.estimators import Estimators
 from harness.tasks.fitting import TASK_SLOTS
 
-Picker = Callable[[str, Range], Plain]
+type Picker = Callable[[str, Range], Plain]
 
 COLUMN_SLOTS = ("numeric", "categorical", "text")
 LOSS_PARAMETERS = r"(^|__)(loss|loss_function|objective|criterion)$"

@@ -21,7 +21,7 @@ def holm(p_values: Floats) -> Floats:
     """Holm's adjustment for making all of these comparisons."""
     order = np.argsort(p_values)
     scaled = p_values[order] * np.arange(len(order), 0, -1)
-    return np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)]
+    return np.asarray(np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)])
 
 
 def signed_rank_sums(gaps: Floats) -> tuple[float, float]:

@@ -33,7 +33,7 @@ class Digits:
     def _place(self) -> int:
         return self.power + 1 - SIGNIFICANT
 
-    def _suiting(self, value: float) -> "Digits":
+    def _suiting(self, value: float) -> Digits:
         is_far_larger = abs(value) >= 10.0 ** (self._place + MOST_SIGNIFICANT)
         return self.of([value]) if is_far_larger else self
 

@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -24,7 +24,7 @@ CACHE = ".cache"
 FRAME_FILE = "data.parquet"
 INDEX_FILE = "index.parquet"
 
-Content: TypeAlias = "list[dict[str, Any]] | pa.Table | Iterable[pa.Table]"
+type Content = list[dict[str, Any]] | pa.Table | Iterable[pa.Table]
 
 TEXT, WHOLE, REAL = pa.string(), pa.int64(), pa.float64()
 PLACE = {"family": TEXT, "repeat": WHOLE, "fold": WHOLE}
@@ -154,7 +154,7 @@ def index_file(index: pd.Index | None) -> dict[str, pd.DataFrame]:
     frame = pd.DataFrame({"row": range(len(index))}, index)
     try:
         pa.Table.from_pandas(frame)
-    except (pa.ArrowException, ValueError):
+    except pa.ArrowException, ValueError:
         frame = frame.set_axis(index.map(str))
     return {INDEX_FILE: frame}
 

@@ -80,7 +80,7 @@ class StoredRun:
         return runs.read_table(self.folder, "predictions", family)
 
     @cached_property
-    def origin(self) -> "Origin":
+    def origin(self) -> Origin:
         """The data and declarations behind the run. This imports the libraries that fit."""
         from harness.store.origin import Origin
 

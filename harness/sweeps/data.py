@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, wraps
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from sklearn import config_context
@@ -13,18 +13,17 @@ from harness.base.arrays import Floats, Matrix, Ys
 from harness.portable.given import with_params
 from harness.portable.models import from_margins
 
-T = TypeVar("T")
-Grid = list[dict[str, Any]]
-Answers = Iterator[list[Floats]]
+type Grid = list[dict[str, Any]]
+type Answers = Iterator[list[Floats]]
 
 ROUNDS = {"n_estimators", "max_iter"}
 
 
 class Memo(Protocol):
-    def __call__(self, key: object, make: Callable[[], T], /) -> T: ...
+    def __call__[T](self, key: object, make: Callable[[], T], /) -> T: ...
 
 
-def forgetful(_: object, make: Callable[[], T], /) -> T:
+def forgetful[T](_: object, make: Callable[[], T], /) -> T:
     return make()
 
 
@@ -59,7 +58,7 @@ class SweepData:
         return [from_margins(model.decision_function(X)) for X in self.scored]
 
 
-SweepFunction = Callable[[BaseEstimator, Grid, SweepData], Answers]
+type SweepFunction = Callable[[BaseEstimator, Grid, SweepData], Answers]
 
 
 def refit(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 from harness.base.arrays import Floats
 from harness.config.options import TaskName
@@ -14,11 +14,8 @@ class Needs(Protocol):
     task: ClassVar[TaskName]
 
 
-Given = TypeVar("Given", bound=Needs)
-
-
 @dataclass(frozen=True)
-class Metric(Generic[Given]):
+class Metric[Given: Needs]:
     """`compute` takes an object of the type `needs`, and gives one value for each candidate."""
 
     name: str
@@ -48,4 +45,4 @@ class Metric(Generic[Given]):
         return -1 if self.is_lower_better else 1
 
 
-AnyMetric = Metric[Any]
+type AnyMetric = Metric[Any]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from harness.tasks.truth import Truth
 TIE = 1e-12
 
 # What one scored fold says of each candidate: a value, or counts at every threshold.
-Evidence: TypeAlias = NDArray[Any]
+type Evidence = NDArray[Any]
 
 
 @dataclass(frozen=True)

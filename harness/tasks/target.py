@@ -13,7 +13,7 @@ from harness.config.options import TaskName
 from harness.portable.columns import as_numbers
 from harness.tasks.truth import effective_size
 
-Fact = tuple[str, str]
+type Fact = tuple[str, str]
 
 
 @dataclass(frozen=True)

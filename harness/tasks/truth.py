@@ -18,7 +18,7 @@ class Truth:
     columns: pd.DataFrame | None = None
 
     @classmethod
-    def joined(cls, parts: Sequence["Truth"]) -> "Truth":
+    def joined(cls, parts: Sequence[Truth]) -> Truth:
         weights = [each.weights for each in parts if each.weights is not None]
         columns = [each.columns for each in parts if each.columns is not None]
         return cls(
@@ -27,7 +27,7 @@ class Truth:
             pd.concat(columns) if columns else None,
         )
 
-    def __getitem__(self, rows: Ints | Mask) -> "Truth":
+    def __getitem__(self, rows: Ints | Mask) -> Truth:
         weights = None if self.weights is None else self.weights[rows]
         return Truth(
             self.y[rows], weights, None if self.columns is None else self.columns.iloc[rows]
@@ -36,7 +36,7 @@ class Truth:
     def __len__(self) -> int:
         return self.y.size
 
-    def mean(self, values: Floats) -> Floats:
+    def mean(self, values: Floats | Mask) -> Floats:
         """Of values shaped (..., rows)."""
         return np.asarray(np.average(values, axis=-1, weights=self.weights))
 

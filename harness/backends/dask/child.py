@@ -14,7 +14,7 @@ from harness.backends.dask.messages import Cause, Load, Order, Reply, Stop
 WATCH_SECONDS = 0.1
 KILLED = -9
 
-Watch = Callable[["Fitter"], None]
+type Watch = Callable[[Fitter], None]
 
 
 class Fitter:
@@ -43,7 +43,7 @@ class Fitter:
             self._pipe.send(load)
             self._pipe.send_bytes(data)
             answer = self._receive(watch)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return Stop(Cause.LOST, f"its fitter ended at the start, by {self._death().detail}")
         if isinstance(answer, Stop):
             return answer
@@ -59,7 +59,7 @@ class Fitter:
                 if not isinstance(answer, bytes):
                     return Reply(finished, answer)
                 finished.append(answer)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return Reply(finished, self._death())
         return Reply(finished)
 

@@ -92,7 +92,7 @@ class Cluster:
         try:
             if self._client is not None and self._owns_client:
                 self._client.close(timeout=2)
-        except (OSError, TimeoutError):
+        except OSError, TimeoutError:
             pass  # the scheduler is gone, which is the aim
         finally:
             if self._host:

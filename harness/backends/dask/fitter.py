@@ -77,7 +77,7 @@ class Session:
             self.pipe.send(pickle.dumps(outcomes))
 
 
-def _evaluator(data: IO[bytes], device: str) -> "Evaluator":
+def _evaluator(data: IO[bytes], device: str) -> Evaluator:
     try:
         from harness.evaluate.evaluator import Evaluator
 

@@ -29,7 +29,7 @@ import psutil
 from harness.backends.dask.fitter import end_with_parent
 from harness.backends.dask.memory import memory_limit, private_bytes
 
-Server = Callable[[], Coroutine[None, None, None]]
+type Server = Callable[[], Coroutine[None, None, None]]
 
 FORKS = sys.platform == "linux"
 PROCESSES = multiprocessing.get_context("fork") if FORKS else multiprocessing.get_context("spawn")

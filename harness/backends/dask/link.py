@@ -100,7 +100,7 @@ class DaskLink:
             self._calls[call] = future, waiting
         return call
 
-    def _submit(self, call: int, address: str, batch: list[Assignment]) -> "Future[bytes | str]":
+    def _submit(self, call: int, address: str, batch: list[Assignment]) -> Future[bytes | str]:
         data = self._scattered(address)
         order = Order(str(data.key), pickle.dumps(batch), len(batch), self._timeout)
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
@@ -114,7 +114,7 @@ class DaskLink:
             )
         return future
 
-    def _scattered(self, address: str) -> "Future[bytes]":
+    def _scattered(self, address: str) -> Future[bytes]:
         """The data goes to one worker, and the rest fetch it from their peers.
 
         It is sent again only if every worker that held it has died.
@@ -129,7 +129,7 @@ class DaskLink:
             self._data = self._client.scatter({key: data}, workers=[address], timeout=1)[key]
         return self._data
 
-    async def _await_reply(self, call: int, future: "Future[bytes | str]") -> None:
+    async def _await_reply(self, call: int, future: Future[bytes | str]) -> None:
         """Runs in the client's own thread, so that a silent worker never blocks the driver."""
         try:
             result = await future

@@ -69,7 +69,7 @@ class Pool:
         link: Link,
         timeout: float,
         clock: Callable[[], float] = time.monotonic,
-        fellows: "list[Pool] | None" = None,
+        fellows: list[Pool] | None = None,
     ) -> None:
         """`fellows` are the open pools on the same cluster, which this one joins."""
         self.link, self.clock = link, clock

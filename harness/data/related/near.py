@@ -65,7 +65,7 @@ class Cell:
     islands: Ints
 
     @classmethod
-    def of(cls, ruler: Ruler, rows: Ints) -> "Cell":
+    def of(cls, ruler: Ruler, rows: Ints) -> Cell:
         points = ruler.points(rows)
         distances = points.distances_but_for_gaps(np.arange(rows.size))
         np.fill_diagonal(distances, np.inf)
@@ -146,7 +146,7 @@ class Search:
             cells.append(Cell.of(self.ruler, rows))
         return cells
 
-    def in_steady_columns(self, sample: list[Cell]) -> "Search | None":
+    def in_steady_columns(self, sample: list[Cell]) -> Search | None:
         """Of only the measurements that neighbours nearly share. Others can hide a set's edge."""
         if self.rows.size < FEWEST_ROWS:
             return None
@@ -170,7 +170,7 @@ class Search:
             return np.quantile(nearest_others, [FLUKES, 0.5])
 
         real, shuffle = self.ruler.points(rows), np.random.default_rng(0).permuted
-        numbers, levels = (shuffle(part, axis=0) for part in (real.numbers, real.levels))
+        numbers, levels = shuffle(real.numbers, axis=0), shuffle(real.levels, axis=0)
         shuffled = replace(real, numbers=numbers, levels=levels)
         return bool((closeness(shuffled) < WIDER**2 * closeness(real)).all())
 
@@ -274,4 +274,4 @@ def _copies_of_each(distances: Floats) -> Ints:
     usual = gaps[:, LARGEST_SET:].mean()
     is_gap = (gaps > SURPRISE * usual) & (ratios > LEAST_GAP)
     surprises = np.where(is_gap, gaps, 0)[:, : LARGEST_SET - 1]
-    return np.where(surprises.any(axis=1), surprises.argmax(axis=1) + 1, 0)
+    return np.asarray(np.where(surprises.any(axis=1), surprises.argmax(axis=1) + 1, 0))

@@ -167,7 +167,7 @@ def _seconds(column: pd.Series, role: Role) -> pd.Series | None:
     try:
         pattern = spelling.settle_durations(role.name, _some_cells(column))
         return read_durations(column.to_frame(), role.name, pattern)[role.name] if pattern else None
-    except (DataError, ValueError):  # a column that is not used need not be readable
+    except DataError, ValueError:  # a column that is not used need not be readable
         return None
 
 
@@ -232,7 +232,7 @@ def file_relation(ruler: Ruler, strata: Ints, labels: Ys) -> tuple[Relation, lis
     shortest = min(SHORTEST_REACH, strata.size // 30)
     narrow = int(min(max(NARROW * strata.size, shortest), LONGEST_REACH, run / 10))
     if _is_sorted_by(strata):
-        run = min(run, np.bincount(strata).min())
+        run = min(run, int(np.bincount(strata).min()))
     # A subject's rows may lie further apart, if each class is recorded in turn.
     wide = int(min(WIDE_IN_A_FILE * strata.size, LONGEST_REACH, run / 4))
     reaches = [narrow, wide] if wide > 2 * narrow and not measurements else [narrow]

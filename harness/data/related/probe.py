@@ -96,7 +96,7 @@ class Probe:
         moved = _shuffled_within(self.y[pool] + sections * (self.y.max() + 1), random)
         views = [self._distances(scored, pool, relation.ignoring)]
         if relation.is_feature:  # one time is like the next, but one subject is not
-            views.append(gaps if relation.reach else np.where(gaps == 0, 0, np.inf))
+            views.append(np.asarray(gaps if relation.reach else np.where(gaps == 0, 0, np.inf)))
         ties = random.random(pool.size, dtype=np.float32) * 1e-5  # so that none follows the file
         views = [view.astype(np.float32) + ties for view in views]
         for reach in reaches:
@@ -117,7 +117,7 @@ class Probe:
         strata = self.y[rows]
         sizes = np.bincount(strata)[strata]
         # The score of a few stray rows has an error that they are too few to show.
-        return np.sort(rows[sizes >= min(FEWEST_OF_A_STRATUM, sizes.max(initial=0))])
+        return np.sort(rows[sizes >= min(FEWEST_OF_A_STRATUM, int(sizes.max(initial=0)))])
 
     def _drawn(self, rows: Ints, count: int, random: np.random.Generator) -> Ints:
         """Strata are drawn about equally, since the rarest decides a score's noise."""

@@ -16,7 +16,7 @@ class Score:
     value: float
     parts: Floats
 
-    def error_of_difference(self, other: "Score") -> float:
+    def error_of_difference(self, other: Score) -> float:
         return float(np.linalg.norm(self.parts - other.parts))
 
 

@@ -56,7 +56,7 @@ class Points:
         if weights is None:
             weights = np.ones(count + self.levels.shape[1])
         # A text is many features in one column, so it counts as much as all the others together.
-        text_weight = max(weights.sum(), 0.01)
+        text_weight = np.maximum(weights.sum(), 0.01)
         vectors = np.hstack([self.numbers * weights[:count] ** 0.5, self.words * text_weight**0.5])
         lengths = np.einsum("ij,ij->i", vectors, vectors)
         found: Floats = (-2 * vectors[queries]) @ vectors.T
@@ -68,11 +68,11 @@ class Points:
 
     def _mismatches(self, queries: Ints, weights: Floats) -> Floats:
         """Summed in bytes, which is several times faster than in floats."""
-        step = max(weights.max() / 255, weights.sum() / 200, 1e-9)
+        step = max(float(weights.max() / 255), float(weights.sum() / 200), 1e-9)
         found = np.zeros((queries.size, len(self.levels)), dtype=np.uint8)
         for codes, weight in zip(self.levels.T.astype(np.int16), weights, strict=True):
             found += (codes[queries, None] != codes).view(np.uint8) * np.uint8(round(weight / step))
-        return found * float(2 * step)
+        return found * (2 * step)
 
     def binned(self) -> Ints:
         bins = np.rint(2 * self.numbers).clip(-BINS_A_SIDE, BINS_A_SIDE).astype(int) + BINS_A_SIDE
@@ -117,7 +117,7 @@ class Ruler:
         are_known = ~np.logical_or(*np.split(points.gaps, 2))
         return np.hstack([are_known * (numbers[0] - numbers[1]) ** 2, levels[0] != levels[1]])
 
-    def of_numbers(self, names: list[str]) -> "Ruler":
+    def of_numbers(self, names: list[str]) -> Ruler:
         return Ruler(self.table, {"numeric": names, "categorical": [], "text": []})
 
     def sort_keys(self, random: np.random.Generator) -> pd.DataFrame:

@@ -166,7 +166,7 @@ class _Column:
             return False
         if ID_NAME.fullmatch(words_of(self.role.name)):
             return True
-        is_listed = self._is_in_runs and self.sizes.mean() <= FEW_ROWS_EACH / 2
+        is_listed = self._is_in_runs and float(self.sizes.mean()) <= FEW_ROWS_EACH / 2
         return not self.is_number and (is_listed or self._has_equal_sizes)
 
     @cached_property

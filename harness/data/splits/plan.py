@@ -18,7 +18,7 @@ INNER_FOLDS = 4
 FEWEST_TO_REUSE = 4
 UNEVEN = 2  # the largest fold over the smallest
 
-Masks = tuple[Mask, Mask]
+type Masks = tuple[Mask, Mask]
 
 
 @dataclass(frozen=True)

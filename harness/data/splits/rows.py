@@ -16,7 +16,7 @@ class Rows:
     bits: bytes
 
     @classmethod
-    def of(cls, mask: Mask) -> "Rows":
+    def of(cls, mask: Mask) -> Rows:
         return cls(np.packbits(mask).tobytes())
 
     @property

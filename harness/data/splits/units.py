@@ -22,7 +22,7 @@ class Units:
     straddling: Ints | None = None
 
     @classmethod
-    def of(cls, dataset: Dataset, folds: int) -> "Units":
+    def of(cls, dataset: Dataset, folds: int) -> Units:
         groups = dataset.stretches if dataset.groups is None else dataset.groups
         copies = dataset.copies
         if groups is None or copies is None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Self, TypeAlias
+from typing import ClassVar, Literal, Self
 
 import pandas as pd
 
@@ -112,7 +112,7 @@ class Branch:
     outcome: str
     color: str
     strength: float  # from 0 to 1: how alike its rows are, or how high their values
-    children: Sequence["Branch"] = ()
+    children: Sequence[Branch] = ()
 
     @property
     def depth(self) -> int:
@@ -123,10 +123,10 @@ class Branch:
 class Foldout:
     kind: ClassVar[str] = "foldout"
     title: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
-Block: TypeAlias = Text | Table | Charts | Dial | Code | Branch | Foldout
+type Block = Text | Table | Charts | Dial | Code | Branch | Foldout
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ MARGIN = 0.05
 DIGITS = 4  # of a series' own extent, in the page
 MOST_BARS = 15
 
-Kind = Literal["line", "guide", "dots", "crosses", "boxes"]
+type Kind = Literal["line", "guide", "dots", "crosses", "boxes"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Axis:
     is_log: bool = False
     is_whole: bool = False
 
-    def around(self, values: Floats) -> "Axis":
+    def around(self, values: Floats) -> Axis:
         """With limits that hold the values, unless it has its own."""
         if self.names:
             return replace(self, limits=(-0.5, len(self.names) - 0.5))

@@ -14,7 +14,7 @@ from harness.data.dataset import Dataset
 from harness.present.report.wording import listed, quote, short
 
 MOST_LEVELS = 5
-Conditions = tuple[str, str]  # for the rows that go left, and for the others
+type Conditions = tuple[str, str]  # for the rows that go left, and for the others
 
 
 def conditions(

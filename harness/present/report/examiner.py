@@ -18,7 +18,7 @@ from harness.store.scored import ScoredFold, scored_folds
 from harness.store.stored import StoredRun
 from harness.tasks.truth import Truth
 
-Drawing = Callable[[], Chart | None]
+type Drawing = Callable[[], Chart | None]
 
 
 class Examiner(ABC):

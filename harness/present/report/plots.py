@@ -1,7 +1,6 @@
 """Every figure of the report, by name."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 from matplotlib.figure import Figure
 
@@ -19,7 +18,6 @@ from harness.present.report.regression.residuals import Residuals
 from harness.present.report.reliance import Reliance
 from harness.store.stored import StoredRun
 
-OfTask = TypeVar("OfTask", bound=Examiner)
 INSTEAD = {
     "classification": "confusion, roc or calibration",
     "regression": "predicted_against_actual, residuals or residual_histogram",
@@ -39,7 +37,7 @@ class Plots:
     def _name(self, family: str | None) -> str:
         return str(self.run.row(family)["family"])
 
-    def _only_for(self, kind: type[OfTask]) -> OfTask:
+    def _only_for[OfTask: Examiner](self, kind: type[OfTask]) -> OfTask:
         if isinstance(self._examiner, kind):
             return self._examiner
         task = self.run.target.task

@@ -24,7 +24,8 @@ def some(rows: Ints, strata: Ints, most: int = MOST_ROWS) -> Ints:
     order = np.lexsort((np.random.default_rng(0).random(rows.size), strata))
     spread = np.linspace(0, rows.size - 1, most).astype(int)
     firsts = np.unique(strata[order], return_index=True)[1]
-    return np.sort(rows[order[pd.unique(np.append(firsts, spread))[:most]]])
+    chosen: Ints = pd.unique(np.append(firsts, spread))[:most]
+    return np.sort(rows[order[chosen]])
 
 
 class Refit:

@@ -24,7 +24,7 @@ FORMS = {
     "sparse": "sparse matrix",
 }
 
-Fact = tuple[str, str]
+type Fact = tuple[str, str]
 
 
 def _listed(items: list[str], most: int = MOST_LISTED) -> str:
@@ -32,14 +32,14 @@ def _listed(items: list[str], most: int = MOST_LISTED) -> str:
     return ", ".join(items[:most]) + more
 
 
-def _facts(experiment: "Experiment") -> list[Fact]:
+def _facts(experiment: Experiment) -> list[Fact]:
     dataset, plan = experiment.dataset, experiment.plan
     notes = [("Note", note) for note in experiment.notes]
     about_target = dataset.schema.target.summary(dataset.y, dataset.weights)
     return [*about_target, *_role_facts(dataset), ("Folds", plan.description), *notes]
 
 
-def _role_facts(dataset: "Dataset") -> list[Fact]:
+def _role_facts(dataset: Dataset) -> list[Fact]:
     schema = dataset.schema
     used = {kind.capitalize(): schema.names(kind) for kind in FEATURE_KINDS}
     used["Text"] = [r.name for r in schema.roles if r.kind == "text" and r.form != "sparse"]
@@ -56,7 +56,7 @@ def _role_facts(dataset: "Dataset") -> list[Fact]:
     return facts
 
 
-def _reading(role: "Role", schema: "Schema") -> str:
+def _reading(role: Role, schema: Schema) -> str:
     if not role.is_feature:
         return f"left out: {role.reason}"
     if role.kind == "date":
@@ -70,7 +70,7 @@ def _reading(role: "Role", schema: "Schema") -> str:
     return f"{role.kind}: {how}" if how else role.kind
 
 
-def _columns(dataset: "Dataset") -> Table:
+def _columns(dataset: Dataset) -> Table:
     made = table("Column", "Role", ">Missing", ">Distinct", "Example")
     for role in dataset.schema.roles[:MOST_COLUMNS]:
         is_prepared = role.is_feature and role.kind not in ("date", "ordinal")
@@ -87,7 +87,7 @@ def _columns(dataset: "Dataset") -> Table:
     return made
 
 
-def print_summary(name: str, experiment: "Experiment", is_brief: bool) -> None:
+def print_summary(name: str, experiment: Experiment, is_brief: bool) -> None:
     """Before a run, briefly and on stderr; for `inspect`, column by column on stdout."""
     screen, dataset = console(stderr=is_brief), experiment.dataset
     screen.print(f"{plain(name)}: {dataset.y.size:,} rows", style="bold")

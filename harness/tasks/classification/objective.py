@@ -126,7 +126,7 @@ class ClassObjective(Objective):
             return self.threshold
         seen, cuts = np.unique(proba[:, self.target.positive]), self._cuts
         between = (seen[1:] + seen[:-1]) / 2
-        thresholds = np.concatenate([[0.5, seen[0] / 2], cuts.affordable(between)])
+        thresholds = np.r_[0.5, seen[0] / 2, cuts.affordable(between)]
         return float(thresholds[cuts.best(cuts.tallies(truth, proba, thresholds), thresholds)])
 
     def merit(self, matrices: Floats) -> Floats:

@@ -41,4 +41,5 @@ class QuantityObjective(Objective):
 
     def progress(self, truth: Truth, outputs: Floats) -> Floats:
         given = Values(truth, outputs[:, 0])
-        return -np.log(np.array([measures.rmse(given), measures.mae(given)]) + np.finfo(float).tiny)
+        errors: Floats = np.array([measures.rmse(given), measures.mae(given)])
+        return -np.log(errors + np.finfo(float).tiny)

@@ -33,7 +33,7 @@ class HeldOut:
     proba: Floats
 
     @classmethod
-    def of(cls, target: Classes, folds: list[ScoredFold], family: str) -> "HeldOut":
+    def of(cls, target: Classes, folds: list[ScoredFold], family: str) -> HeldOut:
         called = [target.decide(fold.outputs[family], fold.thresholds[family]) for fold in folds]
         return cls(
             target,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from itertools import pairwise
+
 import numpy as np
 
 from harness.base.arrays import Floats, Ints
@@ -70,8 +72,9 @@ class Residuals:
         few = max(int(FEW_ROWS * squares.size), 1)
         if squares[:few].sum() <= squares.sum() / 2:
             return ""
+        share = float(squares[:few].sum() / squares.sum())
         return (
-            f"{percent(squares[:few].sum() / squares.sum())} of its squared error comes from "
+            f"{percent(share)} of its squared error comes from "
             f"{few:,} of the {counted(squares.size, 'scored row')}."
         )
 
@@ -126,7 +129,7 @@ class Residuals:
         shares, written = totals / self._weights.sum(), self._digits.score
         tips = [
             f"{written(start)} to {written(stop)}: {percent(share)}"
-            for start, stop, share in zip(edges, edges[1:], shares, strict=False)
+            for (start, stop), share in zip(pairwise(edges.tolist()), shares.tolist(), strict=True)
         ]
         middles, width = (edges[1:] + edges[:-1]) / 2, 0.9 * (edges[1] - edges[0])
         series = Series("boxes", middles, shares / 2, width=width, height=shares, tips=tips)
@@ -136,7 +139,7 @@ class Residuals:
             f"Beyond the ends: {counted(beyond, 'row')}." if beyond else "",
         )
         whole = "rows" if self.truth.weights is None else "weight"
-        down = Axis(f"share of the {whole}", (0, 1.05 * shares.max()))
+        down = Axis(f"share of the {whole}", (0, 1.05 * float(shares.max())))
         return Chart("Spread of the residuals", Axis("actual less predicted"), down, [series], note)
 
     def worst(self, dataset: Dataset | None) -> Table | None:

@@ -42,6 +42,11 @@ def text(**options):
     return clean().to_csv(index=False, **options)
 
 
+def ending_in(line_end):
+    """The csv module refuses to write a line end that holds the delimiter."""
+    return text(lineterminator="\r\n").replace("\r\n", line_end).encode()
+
+
 def spelled(column, spell):
     return clean().assign(**{column: clean()[column].map(spell, na_action="ignore")})
 
@@ -81,10 +86,10 @@ SAVED = {
     "title.csv": ("Members, 2024\n\n" + text()).encode(),
     "padded_title.csv": ("Members,,,,\n,,,,\n" + text()).encode(),
     "sep_line.csv": ("sep=;\n" + text(sep=";")).encode(),
-    "empty_rows.csv": text(lineterminator="\n,,,,\n\n").encode(),
+    "empty_rows.csv": ending_in("\n,,,,\n\n"),
     "footer.csv": (text() + "\nExported today\n").encode(),
     "padded.csv": text().replace(",", " , ").encode(),
-    "trailing_comma.csv": text(lineterminator=",\r\n").encode(),
+    "trailing_comma.csv": ending_in(",\r\n"),
     "decomposed.csv": unicodedata.normalize("NFD", text()).encode(),
     "upper_case.csv": text().replace("Köln", "KÖLN", 3).encode(),
     "bom.csv": text().encode("utf-8-sig"),

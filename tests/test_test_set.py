@@ -12,6 +12,7 @@ from sklearn.inspection import permutation_importance
 
 import harness
 from harness.config.options import Settings
+from harness.results.comparison import Comparison
 
 QUICK = {"target": "y", "workers": 0, "trials": 2, "folds": 3}
 FAMILIES = "logistic,linear,lightgbm"
@@ -126,6 +127,16 @@ def test_a_users_sampler_draws_the_trials_whatever_the_workers(run):
     assert_same_results(board, run(table, sampler=Lowest(), workers=0, **options))
     named = run(table, sampler="random", workers=0, **options)
     assert set(named.trials["sampler"]) == {"opening", "sampler"}
+
+
+def test_every_public_signature_can_be_shown():
+    public = [getattr(harness, name) for name in harness.__all__]
+    public += [Comparison, *(getattr(harness.sweeps, name) for name in harness.sweeps.__all__)]
+    members = [each for kind in filter(inspect.isclass, public) for each in vars(kind).values()]
+    functions = list(filter(inspect.isfunction, public + members))
+    assert {harness.local_cluster, harness.Leaderboard.study} <= set(functions)
+    for function in functions:
+        inspect.signature(function)  # evaluates the annotations, and raises at a late import
 
 
 def test_every_option_is_in_the_signature_and_the_help():

@@ -1,5 +1,6 @@
 import json
 import shutil
+import warnings
 from pathlib import Path
 
 import optuna
@@ -7,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import FAMILIES, ROOT, declare_family, mixed_table, noise_table
+from helpers import FAMILIES, ROOT, cli, declare_family, mixed_table, noise_table
 
 import harness
 
@@ -101,6 +102,19 @@ def test_changed_data_changed_versions_and_a_true_mismatch_are_told_apart(stored
     pd.read_csv("t.csv").assign(x0=lambda table: table["x0"] + 1e-9).to_csv("t.csv", index=False)
     with pytest.raises(harness.RunError, match="data has changed"):
         harness.load(stored).best.reproduce()
+
+
+def test_delivery_names_a_changed_library_only_for_the_models_that_use_it(run):
+    noise_table(60, 2).to_csv("t.csv", index=False)
+    board = run("t.csv", target="y", families="tree,xgboost", trials=1)
+    then = board.metadata["versions"] | {"xgboost": "0.1", "numpy": "0.1", "python": "3.1"}
+    rewrite(board.folder, "leaderboard", versions=then)
+    with warnings.catch_warnings(action="error"):
+        harness.load(board.folder)["tree"].predict("t.csv")
+    for _ in ("fitted", "kept"):
+        with pytest.warns(UserWarning, match=r"^With xgboost [\d.]+ instead of 0\.1, the same"):
+            harness.load(board.folder)["xgboost"].predict("t.csv")
+    assert cli("export", board.folder, "--family", "xgboost").stderr.startswith("Note: With xgb")
 
 
 def test_a_recipe_can_name_only_what_declarations_use(stored):

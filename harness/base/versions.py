@@ -14,6 +14,8 @@ RELEASE = "0.1.0"
 INERT = ("cli", "results", "present", "stats", "_builtin")
 ABSENT = "not installed"
 ALWAYS = ("numpy", "pandas", "scipy", "sklearn")
+# New releases of these seldom change more than the rounding of a stored recipe's model.
+FOUNDATIONS = {"python", "harness", "numpy", "pandas", "scipy"}
 
 
 @cache

@@ -109,11 +109,12 @@ def export(output: Path | None, fold: int | None, repeat: int, **options: Any) -
         raise click.UsageError("--trial counts in the final search, so it cannot go with --fold.")
     model = _model(**options)
     model = model if fold is None else model.fold(fold, repeat)
-    if output is None:
-        click.echo(model.script(), nl=False)
-    else:
-        model.export(output)
-        click.echo(f"Wrote {model.family} to {output}", err=True)
+    with _warnings_as_notes():
+        if output is None:
+            click.echo(model.script(), nl=False)
+        else:
+            model.export(output)
+            click.echo(f"Wrote {model.family} to {output}", err=True)
 
 
 @click.command(cls=GroupedCommand)

@@ -112,6 +112,7 @@ class Model:
         self.pipeline()  # refuses a recipe that names what no declaration uses
         model = models.kept_or_fitted(origin, self.recipe, self.is_refit, self.fit)
         models.kept_levels(origin, self.is_refit)  # while the data is there
+        self._mention_changed_libraries()
         return model
 
     def predict(self, data: Any, **read_options: object) -> pd.DataFrame:
@@ -163,6 +164,7 @@ class Model:
     def script(self) -> str:
         """Plain scikit-learn code that trains this recipe."""
         self._require_scored_code()
+        self._mention_changed_libraries()
         return self.run.origin.script(self.recipe, self._description(), refit=self.is_refit)
 
     def export(self, path: str | Path) -> Path:
@@ -176,6 +178,15 @@ class Model:
     def reproduce(self) -> Reproduction:
         """Refit from the stored recipes, and compare with the stored results."""
         return reproduce(self.run, self.family, self.recipe_json, self.trial_number)
+
+    def _mention_changed_libraries(self) -> None:
+        """Not refused, or no stored run would outlive an upgrade."""
+        if changed := self.run.origin.changed_libraries(self.recipe):
+            warnings.warn(
+                f"With {' and '.join(changed)}, the same recipe can give other predictions than "
+                "it did. `reproduce` tells whether it does; if so, install the run's version.",
+                stacklevel=3,
+            )
 
     def _require_scored_code(self) -> None:
         if self._harmful_edits:

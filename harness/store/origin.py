@@ -16,7 +16,7 @@ from harness.base.arrays import Ints
 from harness.base.calls import given_in, path_of, paths_in
 from harness.base.imports import is_own, is_versioned
 from harness.base.parcel import loose_objects
-from harness.base.versions import versions
+from harness.base.versions import FOUNDATIONS, differences, versions
 from harness.config.brought import Brought
 from harness.config.options import Settings
 from harness.config.paths import NAMED_SOURCES, refuse_remote
@@ -120,6 +120,15 @@ class Origin:
         families = {part.family for part in recipe.parts} if given_in(recipe.to_json()) else ()
         given = [self.catalog.declarations.get(("models", name)) for name in families]
         return edited + [d.name for d in given if d and d.key not in self.metadata["declarations"]]
+
+    def changed_libraries(self, recipe: Recipe) -> list[str]:
+        """How the libraries that fit a recipe differ from those of the run."""
+        packages = self.catalog.packages_for(recipe)
+        now = versions(name for name in packages if not is_own(name))
+        fitting = now.keys() - FOUNDATIONS
+        return differences(
+            {k: v for k, v in self.metadata["versions"].items() if k in fitting}, now
+        )
 
     def pipeline(self, recipe: Recipe) -> BaseEstimator:
         return self.catalog.registry.build(pipeline_call(recipe, self.schema))

@@ -12,6 +12,7 @@ from typing import Any
 import cloudpickle
 
 from harness.base.calls import DECLARED_PREFIX, Constructor, path_of
+from harness.base.deferred import CodePickler
 from harness.base.digest import digest
 from harness.base.imports import is_loose, is_versioned
 from harness.errors import SettingsError
@@ -70,7 +71,8 @@ def by_value(value: object, packages: Iterable[str] = ()) -> bytes:
     """A pickle with the code of a script, a notebook, a declaration and any loose `packages`."""
     declared = [name for name in list(sys.modules) if name.startswith(DECLARED_PREFIX)]
     with _carrying([*declared, *filter(is_loose, packages)]):
-        return bytes(cloudpickle.dumps(value))
+        CodePickler(content := io.BytesIO()).dump(value)
+    return content.getvalue()
 
 
 @contextmanager
@@ -95,7 +97,7 @@ def _opened(content: bytes, what: str) -> Parcel:
     return Parcel(pickle.loads(content), what)
 
 
-class _Fingerprinter(cloudpickle.Pickler):
+class _Fingerprinter(CodePickler):
     """Leaves out what differs between two processes that define the same thing."""
 
     def __init__(self, file: io.BytesIO) -> None:

@@ -44,6 +44,12 @@ def is_installed(package: str) -> bool:
     return _version(package) != ABSENT
 
 
+def how_to_install(package: str) -> str:
+    may_lack_a_build = package == "catboost" and sys.version_info >= (3, 15)
+    where = ", on Python 3.14 if it has no build for this one yet" if may_lack_a_build else ""
+    return f"add it with `pip install {package}`{where}"
+
+
 def versions(packages: Iterable[str]) -> dict[str, str]:
     """A library's version number, and for a user's own package the digest of its code."""
     found = {"python": ".".join(platform.python_version_tuple()[:2]), "harness": code_version()}

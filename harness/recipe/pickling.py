@@ -10,9 +10,8 @@ from itertools import chain
 from types import FunctionType
 from typing import Any
 
-import cloudpickle
-
 from harness.base.calls import DECLARED_PREFIX, Constructor
+from harness.base.deferred import CodePickler
 from harness.recipe.namespace import Namespace
 
 
@@ -28,7 +27,7 @@ class _Source:
         )
 
 
-class _Pickler(cloudpickle.Pickler):
+class _Pickler(CodePickler):
     def __init__(self, file: io.BytesIO, names: Namespace, source: _Source) -> None:
         super().__init__(file, protocol=5)
         self.names, self.source = names, source

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from harness.base.calls import Constructor, path_of, paths_in
 from harness.base.parcel import loose_objects
-from harness.base.versions import ALWAYS, packages_of
+from harness.base.versions import ALWAYS, how_to_install, packages_of
 from harness.config.options import TaskName
 from harness.config.paths import builtin_folder
 from harness.errors import SettingsError, unknown
@@ -195,7 +195,7 @@ def _why_unsuited(family: Family, task: TaskName) -> str | None:
     if task not in family.tasks:
         return f"it is for {family.tasks[0]}, and this is {task}"
     if library := family.absent_library:
-        return f"{library} is not installed; add it with `pip install {library}`"
+        return f"{library} is not installed; {how_to_install(library)}"
     return None
 
 

@@ -1,6 +1,5 @@
 """Families made from estimator objects, and families that are handed over in Python."""
 
-import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -13,6 +12,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 
 from harness.base.calls import GIVEN, Constructor, Node, call, encode, given_in
+from harness.base.deferred import parameters_of
 from harness.base.parcel import Parcel
 from harness.errors import HarnessError, SettingsError
 from harness.portable.given import with_params
@@ -109,7 +109,7 @@ def _as_calls(value: Any, named: list[Constructor]) -> Node:
         named += [value] if callable(value) else []
         return node
     named.append(type(value))
-    defaults = {p.name: p.default for p in inspect.signature(type(value)).parameters.values()}
+    defaults = {p.name: p.default for p in parameters_of(type(value))}
     params = value.get_params(deep=False).items()
     changed = {k: v for k, v in params if repr(v) != repr(defaults.get(k))}
     return call(type(value), **{key: _as_calls(each, named) for key, each in changed.items()})

@@ -1,12 +1,12 @@
 """Turn a study's `space` table into nodes that replace declared ones."""
 
-import inspect
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 from harness.base.calls import Constructor, Plain, imported
+from harness.base.deferred import parameters_of
 from harness.errors import SettingsError, unknown
 from harness.space.catalog import EVERY_FAMILY, Catalog
 from harness.space.instances import Written
@@ -30,7 +30,7 @@ def parameters(constructor: Constructor | str) -> dict[str, object]:
             break
         if owner is not constructor and "__init__" not in vars(owner):  # a mixin
             continue
-        listed = inspect.signature(owner).parameters.values()
+        listed = parameters_of(owner)
         found = {p.name: p.default for p in listed if p.kind is not p.VAR_KEYWORD} | found
         if all(p.kind is not p.VAR_KEYWORD for p in listed):
             break

@@ -13,6 +13,7 @@ import pandas as pd
 
 from harness.base.arrays import Floats, Ys
 from harness.base.blame import family_code
+from harness.base.deferred import parameters_of
 from harness.errors import SettingsError, unknown
 from harness.tasks.classification.measures import Decisions, Probabilities
 from harness.tasks.regression.measures import Values
@@ -172,7 +173,7 @@ def require_scorer(own: object) -> None:
     """A scorer takes a model, features and labels; a bare function is easily given for one."""
     if isinstance(own, Metric):
         return
-    parameters = inspect.signature(own).parameters.values() if callable(own) else []
+    parameters = parameters_of(own) if callable(own) else []
     kinds = [each.kind for each in parameters]
     positional = [kind for kind in kinds if kind <= inspect.Parameter.POSITIONAL_OR_KEYWORD]
     if len(positional) < 3 and inspect.Parameter.VAR_POSITIONAL not in kinds:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from harness.base.versions import how_to_install
 from harness.config.studies import declared_datasets, read_toml
 from harness.errors import HarnessError
 from harness.present.terminal.console import console, plain, table
@@ -50,7 +51,7 @@ def _label(declaration: Declared) -> str:
 
 def _when_it_runs(family: Family) -> str:
     if library := family.absent_library:
-        return f" Not installed: pip install {library}"
+        return f" Not installed; {how_to_install(library)}."
     return " Runs only when named." if family.when_named else ""
 
 

@@ -41,9 +41,8 @@ def growth(scratch):
     for what, sizes in STEPS.items():
         for size in sizes:
             path = saved(generated(**size), scratch, "generated")
-            board, cost = timed_run(
-                path, scratch, "--target=y", f"--families={FAMILIES}", watch_memory=True
-            )
+            options = ["--target=y", "--task=classification", f"--families={FAMILIES}"]
+            board, cost = timed_run(path, scratch, *options, watch_memory=True)
             assert (board.table["status"] == "ok").all(), board
             yield {"Case": f"{size[what]:,} {what}", **described(cost)}
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import partial
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import cast
 
 import numpy as np
@@ -14,6 +14,7 @@ CACHE_BYTES = 300 * 2**20
 OBJECT_BYTES = 2_000
 ENTRY_BYTES = 150  # of a dictionary, such as a vocabulary
 DEEPEST = 8
+CODE = type | FunctionType | partial | ModuleType  # shared, however many steps refer to it
 
 
 def size_of(value: object, depth: int = 0) -> int:
@@ -29,7 +30,7 @@ def size_of(value: object, depth: int = 0) -> int:
         held = () if value and all(isinstance(each, str) for each in value[:3]) else value
     else:
         held = tuple(getattr(value, "__dict__", {}).values())
-    if not held or depth == DEEPEST or isinstance(value, type | FunctionType | partial):
+    if not held or depth == DEEPEST or isinstance(value, CODE):
         return 0
     return OBJECT_BYTES + sum(size_of(each, depth + 1) for each in held)
 

@@ -14,7 +14,7 @@ CACHE_BYTES = 300 * 2**20
 OBJECT_BYTES = 2_000
 ENTRY_BYTES = 150  # of a dictionary, such as a vocabulary
 DEEPEST = 8
-CODE = type | FunctionType | partial | ModuleType  # shared, however many steps refer to it
+CODE = (type, FunctionType, partial, ModuleType)  # shared, however many steps refer to it
 
 
 def size_of(value: object, depth: int = 0) -> int:

@@ -20,8 +20,8 @@ lint: $(VENV)/installed-dev
 benchmark: $(VENV)/installed-benchmark
 	$(BIN)/python benchmarks/peers.py
 
-$(VENV)/installed: pyproject.toml constraints.txt .python-version
-	$(PYTHON) -m venv --clear $(VENV)
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 

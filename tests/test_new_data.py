@@ -102,6 +102,29 @@ def test_a_short_file_in_trainings_code_page(train):
     assert assert_read_rightly(model, save(table[:4], encoding="cp1252"), table[:4]) == "read"
 
 
+@pytest.mark.parametrize("encoding", ["mac_roman", "cp850"])
+def test_a_wrongly_guessed_code_page_stops_before_it_changes_a_prediction(plain, german, encoding):
+    table = members().replace("São Paulo", "Lyon")  # too few unseen levels for a note
+    path = save(table, encoding=encoding)
+    for model in (plain, german):
+        for use in (model.predict, model.scores):
+            with pytest.raises(harness.HarnessError, match=r"training had 'málaga'.*--encoding"):
+                use(path)
+        assert_read_rightly(model, path, table, encoding=encoding)
+
+
+def test_a_wrong_guess_for_the_training_file_shows_in_a_test_set(train):
+    test = save(members(120)[90:], "test.csv")
+    with pytest.raises(harness.HarnessError, match="has 'málaga' where training had"):
+        train(save(members(), "t.csv", encoding="mac_roman"), test=test)
+    assert train("t.csv", test=test, encoding="mac_roman").score(test) > 0.7
+
+
+def test_a_new_level_with_other_accents_is_only_new_in_unicode(plain):
+    table = members().replace("Málaga", "Mälaga")
+    assert assert_read_rightly(plain, save(table), table) == "read"
+
+
 def test_a_number_that_could_be_two_is_asked_about(plain, german):
     for model, saved, mark in [(german, {"sep": ";"}, "."), (plain, {"decimal": ","}, ",")]:
         path = save(members(), **saved)

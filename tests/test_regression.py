@@ -132,6 +132,7 @@ def test_counts_taken_for_classes_are_pointed_out():
     random = np.random.default_rng(0)
     table = pd.DataFrame({"x": random.normal(size=400), "y": random.poisson(2, 400)})
     assert "--task regression" in " ".join(understood(table).notes)
+    assert "--task regression" in " ".join(understood(table.assign(y=table["y"] % 4 / 2)).notes)
     assert not understood(table.assign(y=np.arange(400) % 8), rows="independent").notes
 
 

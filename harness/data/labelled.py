@@ -13,6 +13,7 @@ from harness.config.options import Settings
 from harness.config.paths import refuse_remote
 from harness.data.copies import equal_rows
 from harness.data.dataset import Dataset
+from harness.data.doubts import levels_of
 from harness.data.frames import as_frame, joined
 from harness.data.new import Data, NewData
 from harness.errors import DataError, SettingsError, quoted, unknown
@@ -98,7 +99,8 @@ def read_test(
     data = settings.test if given is None else given
     if data is None:
         return None, []
-    new = NewData(replace(dataset.schema, missing=settings.missing), settings, dataset.source)
+    schema = replace(dataset.schema, missing=settings.missing)
+    new = NewData(schema, settings, dataset.source, partial(levels_of, dataset.table, schema))
     test = other_dataset(new, labelled_table(data, dataset.schema.target), {})
     return test, notes_on_overlap(dataset, test, settings.group)
 

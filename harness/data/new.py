@@ -1,6 +1,6 @@
 """Read other data than a run's own, as its models need it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +10,11 @@ import pandas as pd
 from harness.config.options import ReadOptions, Settings
 from harness.data import layout
 from harness.data.conform import conform
+from harness.data.doubts import Levels, garbled_level
 from harness.data.frames import as_frame
-from harness.data.read import Source, read_table
+from harness.data.read import Source, code_page_of, read_table
 from harness.data.schema import Schema
-from harness.errors import DataError, quoted
+from harness.errors import DataError
 from harness.portable.checks import check_order
 from harness.portable.columns import named, without_missing
 from harness.portable.inputs import packed, packed_name, require_width
@@ -29,6 +30,7 @@ class NewData:
     schema: Schema
     settings: Settings
     training: Source | None
+    levels: Callable[[], Levels] = dict
 
     def table(self, data: object, options: Mapping[str, object]) -> pd.DataFrame:
         """A file, or anything that `as_frame` takes, with its columns typed as in training."""
@@ -45,7 +47,20 @@ class NewData:
                 check_order(table[[name]], self.schema.orders[name])
             except ValueError as error:
                 raise DataError(str(error)) from error
+        if source and not given.encoding:
+            self._refuse_garbled(table, source)
         return table
+
+    def _refuse_garbled(self, table: pd.DataFrame, source: Source) -> None:
+        """A code page is always a guess, and a wrong one makes known levels into new ones."""
+        now, then = code_page_of(source.options), code_page_of(self._usual)
+        is_guessed = now or (then and not self.settings.encoding and "encoding" in source.options)
+        if is_guessed and (garbled := garbled_level(table, self.schema, self.levels())):
+            raise DataError(
+                f"{garbled}. This file was read as {now or 'Unicode'} and training's as "
+                f"{then or 'Unicode'}. Give the right --encoding for whichever looks wrong, such "
+                "as mac_roman or cp850, or for this file if both are right."
+            )
 
     def _in_shape(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Columns with no names count by their place, so there must be as many as in training."""
@@ -111,64 +126,3 @@ class NewData:
             return None
         floats = table.filter(self.schema.inputs).select_dtypes("floating")
         return source.options.get("decimal", ".") if (floats % 1 > 0).any(axis=None) else None
-
-
-def levels_of(table: pd.DataFrame, schema: Schema) -> dict[str, list[str]]:
-    """The categories and tags that a model learns from these rows."""
-    levels = _levels(schema.prepare(table), schema)
-    return {name: sorted(each.unique()) for name, each in levels.items()}
-
-
-def with_levels(schema: Schema) -> list[str]:
-    return [role.name for role in schema.roles if role.kind == "categorical" or role.form == "tags"]
-
-
-def _levels(prepared: pd.DataFrame, schema: Schema) -> dict[str, pd.Series]:
-    found = {name: prepared[name] for name in with_levels(schema)}
-    for name in set(found).intersection(schema.names("text")):
-        found[name] = found[name].replace("_blank_", "").str.split(" ").explode()
-    return found
-
-
-def doubts(table: pd.DataFrame, schema: Schema, levels: Mapping[str, list[str]]) -> list[str]:
-    """What a model can predict from, but that suggests the wrong data or a wrong reading."""
-    prepared = schema.prepare(table)
-    unseen = _unseen(_levels(prepared, schema), levels)
-    return [*_gaps(prepared, schema), *unseen, *_fractions(prepared, schema)]
-
-
-def _gaps(prepared: pd.DataFrame, schema: Schema) -> Iterator[str]:
-    is_blank = _blanks(prepared, schema)
-    if empty := list(is_blank.columns[is_blank.all()]):
-        yield f"Every row is empty in {quoted(empty)}, which the model uses."
-    if len(is_blank.columns) > 1 and (count := is_blank.all(axis=1).sum()):
-        yield f"{count:,} of {len(prepared):,} rows are empty in every column that the model uses."
-
-
-def _unseen(found: Mapping[str, pd.Series], levels: Mapping[str, list[str]]) -> Iterator[str]:
-    for name, known in levels.items():
-        filled = found[name][found[name] != ""]
-        unseen = filled[~filled.isin(known)]
-        if len(unseen) > len(filled) / 2:
-            yield (
-                f"In {name!r}, {len(unseen):,} of {len(filled):,} values are unseen in training: "
-                f"{quoted(unseen.unique(), 3)}. Training had {quoted(filter(None, known), 3)}."
-            )
-
-
-def _fractions(prepared: pd.DataFrame, schema: Schema) -> Iterator[str]:
-    for role in schema.roles:
-        had_shares = role.kind == "numeric" and "%" in (role.symbols or "")
-        if had_shares and 0 < prepared[role.name].abs().max() <= 1:
-            yield f"Training read 40% as 40 in {role.name!r}, but no value here is over 1."
-
-
-def _blanks(prepared: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    dates = prepared[[f"{name} month" for name in schema.names("date")]]
-    parts = [
-        prepared[schema.names("numeric", "ordinal")].isna(),
-        dates.isna().set_axis(schema.names("date"), axis=1),
-        prepared[schema.names("categorical")] == "",
-        prepared[schema.names("text")] == "_blank_",
-    ]
-    return pd.concat(parts, axis=1)

@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator
 from harness.base.calls import given_in, paths_in
 from harness.base.digest import digest
 from harness.base.versions import packages_of, versions
-from harness.data.new import levels_of, with_levels
+from harness.data.doubts import levels_of, with_levels
 from harness.errors import RunError
 from harness.recipe.recipe import Recipe, pipeline_call
 from harness.store.origin import Origin

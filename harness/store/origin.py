@@ -1,7 +1,7 @@
 """Get back from a stored run to its data and its declarations."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
@@ -21,6 +21,7 @@ from harness.config.brought import Brought
 from harness.config.options import Settings
 from harness.config.paths import NAMED_SOURCES, refuse_remote
 from harness.data.dataset import Dataset, level_codes
+from harness.data.doubts import Levels
 from harness.data.labelled import labelled_table, other_dataset
 from harness.data.new import Data, NewData
 from harness.data.read import Source, reading
@@ -191,15 +192,20 @@ class Origin:
         except ValueError as error:
             raise RunError(str(error)) from error
 
-    def new_table(self, data: Data, options: Mapping[str, object]) -> pd.DataFrame:
+    def new_table(
+        self, data: Data, options: Mapping[str, object], levels: Callable[[], Levels] = dict
+    ) -> pd.DataFrame:
         """Other data, read by the same rules, with its columns typed as in training."""
         if isinstance(data, str | Path):
             refuse_remote(str(data))
-        return self._new.table(data, options)
+        return replace(self._new, levels=levels).table(data, options)
 
-    def new_dataset(self, data: object, options: Mapping[str, object]) -> Dataset:
+    def new_dataset(
+        self, data: object, options: Mapping[str, object], levels: Callable[[], Levels]
+    ) -> Dataset:
         """The same, with its labels."""
-        return other_dataset(self._new, labelled_table(data, self.schema.target), options)
+        new = replace(self._new, levels=levels)
+        return other_dataset(new, labelled_table(data, self.schema.target), options)
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -50,10 +50,12 @@ def settle_target(column: TargetColumn, settings: Settings, notes: list[str]) ->
 
 
 def _may_be_counts(target: Target, column: TargetColumn) -> bool:
-    """Numbered classes are seldom both many and so uneven."""
-    if not (isinstance(target, Classes) and target.kind == "int" and target.width > 4):
+    """Numbered classes seldom have fractions, or are both many and so uneven."""
+    if not isinstance(target, Classes) or target.width <= 2:
         return False
-    return bool(column.counts.min() < column.counts.max() / 10)
+    if target.kind != "int":
+        return bool(column.counts.index.str.fullmatch(r"-?\d+([.,]\d+)?").all())
+    return target.width > 4 and bool(column.counts.min() < column.counts.max() / 10)
 
 
 def target_of_other(target: Target, column: TargetColumn) -> Target:

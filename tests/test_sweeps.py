@@ -18,7 +18,7 @@ from sklearn.ensemble import (
 )
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, GaussianNB, MultinomialNB
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import KBinsDiscretizer
 from sklearn.svm import SVC, SVR
@@ -36,6 +36,7 @@ from harness.portable.steps import OneHotBins
 from harness.recipe.recipe import pipeline_call
 from harness.search.experiment import Experiment
 from harness.space.catalog import Catalog
+from harness.sweeps.nearest import nearest_rows
 
 ALPHAS = [{"alpha": alpha} for alpha in (0.01, 1, 5)]
 ROUNDS = [{"n_estimators": rounds} for rounds in (3, 10, 25)]
@@ -232,14 +233,33 @@ def test_neighbors_in_cells_vote_as_scikit_learns_do(cells, exact, no_refits):
         assert np.allclose(outputs(ours, data.scored[0]), outputs(theirs, data.scored[0]))
 
 
-@pytest.mark.parametrize("model", [KNeighborsClassifier(), KNeighborsRegressor()])
-def test_neighbors_are_exact_without_ties_and_close_with_them(model, no_refits):
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+@pytest.mark.parametrize("rows, count", [(1, 1), (20, 20), (397, 1), (2003, 90)])
+def test_nearest_rows_are_scikit_learns(metric, rows, count):
+    random = np.random.default_rng(rows)
+    X = np.hstack([random.normal(size=(rows + 300, 3)), random.random((rows + 300, 4)) < 0.3])
+    X[-1, -1] = 0.5  # so this column is binary only in training
+    train, scored = X[:rows], X[rows:]
+    distances, found = nearest_rows(train, scored, count, metric)
+    expected = NearestNeighbors(metric=metric).fit(train).kneighbors(scored, count)
+    assert np.allclose(distances, expected[0]) and np.array_equal(found, expected[1])
+
+
+@pytest.mark.parametrize("sweep", [sweeps.neighbors, sweeps.neighbors_by_products])
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(KNeighborsClassifier(), KNeighborsClassifier(algorithm="brute", p=1)),
+        *(KNeighborsRegressor(algorithm="brute"), KNeighborsRegressor(algorithm="brute", p=3)),
+    ],
+)
+def test_neighbors_are_exact_without_ties_and_close_with_them(sweep, model, no_refits):
     def found(is_tied):
-        return list(gaps(sweeps.neighbors, model, NEIGHBORS, suited(problem(3, is_tied), model)))
+        return list(gaps(sweep, model, NEIGHBORS, suited(problem(3, is_tied), model)))
 
     assert np.max(found(False)) < 1e-9
     *smaller, largest = found(True)
-    assert largest.max() < 1e-9
+    assert largest.max() < 1e-9 if sweep is sweeps.neighbors else largest.mean() < 0.1
     # Tied rows are interchangeable, and a plain fit picks others.
     assert np.mean(smaller) < (0.3 if is_regressor(model) else 0.12)
 

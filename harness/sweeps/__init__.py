@@ -12,7 +12,7 @@ from harness.sweeps.bayes import smoothing, variance_smoothing
 from harness.sweeps.boosting import catboost_rounds, lightgbm_rounds, xgboost_rounds
 from harness.sweeps.data import Honours, SweepData, refit, warm_path
 from harness.sweeps.kernels import one_kernel
-from harness.sweeps.knn import neighbors
+from harness.sweeps.knn import neighbors, neighbors_by_products
 from harness.sweeps.networks import epochs
 from harness.sweeps.ridge import ridge_path
 from harness.sweeps.stand_ins import StandIn, boosting_by_lightgbm
@@ -29,6 +29,7 @@ __all__ = [
     "epochs",
     "lightgbm_rounds",
     "neighbors",
+    "neighbors_by_products",
     "one_kernel",
     "pruning",
     "refit",

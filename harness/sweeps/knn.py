@@ -1,16 +1,18 @@
 """Every number of neighbours, and both weightings, from one query."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from harness.base.arrays import Floats, Ints
+from harness.base.arrays import Floats, Ints, Matrix
 from harness.portable.neighbors import vote_weights
 from harness.sweeps.data import Answers, Grid, Honours, SweepData
+from harness.sweeps.nearest import METRICS, nearest_rows
 
 WEIGHTINGS = ("uniform", "distance")
-
-
-@Honours(
+HONOURS = Honours(
     (
         *("sklearn.KNeighborsClassifier", "sklearn.KNeighborsRegressor"),
         *("harness.CellNeighborsClassifier", "harness.CellNeighborsRegressor"),
@@ -22,12 +24,35 @@ WEIGHTINGS = ("uniform", "distance")
     ),
     only={"weights": WEIGHTINGS},
 )
+
+type Query = Callable[[Matrix, int], tuple[Floats, Ints]]
+
+
+@HONOURS
 def neighbors(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
     """`n_neighbors` and `weights`. Rows tied for last place may differ from a plain fit's."""
+    yield from _by_votes(model, grid, data, data.fit(model).kneighbors)
+
+
+@HONOURS
+def neighbors_by_products(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
+    """As `neighbors`, but faster where every dense row is compared with every other.
+
+    It orders tied rows in its own way, so a run reproduces only with the one that it names.
+    """
+    query: Query = data.fit(model).kneighbors
+    metric = getattr(model, "effective_metric_", None)
+    is_exhaustive = metric == "cosine" or getattr(model, "algorithm", None) == "brute"
+    is_plain = metric in METRICS and not model.metric_params and isinstance(data.X, np.ndarray)
+    if is_exhaustive and is_plain and all(np.isfinite(X).all() for X in data.scored):
+        query = partial(nearest_rows, data.X, metric=str(metric))
+    yield from _by_votes(model, grid, data, query)
+
+
+def _by_votes(model: BaseEstimator, grid: Grid, data: SweepData, query: Query) -> Answers:
     settings = [{"n_neighbors": model.n_neighbors, "weights": model.weights} | s for s in grid]
     most = min(max(setting["n_neighbors"] for setting in settings), data.y.size)
-    data.fit(model)
-    tallies = [_Votes(data, *model.kneighbors(X, most)) for X in data.scored]
+    tallies = [_Votes(data, *query(X, most)) for X in data.scored]
     for setting in settings:
         if setting["n_neighbors"] > most:
             return

@@ -33,8 +33,8 @@ family = Family(
         When(is_too_large, CellNeighborsRegressor, Step(KNeighborsRegressor, **EXACT)),
     ),
     params={
-        "n_neighbors": Sweep(1, 3, 5, 8, 12, 18, 27, 40, 60, 90, via=sweeps.neighbors),
-        "weights": Sweep("distance", "uniform", via=sweeps.neighbors),
+        "n_neighbors": Sweep(1, 3, 5, 8, 12, 18, 27, 40, 60, 90, via=sweeps.neighbors_by_products),
+        "weights": Sweep("distance", "uniform", via=sweeps.neighbors_by_products),
     },
     stages=["impute", "encode", "scale", "select", "project", "resample", "target"],
     options={"scale": ["standard", "quantile", "minmax", "log"]},

@@ -8,7 +8,9 @@ demo: $(VENV)/installed
 	$(BIN)/harness run breast_cancer
 	$(BIN)/harness reproduce breast_cancer
 
+# Where Python may not keep bytecode, each of the tests' many processes would compile harness anew.
 test: $(VENV)/installed-dev
+	$(BIN)/python -m compileall -q harness
 	OMP_WAIT_POLICY=passive $(BIN)/pytest -q --numprocesses=2 --dist=loadfile
 
 lint: $(VENV)/installed-dev

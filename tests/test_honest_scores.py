@@ -240,3 +240,44 @@ def test_a_class_that_only_the_test_rows_have_gets_probability_zero(quick):
     predicted = board.best.predict(table.loc[rows]).filter(like="proba_")
     assert list(predicted) == ["proba_a", "proba_b", "proba_c", "proba_d"]
     assert np.allclose(predicted, scored) and not predicted["proba_b"].any()
+
+
+def by_level(rates, rows, seed=0):
+    """A table whose level sets each class's probability, and those probabilities."""
+    random = np.random.default_rng(seed)
+    levels = random.integers(0, len(rates), rows)
+    true = np.array(rates)[levels]
+    y = (random.random((rows, 1)) > true.cumsum(axis=1)).sum(axis=1)
+    return pd.DataFrame({"level": np.array([*"abcdefgh"])[levels], "y": y}), true
+
+
+@pytest.mark.parametrize(
+    "rates, metric",
+    [
+        ([[0.1, 0.9], [0.85, 0.15], [0.85, 0.15]], "auc"),
+        ([[0.1, 0.9], [0.85, 0.15], [0.85, 0.15]], "f1"),
+        ([[0.4, 0.6], *[[0.98, 0.02]] * 7], "auc"),
+        ([*[[0.8, 0.1, 0.1]] * 3, [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]], "auc"),
+    ],
+)
+def test_a_penalty_that_the_metric_cannot_see_leaves_probabilities_true(quick, rates, metric):
+    (table, _), (new, true) = by_level(rates, 600), by_level(rates, 200, seed=1)
+    space = {"logistic": {"C": [0.001, 0.002], "resample": "none"}}
+    model = quick(table, families="logistic", metric=metric, space=space).best
+    assert np.abs(model.fitted.predict_proba(new) - true).mean() < 0.04
+    assert model.reproduce()
+
+
+def test_a_penalty_that_the_user_fixed_is_left_as_it_is(quick):
+    table, _ = by_level([[0.1, 0.9], [0.85, 0.15]], 300)
+    board = quick(table, families="logistic", trials=1, space={"logistic": {"C": 0.001}})
+    assert np.ptp(board.best.fitted.predict_proba(table)[:, 1]) < 0.1
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_neighbours_that_tie_do_not_follow_the_order_of_a_sorted_table(quick, task):
+    table, _ = by_level([[0.7, 0.3], [0.5, 0.5], [0.3, 0.7]], 900)
+    board = quick(table.sort_values("y"), families="knn", task=task)
+    for answers in (board.best.predict(table), board.best.oof):
+        assert answers.iloc[:, -1].mean() == pytest.approx(0.5, abs=0.08)
+    assert board.best.reproduce()

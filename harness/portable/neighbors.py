@@ -1,4 +1,4 @@
-"""Nearest neighbours on tables too large to compare every row with every other."""
+"""Nearest neighbours on sorted tables, and on those too large to compare every pair of rows."""
 
 from typing import Any, Self
 
@@ -6,7 +6,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.cluster import KMeans
-from sklearn.neighbors import NearestNeighbors
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
+from sklearn.utils import shuffle
+
+
+class Shuffled:
+    """Of rows that are equally near, the first win. In a sorted table that favours one label."""
+
+    def fit(self, X: Any, y: ArrayLike) -> Any:
+        X, y, self.order_ = shuffle(X, y, np.arange(np.size(y)), random_state=0)
+        return super().fit(X, y)  # type: ignore[misc]
+
+
+class ShuffledNeighborsClassifier(Shuffled, KNeighborsClassifier):
+    pass
+
+
+class ShuffledNeighborsRegressor(Shuffled, KNeighborsRegressor):
+    pass
 
 
 class CellNeighbors(BaseEstimator):

@@ -10,6 +10,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from harness import sweeps
 from harness.base.calls import GIVEN, Constructor, Node, arguments, imported, path_of
 from harness.errors import RunError, SettingsError
 from harness.portable import columns, entry, frames, given
@@ -24,6 +25,8 @@ STRUCTURE = (
     *fitting.STRUCTURE,
     *columns.CONVERTERS,
 )
+# A stored trial may name one that the built-in families have since left for another.
+SWEEPS = tuple(getattr(sweeps, name) for name in sweeps.__all__ if name.islower())
 
 
 class Registry:
@@ -39,7 +42,7 @@ class Registry:
         self.by_path: dict[str, Any] = dict(given or {})
         self._deferred: set[str] = set()
         self._copies: dict[tuple[str, str], Constructor] = {}
-        every: list[Any] = [*STRUCTURE, *allowed]
+        every: list[Any] = [*STRUCTURE, *SWEEPS, *allowed]
         for each in every:
             if isinstance(each, str):
                 self._deferred.add(each)

@@ -19,6 +19,7 @@ from harness.search.products import Failure, InnerPredictions, Pick, Trial, Tune
 from harness.search.sampler import Sampler
 from harness.search.shortcuts import SearchForm, exact_form, search_form
 from harness.space.traversal import NotApplicable
+from harness.tasks.finisher import InnerFit
 from harness.tasks.objective import rounding
 
 log = logging.getLogger(__name__)
@@ -174,7 +175,30 @@ class Tuning:
         is_cheaper_alone = form.refits_each_value and not (self.sample or form.is_rough)
         if is_cheaper_alone or (form.is_rough and self.finisher.needs_predictions(recipe)):
             form, position = exact_form(recipe, self.space), 0
-        return (yield from self._finished(recipe, form, position, self.settling_splits))
+        pick = yield from self._finished(recipe, form, position, self.settling_splits)
+        if not self._has_flattened(best, pick):
+            return pick
+        if form.is_rough:
+            form = exact_form(recipe, self.space)
+            pick = yield from self._finished(recipe, form, 0, self.settling_splits)
+        return self._sharpened(pick)
+
+    def _has_flattened(self, best: Trial, pick: Pick) -> bool:
+        """Where there was nothing to choose, the model is the one that the user asked for."""
+        had_a_choice = len(self.trials) > 1 or len(best.candidate.grid) > 1
+        if not (had_a_choice and pick.inner) or pick.recipe.calibration:
+            return False
+        return self.finisher.are_flattened(self.truth[pick.inner.rows], pick.inner.outputs)
+
+    def _sharpened(self, pick: Pick) -> Pick:
+        inner = pick.inner
+        assert inner
+        fits = [InnerFit(self.truth.y[s.train.index], len(s.score)) for s in self.settling_splits]
+        finish, outputs = self.finisher.sharpened(
+            self.truth[inner.rows], inner.outputs.astype(float), fits, len(self.fold.train)
+        )
+        inner = replace(inner, outputs=self.objective.target.compact(outputs))
+        return Pick(replace(pick.recipe, **finish), inner)
 
     def _finished(
         self, recipe: Recipe, form: SearchForm, position: int, splits: Sequence[Split]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from harness.base.arrays import Ints
 from harness.config.options import TaskName
 from harness.data.dataset import Dataset
 from harness.data.roles import UNSPACED
@@ -46,6 +47,7 @@ class Facts:
     takes_weights: bool = True  # of the family in hand
     takes_sparse: bool = False
     has_own_loss: bool = False  # which may need the target in its own units, as Poisson's does
+    is_sorted: bool = False  # like labels come in runs
 
     @property
     def outputs(self) -> int:
@@ -88,8 +90,17 @@ def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
         has_dependent_rows=dataset.has_related_rows,
         is_wordless=bool(wordless > length / 2),
         is_matrix="sparse" in forms.values(),
+        is_sorted=_come_in_runs(target.strata(dataset.y[index])),
         task=target.task,
         is_weighted=target.weight is not None,
         device=device,
         **target.facts_for_spaces(dataset.y[index]),
     )
+
+
+def _come_in_runs(strata: Ints) -> bool:
+    """Whether a row shares the next one's stratum three standard errors more than by chance."""
+    shares = np.bincount(strata) / strata.size
+    chance = (shares**2).sum()
+    variance = (chance + chance**2 - 2 * (shares**3).sum()) / strata.size
+    return bool(np.mean(strata[1:] == strata[:-1]) > chance + 3 * np.sqrt(max(variance, 0)))

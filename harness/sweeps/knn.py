@@ -1,10 +1,12 @@
 """Every number of neighbours, and both weightings, from one query."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils import _safe_indexing
 
 from harness.base.arrays import Floats, Ints, Matrix
 from harness.portable.neighbors import vote_weights
@@ -15,6 +17,7 @@ WEIGHTINGS = ("uniform", "distance")
 HONOURS = Honours(
     (
         *("sklearn.KNeighborsClassifier", "sklearn.KNeighborsRegressor"),
+        *("harness.ShuffledNeighborsClassifier", "harness.ShuffledNeighborsRegressor"),
         *("harness.CellNeighborsClassifier", "harness.CellNeighborsRegressor"),
     ),
     swept=("n_neighbors", "weights"),
@@ -31,7 +34,7 @@ type Query = Callable[[Matrix, int], tuple[Floats, Ints]]
 @HONOURS
 def neighbors(model: BaseEstimator, grid: Grid, data: SweepData) -> Answers:
     """`n_neighbors` and `weights`. Rows tied for last place may differ from a plain fit's."""
-    yield from _by_votes(model, grid, data, data.fit(model).kneighbors)
+    yield from _by_votes(model, grid, _as_fitted(model, data), model.kneighbors)
 
 
 @HONOURS
@@ -40,13 +43,22 @@ def neighbors_by_products(model: BaseEstimator, grid: Grid, data: SweepData) -> 
 
     It orders tied rows in its own way, so a run reproduces only with the one that it names.
     """
-    query: Query = data.fit(model).kneighbors
+    data = _as_fitted(model, data)
+    query: Query = model.kneighbors
     metric = getattr(model, "effective_metric_", None)
     is_exhaustive = metric == "cosine" or getattr(model, "algorithm", None) == "brute"
     is_plain = metric in METRICS and not model.metric_params and isinstance(data.X, np.ndarray)
     if is_exhaustive and is_plain and all(np.isfinite(X).all() for X in data.scored):
         query = partial(nearest_rows, data.X, metric=str(metric))
     yield from _by_votes(model, grid, data, query)
+
+
+def _as_fitted(model: BaseEstimator, data: SweepData) -> SweepData:
+    """Fits the model, and gives the rows in the order in which it numbers them."""
+    order = getattr(data.fit(model), "order_", None)
+    return (
+        data if order is None else replace(data, X=_safe_indexing(data.X, order), y=data.y[order])
+    )
 
 
 def _by_votes(model: BaseEstimator, grid: Grid, data: SweepData, query: Query) -> Answers:

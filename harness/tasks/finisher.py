@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
-from harness.base.arrays import Floats
+from harness.base.arrays import Floats, Ys
 from harness.base.calls import Call
 from harness.tasks.estimators import Wrappings
 from harness.tasks.objective import Evidence, Objective
@@ -19,6 +19,13 @@ class Finish(TypedDict, total=False):
     calibration: dict[str, float]
     own_decisions: bool
     model: Call
+
+
+class InnerFit(NamedTuple):
+    """Where some consecutive out-of-fold outputs come from."""
+
+    trained_on: Ys
+    scored_rows: int
 
 
 UNFINISHED = Finish(threshold=None)
@@ -40,6 +47,16 @@ class Finisher(ABC):
         self, recipe: Wrappings, truth: Truth, outputs: Floats
     ) -> tuple[Finish, Floats]:
         """The finish that out-of-fold outputs call for, and those outputs under it."""
+        return Finish(), outputs
+
+    def are_flattened(self, truth: Truth, outputs: Floats) -> bool:
+        """Whether out-of-fold outputs keep too close to the baseline's, unseen by the metric."""
+        return False
+
+    def sharpened(
+        self, truth: Truth, outputs: Floats, splits: Sequence[InnerFit], rows: int
+    ) -> tuple[Finish, Floats]:
+        """As `from_predictions`, for flattened outputs and a model that will train on `rows`."""
         return Finish(), outputs
 
     def of_blend(self, truth: Truth, outputs: Floats) -> Finish:

@@ -3,7 +3,12 @@
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from harness import ByTask, Choice, Facts, Family, Step, Sweep, When, sweeps
-from harness.portable.neighbors import CellNeighborsClassifier, CellNeighborsRegressor
+from harness.portable.neighbors import (
+    CellNeighborsClassifier,
+    CellNeighborsRegressor,
+    ShuffledNeighborsClassifier,
+    ShuffledNeighborsRegressor,
+)
 
 MOST_EXACT_ROWS = 150_000
 NARROW = 6  # a k-d tree pays only in a few dimensions
@@ -27,10 +32,15 @@ def is_too_large(data: Facts) -> bool:
     return data.rows > MOST_EXACT_ROWS and data.width > NARROW and not data.text
 
 
+def by_table(plain: type, shuffled: type, in_cells: type) -> When:
+    exact = When(lambda data: data.is_sorted, Step(shuffled, **EXACT), Step(plain, **EXACT))
+    return When(is_too_large, in_cells, exact)
+
+
 family = Family(
     ByTask(
-        When(is_too_large, CellNeighborsClassifier, Step(KNeighborsClassifier, **EXACT)),
-        When(is_too_large, CellNeighborsRegressor, Step(KNeighborsRegressor, **EXACT)),
+        by_table(KNeighborsClassifier, ShuffledNeighborsClassifier, CellNeighborsClassifier),
+        by_table(KNeighborsRegressor, ShuffledNeighborsRegressor, CellNeighborsRegressor),
     ),
     params={
         "n_neighbors": Sweep(1, 3, 5, 8, 12, 18, 27, 40, 60, 90, via=sweeps.neighbors_by_products),

@@ -9,11 +9,11 @@ from sklearn.dummy import DummyClassifier
 from harness.base.arrays import Floats
 from harness.base.calls import call
 from harness.portable.models import Guess
-from harness.tasks.classification.calibration import calibrated
+from harness.tasks.classification.calibration import are_too_flat, calibrated, stretched
 from harness.tasks.classification.measures import Counts, Probabilities
 from harness.tasks.classification.objective import ClassObjective
 from harness.tasks.estimators import Wrappings
-from harness.tasks.finisher import Finish, Finisher
+from harness.tasks.finisher import Finish, Finisher, InnerFit
 from harness.tasks.objective import Evidence, first_best
 from harness.tasks.truth import Truth
 
@@ -40,6 +40,16 @@ class ClassFinisher(Finisher):
         if not self.needs_calibration(recipe):
             return self.of_blend(truth, proba), proba
         calibration, proba = calibrated(truth, proba, recipe.rebalance is not None)
+        return self.of_blend(truth, proba) | {"calibration": calibration}, proba
+
+    def are_flattened(self, truth: Truth, proba: Floats) -> bool:
+        """Under a threshold that the user fixed, the search has judged them as they are."""
+        return self.objective.threshold is None and are_too_flat(truth, proba)
+
+    def sharpened(
+        self, truth: Truth, proba: Floats, splits: Sequence[InnerFit], rows: int
+    ) -> tuple[Finish, Floats]:
+        calibration, proba = stretched(truth, proba, splits, rows)
         return self.of_blend(truth, proba) | {"calibration": calibration}, proba
 
     def of_blend(self, truth: Truth, proba: Floats) -> Finish:

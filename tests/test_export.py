@@ -259,7 +259,9 @@ def test_a_clean_tables_script_fits_two_screens(run, family):
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(80, 4)).round(2), columns=[*"abcd"])
     table["smokes"] = random.choice(["y", "n"], 80)
-    table.assign(y=np.where(table["a"] > table["b"], 1, -1)).to_csv("t.csv", index=False)
+    table.assign(y=np.where(table["a"] > random.normal(0, 2, 80), 1, -1)).to_csv(
+        "t.csv", index=False
+    )
     model = run("t.csv", target="y", families=family, trials=1, folds=2).best
-    assert len(model.script().splitlines()) <= 125
+    assert len(model.script().splitlines()) <= 130
     pd.testing.assert_frame_equal(run_script(model, "t.csv"), model.predict("t.csv"), atol=1e-9)

@@ -108,21 +108,63 @@ def test_a_wrongly_guessed_code_page_stops_before_it_changes_a_prediction(plain,
     path = save(table, encoding=encoding)
     for model in (plain, german):
         for use in (model.predict, model.scores):
-            with pytest.raises(harness.HarnessError, match=r"training had 'málaga'.*--encoding"):
+            with pytest.raises(harness.HarnessError, match=r"training had '[áã]+'.*--encoding"):
                 use(path)
         assert_read_rightly(model, path, table, encoding=encoding)
 
 
+def test_so_does_the_script_of_a_table_in_a_code_page(german, capsys):
+    like_training = {"date_format": "%d/%m/%Y", **GERMAN}
+    assert len(run_script(german, save(members(), encoding="cp1252", **like_training))) == 90
+    with pytest.raises(SystemExit):
+        run_script(german, save(members(), encoding="mac_roman", **like_training))
+    assert "Save it as UTF-8" in capsys.readouterr().err
+
+
+def test_the_words_of_a_text_show_a_wrong_code_page_too(train):
+    random = np.random.default_rng(0)
+    words = [["été", "génial", "très"], ["déçu", "raté", "bête"]]
+    texts = [" ".join([*random.choice(words[n % 2], 3), f"w{n}"]) for n in range(60)]
+    table = pd.DataFrame({"review": texts, "y": [0, 1] * 30})
+    with pytest.raises(harness.HarnessError, match="an encoding may be wrong"):
+        train(table).predict(save(table, encoding="mac_roman"))
+
+
 def test_a_wrong_guess_for_the_training_file_shows_in_a_test_set(train):
     test = save(members(120)[90:], "test.csv")
-    with pytest.raises(harness.HarnessError, match="has 'málaga' where training had"):
+    with pytest.raises(harness.HarnessError, match=r"has the letters '[áã]+' where"):
         train(save(members(), "t.csv", encoding="mac_roman"), test=test)
     assert train("t.csv", test=test, encoding="mac_roman").score(test) > 0.7
 
 
-def test_a_new_level_with_other_accents_is_only_new_in_unicode(plain):
+def test_new_letters_beside_the_known_ones_or_in_unicode_are_only_new(plain, german):
+    table = members().replace("Lyon", "Zürich")
+    assert_read_rightly(german, save(table, encoding="cp1252"), table)
     table = members().replace("Málaga", "Mälaga")
     assert assert_read_rightly(plain, save(table), table) == "read"
+
+
+@pytest.mark.parametrize("then, now", [("%d/%m/%Y", "%-m/%-d/%Y"), ("%-m/%-d/%Y", "%d/%m/%Y")])
+def test_other_leading_zeros_put_the_order_of_day_and_month_in_doubt(train, then, now):
+    model, table = train(save(members(), "t.csv", date_format=then)), members()[:3]
+    assert assert_read_rightly(model, save(table, date_format=then), table) == "read"
+    with pytest.raises(harness.HarnessError, match="--date-order"):
+        model.predict(save(table, date_format=now))
+    order = "dmy" if now.startswith("%d") else "mdy"
+    assert assert_read_rightly(model, "new.csv", table, date_order=order) == "refused"
+    unpadded = then.replace("%d", "%-d").replace("%m", "%-m")  # whose later days show the order
+    assert_read_rightly(model, save(members(), date_format=unpadded), members())
+
+
+@pytest.mark.parametrize("columns", [["dose", "y"], ["dose", "joined", "y"]])
+def test_a_column_of_yes_and_no_takes_no_other_number(train, columns):
+    table = members()[columns].assign(member=members()["city"] == "Lyon")
+    model = train(save(table, "t.csv"))
+    assert assert_read_rightly(model, save(table.astype({"member": int})), table) == "read"
+    path = save(table.assign(member=-table["member"].astype(int)))
+    for use in (model.predict, lambda path: by_script(model, path)):
+        with pytest.raises((harness.HarnessError, ValueError), match="held yes or no"):
+            use(path)
 
 
 def test_a_number_that_could_be_two_is_asked_about(plain, german):

@@ -202,6 +202,17 @@ def test_near_copies_are_found_in_text_and_beyond_the_sample(make):
     assert np.array_equal(dataset.copies, understood(table).copies)
 
 
+@pytest.mark.parametrize("option", ["time", "fold_column"])
+def test_near_copies_across_the_users_own_folds_are_noted(option):
+    def notes(table, column):
+        return " ".join(understood(table.assign(own=column), **{option: "own"}).notes)
+
+    table, original = planted.jittered()
+    dealt = np.random.default_rng(0).integers(0, 6, len(table))
+    assert "score near copies" in notes(table, dealt)
+    assert "score near copies" not in notes(table, original % 6)
+
+
 def test_tight_near_copies_are_found_exactly():
     table, original = planted.jittered(jitter=1e-4)
     assert np.array_equal(pd.factorize(planned(table)[1].units)[0], pd.factorize(original)[0])

@@ -11,7 +11,13 @@ from harness.data.roles import Role, distinct_cells, text_cells
 from harness.data.schema import Schema
 from harness.errors import DataError, quoted, unknown
 from harness.portable.cells import TRUTHS, decimal_marks, fits_number, parse_dates, present
-from harness.portable.checks import check_numbers, reads_as_date, reads_as_number
+from harness.portable.checks import (
+    check_numbers,
+    check_truths,
+    padded_as,
+    reads_as_date,
+    reads_as_number,
+)
 from harness.portable.columns import as_numbers
 from harness.portable.measures import bare, read_amounts
 
@@ -56,9 +62,12 @@ def _respelled_table(
     for role, cells in numbers.items():
         mark = _decimal_mark(role, cells, decimal, is_alike)
         table[role.name] = _respelled(table[role.name], role, mark)
+    check_truths(table[[role.name for role in roles if role.is_yes_or_no]])
     for role, cells in dates.items():
-        pattern = _date_pattern(role, cells, order, is_alike)
-        if pattern != role.spelling:  # else a user's own pipeline gets the text as it is
+        is_repadded = role.is_padded is not None and padded_as(cells, not role.is_padded).any()
+        pattern = _date_pattern(role, cells, order, is_alike and not is_repadded)
+        # Otherwise a user's own pipeline gets the text as it is.
+        if pattern != role.spelling or is_repadded:
             table[role.name] = parse_dates(table[role.name], pattern)
     for role in (role for role in roles if " until " in role.spelling):
         _require_century(parse_dates(table[role.name], role.spelling), role)

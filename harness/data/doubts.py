@@ -1,14 +1,17 @@
 """What suggests that new data is not what a model was trained on, or was read wrongly."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from harness.data.schema import Schema
 from harness.errors import quoted
+from harness.portable.letters import letters_in
+
+WORDED = ("categorical", "ordinal", "text")
 
 type Levels = Mapping[str, list[str]]
+type Letters = Mapping[str, int]
 
 
 def levels_of(table: pd.DataFrame, schema: Schema) -> dict[str, list[str]]:
@@ -28,26 +31,8 @@ def _levels(prepared: pd.DataFrame, schema: Schema) -> dict[str, pd.Series]:
     return found
 
 
-def garbled_level(table: pd.DataFrame, schema: Schema, levels: Levels) -> str | None:
-    """Names a new level that stands in for one of training's, and differs only in its accents."""
-    found = _levels(schema.prepare(table), schema)
-    for name, known in levels.items():
-        now, then = set(found[name].unique()), set(known)
-        absent = {_ascii_part(level): level for level in sorted(then - now) if _is_accented(level)}
-        for level in sorted(now - then):
-            if original := absent.get(_ascii_part(level)):
-                return f"Column {name!r} has {level!r} where training had {original!r}"
-    return None
-
-
-def _is_accented(level: str) -> bool:
-    """Words of other scripts all have the same ASCII part, so they tell nothing."""
-    return not level.isascii() and bool(re.search("[a-zA-Z]", level))
-
-
-def _ascii_part(level: str) -> str:
-    """Without spaces and marks too, which a misread letter can become."""
-    return re.sub("[^a-zA-Z0-9]", "", level)
+def letters_of(table: pd.DataFrame, schema: Schema) -> dict[str, int]:
+    return letters_in(table, schema.names(*WORDED))
 
 
 def doubts(table: pd.DataFrame, schema: Schema, levels: Levels) -> list[str]:

@@ -13,7 +13,7 @@ from harness.config.options import Settings
 from harness.config.paths import refuse_remote
 from harness.data.copies import equal_rows
 from harness.data.dataset import Dataset
-from harness.data.doubts import levels_of
+from harness.data.doubts import letters_of
 from harness.data.frames import as_frame, joined
 from harness.data.new import Data, NewData
 from harness.errors import DataError, SettingsError, quoted, unknown
@@ -100,7 +100,7 @@ def read_test(
     if data is None:
         return None, []
     schema = replace(dataset.schema, missing=settings.missing)
-    new = NewData(schema, settings, dataset.source, partial(levels_of, dataset.table, schema))
+    new = NewData(schema, settings, dataset.source, partial(letters_of, dataset.table, schema))
     test = other_dataset(new, labelled_table(data, dataset.schema.target), {})
     return test, notes_on_overlap(dataset, test, settings.group)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from harness.config.options import ReadOptions, Settings
 from harness.data import layout
 from harness.data.conform import conform
-from harness.data.doubts import Levels, garbled_level
+from harness.data.doubts import Letters, letters_of
 from harness.data.frames import as_frame
 from harness.data.read import Source, code_page_of, read_table
 from harness.data.schema import Schema
@@ -18,6 +18,7 @@ from harness.errors import DataError
 from harness.portable.checks import check_order
 from harness.portable.columns import named, without_missing
 from harness.portable.inputs import packed, packed_name, require_width
+from harness.portable.letters import require_known_letters
 from harness.portable.readers import numbered
 
 type Data = str | Path | pd.DataFrame
@@ -30,7 +31,7 @@ class NewData:
     schema: Schema
     settings: Settings
     training: Source | None
-    levels: Callable[[], Levels] = dict
+    letters: Callable[[], Letters] = dict
 
     def table(self, data: object, options: Mapping[str, object]) -> pd.DataFrame:
         """A file, or anything that `as_frame` takes, with its columns typed as in training."""
@@ -42,25 +43,25 @@ class NewData:
         table = without_missing(table, [*self.schema.missing, *given.missing])
         mark = given.decimal or self._mark_read(table, source)
         table = conform(table, self.schema, mark, given.date_order, self._is_alike(source))
-        for name in self.schema.names("ordinal"):
-            try:
+        try:
+            if source and not given.encoding:
+                self._require_right_guess(table, source)
+            for name in self.schema.names("ordinal"):
                 check_order(table[[name]], self.schema.orders[name])
-            except ValueError as error:
-                raise DataError(str(error)) from error
-        if source and not given.encoding:
-            self._refuse_garbled(table, source)
+        except ValueError as error:
+            raise DataError(str(error)) from error
         return table
 
-    def _refuse_garbled(self, table: pd.DataFrame, source: Source) -> None:
-        """A code page is always a guess, and a wrong one makes known levels into new ones."""
+    def _require_right_guess(self, table: pd.DataFrame, source: Source) -> None:
+        """A code page is always a guess, and a wrong one makes known words into new ones."""
         now, then = code_page_of(source.options), code_page_of(self._usual)
-        is_guessed = now or (then and not self.settings.encoding and "encoding" in source.options)
-        if is_guessed and (garbled := garbled_level(table, self.schema, self.levels())):
-            raise DataError(
-                f"{garbled}. This file was read as {now or 'Unicode'} and training's as "
-                f"{then or 'Unicode'}. Give the right --encoding for whichever looks wrong, such "
-                "as mac_roman or cp850, or for this file if both are right."
+        if now or (then and not self.settings.encoding and "encoding" in source.options):
+            remedy = (
+                f"This file was read as {now or 'Unicode'}, and training's as {then or 'Unicode'}. "
+                "Give --encoding, such as cp1252, mac_roman or cp850, for whichever looks wrong, "
+                "or for this file if both are right."
             )
+            require_known_letters(letters_of(table, self.schema), self.letters(), remedy)
 
     def _in_shape(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Columns with no names count by their place, so there must be as many as in training."""

@@ -43,10 +43,12 @@ class Role:
     `symbols` are the thousands separator and the % that its numbers had in training, and None in
     runs that did not record them. In a lenient column, a word among the numbers is missing.
 
-    A yes or no may stand in a column that had `truths`: as words, or as only 0 and 1.
+    A yes or no may stand in a column that had `truths`: as words, or as only 0 and 1. One that had
+    only yes and no takes no other number than those two.
 
     A date gives its `parts`, and the days `since` some other dates. A year of two digits in new
-    data is one of the hundred up to `last_year`.
+    data is one of the hundred up to `last_year`. Where day and month could be swapped,
+    `is_padded` says whether they had leading zeros, if the cells showed it.
     """
 
     name: str
@@ -60,7 +62,8 @@ class Role:
     parts: tuple[str, ...] = ("month", "weekday", "weekend", "hour")
     since: tuple[str, ...] = ()
     last_year: int = 2068  # strptime's own
-    truths: Literal["words", "digits", ""] = "words"
+    truths: Literal["only", "words", "digits", ""] = "words"
+    is_padded: bool | None = None
 
     @property
     def is_feature(self) -> bool:
@@ -69,6 +72,10 @@ class Role:
     @property
     def holds_numbers(self) -> bool:
         return self.spelling in (".", ",")
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return self.kind == "numeric" and self.truths == "only" and not self.is_lenient
 
     @property
     def allowed_symbols(self) -> str:
@@ -119,7 +126,7 @@ def guess_role(
         # The mark is for a later file, where the column may be text.
         role = Role(name, "numeric", "", decimal or ".", "", name in settings.numeric)
         role = _numeric_role(role, values, settings, distinct_rows)
-        return replace(role, truths="words") if column.dtype.kind == "b" else role
+        return replace(role, truths="only") if column.dtype.kind == "b" else role
     cells = distinct_cells(column)
     limits.require_within("characters in a cell", cells.str.len().max() if len(cells) else 0)
     if name in settings.text:
@@ -127,7 +134,7 @@ def guess_role(
     if cells.str.lower().head(50).isin(MISSING).all():
         return Role(name, "unused", "empty")
     if _are_truths(cells):
-        return Role(name, "numeric", "", ".", "", name in settings.numeric)
+        return Role(name, "numeric", "", ".", "", name in settings.numeric, truths="only")
     is_declared = column.dtype == "category" and name not in settings.numeric
     if is_declared and column.dtype.ordered and len(cells) <= 0.95 * distinct_rows:
         return _unless_constant(Role(name, "ordinal"), column)
@@ -136,7 +143,8 @@ def guess_role(
     if not is_believed and (found := _measured(column, cells, settings, decimal, distinct_rows)):
         return found
     if pattern := spelling.settle_dates(name, present(cells), settings.date_order):
-        return _unless_constant(Role(name, "date", spelling=pattern), column)
+        is_padded = spelling.is_padded(cells) if spelling.order_of(pattern) else None
+        return _unless_constant(Role(name, "date", spelling=pattern, is_padded=is_padded), column)
     return _unless_constant(_string_role(name, cells, settings, distinct_rows, is_alone), column)
 
 

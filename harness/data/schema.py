@@ -126,7 +126,10 @@ class Schema:
         if role.kind == "ordinal":
             return checks.check_order, [], {"order": self.orders[role.name]}
         if role.kind == "date":
-            return checks.check_dates, [], {"pattern": role.spelling}
+            padded = {} if role.is_padded is None else {"padded": role.is_padded}
+            return checks.check_dates, [], {"pattern": role.spelling, **padded}
+        if role.is_yes_or_no:
+            return checks.check_truths, [], {}
         if role.form or not role.holds_numbers or (role.is_lenient and role.symbols is None):
             return None  # with `symbols` unrecorded, its training cells may not pass
         return (

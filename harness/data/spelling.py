@@ -10,6 +10,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from harness.errors import DataError
 from harness.portable.cells import dates_of, decimal_marks, without_zone_name
+from harness.portable.checks import padded_as
 from harness.portable.measures import ABRIDGED, MAGNITUDE, SCALES, parse_durations
 
 DATE_SHAPE = (
@@ -213,6 +214,12 @@ def _guessed_patterns(cells: pd.Series, order: str | None) -> list[str]:
 def order_of(pattern: str) -> str | None:
     """The --date-order of a pattern that needs one."""
     return {"%d%m": "dmy", "%m%d": "mdy"}.get(pattern[:2] + pattern[3:5])
+
+
+def is_padded(dates: pd.Series) -> bool | None:
+    """Whether days and months have leading zeros; None if the cells do not show it, or differ."""
+    has_zeros, has_none = (padded_as(dates, each).any() for each in (True, False))
+    return None if has_zeros == has_none else bool(has_zeros)
 
 
 def settle_dates(

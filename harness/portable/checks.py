@@ -15,6 +15,7 @@ from harness.portable.cells import (
     fits_number,
     level_names,
     parse_dates,
+    parse_levels,
     parse_numbers,
 )
 
@@ -66,9 +67,30 @@ def reads_as_date(text: pd.Series, pattern: str) -> pd.Series:
     return parse_dates(text, pattern).notna() | text.str.lower().isin(NOT_A_NUMBER)
 
 
-def check_dates(table: pd.DataFrame, pattern: str) -> None:
+def padded_as(dates: pd.Series, has_zeros: bool) -> pd.Series:
+    return dates.str.match(r"(\d+\D)?0\d\D" if has_zeros else r"(\d+\D)?\d\D")
+
+
+def check_dates(table: pd.DataFrame, pattern: str, padded: bool | None = None) -> None:
+    """Another locale shows in its leading zeros, and may have day and month the other way round."""
+
+    def is_read(text: pd.Series) -> pd.Series:
+        is_foreign = padded is not None and padded_as(text, not padded)
+        may_be_swapped = text.str.match(r"(0?\d\D|1[012]\D){2}")
+        return reads_as_date(text, pattern) & ~(may_be_swapped & is_foreign)
+
+    zeros = {None: "", True: " with leading zeros", False: " without leading zeros"}[padded]
     for name in table.select_dtypes(exclude=["datetime", "datetimetz"]):
-        refuse_strays(table[name], lambda text: reads_as_date(text, pattern), f"{pattern} dates")
+        refuse_strays(table[name], is_read, f"{pattern} dates{zeros}")
+
+
+def check_truths(table: pd.DataFrame) -> None:
+    """Some programs write yes as -1, and surveys write no as 2."""
+    known = [*NOT_A_NUMBER, *TRUTHS, "0", "1"]
+    for name in table:
+        refuse_strays(
+            table[name], lambda text: parse_levels(text).str.lower().isin(known), "yes or no"
+        )
 
 
 def check_order(table: pd.DataFrame, order: Sequence[str]) -> None:

@@ -26,7 +26,10 @@ def plain_labelled(table: pd.DataFrame, target: str) -> tuple[pd.DataFrame, pd.S
 
 
 def plain_truths(column: pd.Series) -> pd.Series:
-    return column.astype("str").str.strip().str.lower().astype(object).replace(TRUTHS)
+    truths = column.astype("str").str.strip().str.lower().astype(object).replace(TRUTHS)
+    if not pd.to_numeric(truths, errors="coerce").dropna().isin([0, 1]).all():
+        raise ValueError(f"{column.name!r} held yes or no in training, not other numbers.")
+    return truths
 
 
 def plain_numbers(column: pd.Series) -> pd.Series:

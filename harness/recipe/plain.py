@@ -16,7 +16,13 @@ CELL_READERS: dict[str, Reader] = {
     "categorical": cells.level_names,
     "text": plain.plain_texts,
 }
-REPLACED = (checks.check_numbers, columns.as_numbers, columns.as_levels, columns.as_texts)
+REPLACED = (
+    checks.check_numbers,
+    checks.check_truths,
+    columns.as_numbers,
+    columns.as_levels,
+    columns.as_texts,
+)
 
 
 def csv_options(schema: Schema, source: Source) -> tuple[str, list[str]]:
@@ -26,7 +32,7 @@ def csv_options(schema: Schema, source: Source) -> tuple[str, list[str]]:
 
 
 def yes_no_columns(schema: Schema) -> list[str]:
-    return [role.name for role in schema.roles if role.kind == "numeric" and role.truths == "words"]
+    return [role.name for role in schema.roles if role.is_yes_or_no]
 
 
 def is_plain(dataset: Dataset, source: Source) -> bool:

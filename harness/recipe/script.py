@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from harness.base.calls import paths_in
 from harness.base.versions import packages_of
-from harness.data.read import Source
+from harness.data.doubts import WORDED
+from harness.data.read import Source, code_page_of
 from harness.data.schema import Schema
-from harness.portable import readers, saving
+from harness.portable import letters, readers, saving
 from harness.recipe.recipe import Recipe, pipeline_call
 from harness.recipe.registry import Registry
 from harness.recipe.script_reading import full_reading, plain_reading
@@ -75,7 +76,7 @@ HOLD_OUT = """
 # The template's own names, which nothing that is copied or imported may take.
 RESERVED = (
     *("build_pipeline", "read_table", "load_data", "parser", "args", "outputs", "output", "inputs"),
-    *("X", "y", "rows", "fitted", "file", "table", "names", "answers", "error"),
+    *("X", "y", "rows", "fitted", "file", "table", "names", "answers", "error", "found", "known"),
 )
 
 
@@ -105,7 +106,7 @@ def render_script(
     parts = _hold_out_parts(writer, training.split_column)
     calls = pipeline_call(recipe, schema, reading.first_step)
     parts["build_pipeline"] = writer.function("build_pipeline", calls)
-    parts["writing"], parts["pickler"] = _writing(writer, schema), _pickler(writer)
+    parts["writing"], parts["pickler"] = _writing(writer, training), _pickler(writer)
     parts["refuse_overwriting"] = writer.names.body_of(readers.refuse_overwriting, 2)
     copied_constants, definitions = writer.names.definitions()
     last = [writer.constants.pop("CONVERSIONS", ""), *writer.embedded.values()]
@@ -143,9 +144,25 @@ def _hold_out_parts(writer: SourceWriter, split_column: str | None) -> dict[str,
     return {"rows": "the training rows", "refit_option": REFIT_OPTION, "hold_out": HOLD_OUT}
 
 
-def _writing(writer: SourceWriter, schema: Schema) -> str:
+def _letter_check(writer: SourceWriter, training: Training) -> list[str]:
+    """Training's code page decodes a file in any other too."""
+    schema, source, name_of = training.schema, training.source, writer.names.name_of
+    worded = list(dict.fromkeys(map(schema.source_of, schema.names(*WORDED))))
+    if source.format == "folder" or not (worded and (code_page := code_page_of(source.options))):
+        return []
+    found = f"{name_of(readers.encoding_of)}({name_of(readers.unpacked)}(args.new), {code_page!r})"
+    counted = f"{name_of(letters.letters_in)}(each, {writer.constant('WORDED', worded)})"
+    return [
+        f"if {found} == {code_page!r}:",
+        f"{INDENT}found, known = ({counted} for each in (table, X))",
+        f'{INDENT}{name_of(letters.require_known_letters)}(found, known, "Save it as UTF-8.")',
+    ]
+
+
+def _writing(writer: SourceWriter, training: Training) -> str:
     """Only identifiers and labels can hold text that a spreadsheet would run."""
-    lines = [*estimators_for(schema.target).answering]
+    schema = training.schema
+    lines = [*_letter_check(writer, training), *estimators_for(schema.target).answering]
     identifiers = schema.names("identifier")
     if identifiers or any(re.match(readers.FORMULA, name) for name in schema.target.names):
         write, carried = (

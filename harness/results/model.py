@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from harness.base.arrays import Floats, Ints
 from harness.base.calls import Node
-from harness.data.doubts import Levels, doubts
+from harness.data.doubts import Letters, doubts
 from harness.errors import DataError, RunError, quoted
 from harness.recipe.pickling import portable_pickle
 from harness.recipe.recipe import Recipe
@@ -58,7 +58,7 @@ class Model:
         return scored.scores
 
     def scored_on(self, data: Any, read_options: Mapping[str, object]) -> Scored:
-        dataset = self.run.origin.new_dataset(data, read_options, self._levels)
+        dataset = self.run.origin.new_dataset(data, read_options, self._letters)
         return Scored(self.run, dataset, self._outputs(dataset.table), self.recipe.threshold)
 
     @property
@@ -112,21 +112,22 @@ class Model:
         self.pipeline()  # refuses a recipe that names what no declaration uses
         model = models.kept_or_fitted(origin, self.recipe, self.is_refit, self.fit)
         models.kept_levels(origin, self.is_refit)  # while the data is there
+        self._letters()
         self._mention_changed_libraries()
         return model
 
     def predict(self, data: Any, **read_options: object) -> pd.DataFrame:
         """One row for each of a file's or frame's: identifiers, `predicted` and probabilities."""
         origin = self.run.origin
-        table, target = origin.new_table(data, read_options, self._levels), origin.schema.target
+        table, target = origin.new_table(data, read_options, self._letters), origin.schema.target
         if table.empty:
             raise RunError("The data to predict has no rows.")
         answers = target.answers(self._outputs(table), self.recipe.threshold).set_axis(table.index)
         carried = [name for name in origin.schema.names("identifier") if name in table]
         return pd.concat([table[carried], answers], axis=1)
 
-    def _levels(self) -> Levels:
-        return models.kept_levels(self.run.origin, self.is_refit)
+    def _letters(self) -> Letters:
+        return models.kept_letters(self.run.origin, self.is_refit)
 
     def _outputs(self, table: pd.DataFrame) -> Floats:
         origin, fitted = self.run.origin, self.fitted
@@ -135,7 +136,7 @@ class Model:
                 outputs = origin.schema.target.delivered_outputs(fitted, table)
             except ValueError as error:
                 raise DataError(f"{self.family} cannot predict these rows: {error}") from error
-        for doubt in doubts(table, origin.schema, self._levels()):
+        for doubt in doubts(table, origin.schema, models.kept_levels(origin, self.is_refit)):
             warnings.warn(doubt, stacklevel=3)
         return outputs
 
@@ -150,7 +151,7 @@ class Model:
 
     def features(self, data: Any, **read_options: object) -> pd.DataFrame:
         """A file's or table's rows as `estimator` gets them, under their names."""
-        table = self.run.origin.new_table(data, read_options, self._levels)
+        table = self.run.origin.new_table(data, read_options, self._letters)
         before = self.fitted[:-1]
         if self.recipe.members or self.recipe.entry:
             raise RunError(f"{self.family} does its own preprocessing, inside `fitted[-1]`.")

@@ -10,13 +10,15 @@ from contextlib import suppress
 from pathlib import Path
 from zipfile import ZIP_DEFLATED
 
+import pandas as pd
 from platformdirs import user_data_path
 from sklearn.base import BaseEstimator
 
 from harness.base.calls import given_in, paths_in
 from harness.base.digest import digest
 from harness.base.versions import packages_of, versions
-from harness.data.doubts import levels_of, with_levels
+from harness.data.doubts import WORDED, letters_of, levels_of, with_levels
+from harness.data.schema import Schema
 from harness.errors import RunError
 from harness.recipe.recipe import Recipe, pipeline_call
 from harness.store.origin import Origin
@@ -63,19 +65,27 @@ def kept_or_fitted(
 
 
 def kept_levels(origin: Origin, refit: bool) -> dict[str, list[str]]:
-    """The categories of the delivered rows; none if they were never kept and the data is gone."""
-    path = _path(origin, refit, "levels").with_suffix(".json")
+    return _kept(origin, refit, "levels", levels_of) if with_levels(origin.schema) else {}
+
+
+def kept_letters(origin: Origin, refit: bool) -> dict[str, int]:
+    return _kept(origin, refit, "letters", letters_of) if origin.schema.names(*WORDED) else {}
+
+
+def _kept[T](
+    origin: Origin, refit: bool, name: str, find: Callable[[pd.DataFrame, Schema], dict[str, T]]
+) -> dict[str, T]:
+    """What is found in the delivered rows; nothing if it was never kept and the data is gone."""
+    path = _path(origin, refit, name).with_suffix(".json")
     with suppress(OSError, ValueError):
-        return {name: list(each) for name, each in json.loads(path.read_bytes()).items()}
-    if not with_levels(origin.schema):
-        return {}
+        return dict(json.loads(path.read_bytes()))
     try:
-        levels = levels_of(origin.dataset.table.iloc[origin.delivered_rows(refit)], origin.schema)
+        found = find(origin.dataset.table.iloc[origin.delivered_rows(refit)], origin.schema)
     except RunError:
         return {}
     with suppress(OSError):  # a read-only run
-        _write(path, json.dumps(levels).encode())
-    return levels
+        _write(path, json.dumps(found).encode())
+    return found
 
 
 def _path(origin: Origin, refit: bool, *key: object) -> Path:

@@ -21,7 +21,7 @@ from harness.config.brought import Brought
 from harness.config.options import Settings
 from harness.config.paths import NAMED_SOURCES, refuse_remote
 from harness.data.dataset import Dataset, level_codes
-from harness.data.doubts import Levels
+from harness.data.doubts import Letters
 from harness.data.labelled import labelled_table, other_dataset
 from harness.data.new import Data, NewData
 from harness.data.read import Source, reading
@@ -193,18 +193,18 @@ class Origin:
             raise RunError(str(error)) from error
 
     def new_table(
-        self, data: Data, options: Mapping[str, object], levels: Callable[[], Levels] = dict
+        self, data: Data, options: Mapping[str, object], letters: Callable[[], Letters] = dict
     ) -> pd.DataFrame:
         """Other data, read by the same rules, with its columns typed as in training."""
         if isinstance(data, str | Path):
             refuse_remote(str(data))
-        return replace(self._new, levels=levels).table(data, options)
+        return replace(self._new, letters=letters).table(data, options)
 
     def new_dataset(
-        self, data: object, options: Mapping[str, object], levels: Callable[[], Levels]
+        self, data: object, options: Mapping[str, object], letters: Callable[[], Letters]
     ) -> Dataset:
         """The same, with its labels."""
-        new = replace(self._new, levels=levels)
+        new = replace(self._new, letters=letters)
         return other_dataset(new, labelled_table(data, self.schema.target), options)
 
     @cached_property

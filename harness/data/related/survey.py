@@ -126,7 +126,10 @@ class Survey:
         settings = self.settings
         named = possible_subjects(self.table, self.prepared, self.schema.roles, self._labels, ruler)
         is_answered = self._ask_subjects(self._probe(ruler), named)
-        if is_answered or settings.gives_folds or settings.time:
+        if is_answered:
+            return
+        if settings.gives_folds or settings.time:
+            self._note_near_copies(self._probe(ruler), equal)
             return
         if self.stretches is None:
             self._ask_times(self._probe(ruler))
@@ -224,6 +227,21 @@ class Survey:
         goes_on = not are_kept or self.settings.copies == "together"
         if goes_on and (narrower := search.in_steady_columns(cells)):
             self._keep_near_copies(self._probe(probe.ruler), narrower, narrower.sample(self.y))
+
+    def _note_near_copies(self, probe: Probe, equal: EqualRows) -> None:
+        """The user's folds stand, and later rows that echo earlier ones may go on doing so."""
+        if self.settings.copies == "split" or equal.are_few_possible:
+            return
+        search = near.Search(probe.ruler, equal.codes)
+        cells = search.sample(self.y)
+        if not search.look_copied(cells, self._labels) or search.is_a_grid(cells):
+            return
+        sets = search.sets(search.all_links(cells), self.copies)
+        if (effect := probe.ask(Relation(sets))).flattery > MATERIAL:
+            self.notes.append(
+                f"These folds score near copies of rows that were trained on: {effect}. The scores "
+                "do not hold for rows that have none."
+            )
 
     def _keep_near_copies(self, probe: Probe, search: near.Search, cells: list[near.Cell]) -> bool:
         islands = find_islands(search, cells, self.copies)

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import declare, mixed_table, noise_table, params_of, proba_of
+from helpers import declare, mixed_table, noise_table, params_of, proba_of, run_script
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import f1_score
@@ -281,3 +281,5 @@ def test_neighbours_that_tie_do_not_follow_the_order_of_a_sorted_table(quick, ta
     for answers in (board.best.predict(table), board.best.oof):
         assert answers.iloc[:, -1].mean() == pytest.approx(0.5, abs=0.08)
     assert board.best.reproduce()
+    table.to_csv("new.csv", index=False)
+    assert np.allclose(run_script(board.best, "new.csv"), board.best.predict(table))

@@ -8,8 +8,6 @@ from harness.data.schema import Schema
 from harness.errors import quoted
 from harness.portable.letters import letters_in
 
-WORDED = ("categorical", "ordinal", "text")
-
 type Levels = Mapping[str, list[str]]
 type Letters = Mapping[str, int]
 
@@ -31,8 +29,13 @@ def _levels(prepared: pd.DataFrame, schema: Schema) -> dict[str, pd.Series]:
     return found
 
 
+def worded(schema: Schema) -> list[str]:
+    kinds = ("categorical", "ordinal", "text")
+    return [role.name for role in schema.roles if role.kind in kinds and role.form != "sparse"]
+
+
 def letters_of(table: pd.DataFrame, schema: Schema) -> dict[str, int]:
-    return letters_in(table, schema.names(*WORDED))
+    return letters_in(table, worded(schema))
 
 
 def doubts(table: pd.DataFrame, schema: Schema, levels: Levels) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from harness.base.calls import paths_in
 from harness.base.versions import packages_of
-from harness.data.doubts import WORDED
+from harness.data.doubts import worded
 from harness.data.read import Source, code_page_of
 from harness.data.schema import Schema
 from harness.portable import letters, readers, saving
@@ -147,11 +147,11 @@ def _hold_out_parts(writer: SourceWriter, split_column: str | None) -> dict[str,
 def _letter_check(writer: SourceWriter, training: Training) -> list[str]:
     """Training's code page decodes a file in any other too."""
     schema, source, name_of = training.schema, training.source, writer.names.name_of
-    worded = list(dict.fromkeys(map(schema.source_of, schema.names(*WORDED))))
-    if source.format == "folder" or not (worded and (code_page := code_page_of(source.options))):
+    names = list(dict.fromkeys(map(schema.source_of, worded(schema))))
+    if source.format == "folder" or not (names and (code_page := code_page_of(source.options))):
         return []
     found = f"{name_of(readers.encoding_of)}({name_of(readers.unpacked)}(args.new), {code_page!r})"
-    counted = f"{name_of(letters.letters_in)}(each, {writer.constant('WORDED', worded)})"
+    counted = f"{name_of(letters.letters_in)}(each, {writer.constant('WORDED', names)})"
     return [
         f"if {found} == {code_page!r}:",
         f"{INDENT}found, known = ({counted} for each in (table, X))",

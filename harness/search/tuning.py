@@ -186,7 +186,7 @@ class Tuning:
     def _has_flattened(self, best: Trial, pick: Pick) -> bool:
         """Where there was nothing to choose, the model is the one that the user asked for."""
         had_a_choice = len(self.trials) > 1 or len(best.candidate.grid) > 1
-        if not (had_a_choice and pick.inner) or pick.recipe.calibration:
+        if not (had_a_choice and pick.inner) or pick.recipe.calibration or pick.recipe.as_given:
             return False
         return self.finisher.are_flattened(self.truth[pick.inner.rows], pick.inner.outputs)
 

@@ -17,7 +17,7 @@ from sklearn.base import BaseEstimator
 from harness.base.calls import given_in, paths_in
 from harness.base.digest import digest
 from harness.base.versions import packages_of, versions
-from harness.data.doubts import WORDED, letters_of, levels_of, with_levels
+from harness.data.doubts import letters_of, levels_of, with_levels, worded
 from harness.data.schema import Schema
 from harness.errors import RunError
 from harness.recipe.recipe import Recipe, pipeline_call
@@ -69,7 +69,7 @@ def kept_levels(origin: Origin, refit: bool) -> dict[str, list[str]]:
 
 
 def kept_letters(origin: Origin, refit: bool) -> dict[str, int]:
-    return _kept(origin, refit, "letters", letters_of) if origin.schema.names(*WORDED) else {}
+    return _kept(origin, refit, "letters", letters_of) if worded(origin.schema) else {}
 
 
 def _kept[T](

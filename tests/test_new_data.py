@@ -163,7 +163,9 @@ def test_a_column_of_yes_and_no_takes_no_other_number(train, columns):
     assert assert_read_rightly(model, save(table.astype({"member": int})), table) == "read"
     path = save(table.assign(member=-table["member"].astype(int)))
     for use in (model.predict, lambda path: by_script(model, path)):
-        with pytest.raises((harness.HarnessError, ValueError), match="held yes or no"):
+        with pytest.raises(
+            (harness.HarnessError, ValueError), match=r"held yes or no.*(-1|other numbers)\."
+        ):
             use(path)
 
 

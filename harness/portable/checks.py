@@ -26,7 +26,7 @@ def refuse_strays(
     strays = column[~by_cell(column, is_read, decimal=decimal)]
     if len(strays):
         raise ValueError(
-            f"Column {column.name!r} held {held} in training, but has {strays.iloc[0]!r}. "
+            f"Column {column.name!r} held {held} in training, but has {strays.tolist()[0]!r}. "
             "Write its cells as the training data did."
         )
 

@@ -213,6 +213,18 @@ def test_near_copies_across_the_users_own_folds_are_noted(option):
     assert "score near copies" not in notes(table, original % 6)
 
 
+@pytest.mark.parametrize("codes", [[-9], [-9, -8, -7]])
+def test_blank_records_with_their_own_labels_are_no_copies(codes):
+    table = noise_table(3000, 5)
+    for start, code in enumerate(codes):
+        table.iloc[start::20, :-1] = code
+    _, plan = planned(table)
+    blanks = [(table["x0"].iloc[fold.score.index] == -9).sum() for fold in plan.outer]
+    assert min(blanks) > 15
+    copied = table.assign(y=table["y"].mask(table["x0"] < -6, 1))
+    assert np.unique(understood(copied).copies[table["x0"] == -9]).size == 1
+
+
 def test_tight_near_copies_are_found_exactly():
     table, original = planted.jittered(jitter=1e-4)
     assert np.array_equal(pd.factorize(planned(table)[1].units)[0], pd.factorize(original)[0])

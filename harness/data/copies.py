@@ -115,6 +115,11 @@ def share_labels(sets: Ints, y: Ys) -> bool:
     return label_disagreement(sets, y) <= most
 
 
+def _variety(y: Ints) -> float:
+    """The chance that two rows differ in label."""
+    return float(1 - np.square(np.unique(y, return_counts=True)[1] / y.size).sum())
+
+
 def _is_fine(column: pd.Series) -> bool:
     """Values too fine to be drawn twice: long decimals, or several words in any script."""
     if column.dtype == float:
@@ -189,7 +194,17 @@ class EqualRows:
             distinct = np.bincount(self.y[firsts(self.codes)], minlength=self.y.max() + 1)
             is_seldom = np.bincount(self.y)[self.y] < FEWEST_ORIGINALS
             overfills_a_fold &= (distinct[self.y] > self.folds) | is_seldom
+            is_dominant |= self._are_defaults(self.y)[self.codes]
         return np.asarray(is_dominant | overfills_a_fold)
+
+    def _are_defaults(self, y: Ints) -> Mask:
+        """Large sets whose rows draw their own labels, in a table with few other repeats."""
+        counts = np.bincount(self.codes)
+        found = counts > max(2 * LARGE_SET, COMMON_LEAD * np.quantile(counts, 0.9))
+        overall = _variety(y)
+        for code in np.flatnonzero(found):
+            found[code] = _variety(y[self.codes == code]) > overall / 2
+        return np.asarray(found & (counts[found].sum() > COMMON_LEAD * (counts[~found] - 1).sum()))
 
     @property
     def _are_large(self) -> bool:

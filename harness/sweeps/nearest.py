@@ -43,7 +43,7 @@ def _smallest(values: Floats, count: int) -> tuple[Floats, Ints]:
 
 
 def _along_rows[T: np.generic](values: NDArray[T], columns: Ints) -> NDArray[T]:
-    """As `take_along_axis`, in half its time."""
+    """As `take_along_axis`, for the second axis."""
     starts = values.shape[1] * np.arange(len(values))[:, None]
     return np.asarray(values.ravel().take(starts + columns))
 

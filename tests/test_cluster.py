@@ -101,9 +101,12 @@ def tls_config(folder):
 
 @pytest.fixture(scope="module")
 def remote(tmp_path_factory):
-    """It speaks only TLS, and has a worker of two threads under a nanny."""
-    folder = tmp_path_factory.mktemp("away")
-    cluster = Remote(folder, "tls", tls_config(folder))
+    """It has a worker of two threads under a nanny.
+
+    It speaks plain TCP. In Python's `ssl`, a write to a dead peer also fails the next read from a
+    living one, so under TLS each worker that a test kills could cut any other connection.
+    """
+    cluster = Remote(tmp_path_factory.mktemp("away"))
     cluster.start("worker", cluster.address, "--nthreads=2", "--name=steady")
     yield cluster
     cluster.close()
@@ -277,9 +280,26 @@ def test_a_slow_queue_is_waited_for_but_a_missing_scheduler_is_not(tmp_path, mon
                 remote.run(families="tree")
 
 
-def test_tls_without_a_certificate_gives_a_message(remote):
-    with pytest.raises(harness.ClusterError, match="TLS settings"):
-        harness.run(TABLE, scheduler=remote.address, families="tree", **OPTIONS)
+def test_tls_works_with_a_certificate_and_gives_a_message_without(tmp_path):
+    with closing(Remote(tmp_path, "tls", tls_config(tmp_path))) as remote:
+        remote.start("worker", remote.address, "--nthreads=1", "--no-nanny")
+        found = in_background(remote.run, families="tree").result(PATIENCE)
+        assert_same_results(found, in_process(families="tree"))
+        with pytest.raises(harness.ClusterError, match="TLS settings"):
+            harness.run(TABLE, scheduler=remote.address, families="knn", **OPTIONS)
+
+
+def test_a_run_survives_a_cut_connection_to_the_scheduler(remote):
+    def cut_all_but(ours, dask_scheduler):
+        others = [each for name, each in dask_scheduler.client_comms.items() if name != ours]
+        return len([each.comm.abort() for each in others])
+
+    gate = Gate()
+    running = in_background(remote.run, families="gated")
+    wait_until(gate.workers, PATIENCE)
+    assert remote.client.run_on_scheduler(cut_all_but, remote.client.id) == 1
+    gate.open()
+    assert_same_results(running.result(PATIENCE), in_process(families="gated"))
 
 
 def test_other_library_versions_are_refused(run, monkeypatch):

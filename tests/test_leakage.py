@@ -81,6 +81,21 @@ def test_nor_through_text_samples_resampling_or_calibration(run, monkeypatch):
         assert_fold_unchanged(board, run(features, **options), predictions=False)
 
 
+def test_nor_through_what_the_labels_say_of_codes_or_of_the_files_order(run):
+    """Only the fold's own labels come in runs and follow a code."""
+    table = noise_table(2000, 2).assign(shop=np.random.default_rng(0).integers(0, 12, 2000))
+    table["fold"] = np.repeat([0, FOLD, 2, 3], [200, 1400, 200, 200])
+    is_own = table["fold"] == FOLD
+    table[is_own] = table[is_own].sort_values("shop").set_axis(table.index[is_own])
+    planted = table.assign(y=table["y"].mask(is_own, table["shop"] % 2))
+    options = {"target": "y", "fold_column": "fold", "families": "knn", "trials": 3}
+    board, other = run(table, **options), run(planted, **options)
+    assert_fold_unchanged(board, other, predictions=True)
+    for sign in ("encode_numbers", "Shuffled"):
+        assert sign not in board.trials["recipe"].sum()
+        assert sign in other.trials["recipe"].sum()
+
+
 def test_the_redraw_test_catches_a_planted_leak(run, monkeypatch):
     honest = tuning.Tuning._evaluations
 

@@ -117,6 +117,12 @@ class Preprocessor:
             **{("text", name): table[name] for name in blocks["text"]},
         }
 
+    def _cells_of(self, block: Block, text: str) -> Matrix:
+        if block.slot != "coded":
+            return self._cells[block.slot, text]
+        names = self.context.schema.blocks["numeric"]
+        return self._cells["numeric", ""][:, [names.index(name) for name in block.columns]]
+
     def features(
         self, recipe: Recipe, train: Rows, parts: Sequence[Rows], is_search: bool
     ) -> Features:
@@ -161,9 +167,10 @@ class Preprocessor:
     ) -> tuple[list[Node], Node]:
         source = [recipe.blocks(self.context.schema), recipe.sparse, recipe.frames]
         is_joined = block.slot == "features"
-        key, found = digest(source if is_joined else block.name, train.key), []
+        name = [block.name, recipe.coded] if block.slot == "coded" else block.name
+        key, found = digest(source if is_joined else name, train.key), []
         text = block.columns if isinstance(block.columns, str) else ""
-        fetch = _given if is_joined else partial(_taken, self._cells[block.slot, text])
+        fetch = _given if is_joined else partial(_taken, self._cells_of(block, text))
         for step in block.steps or ([] if is_joined else [UNCHANGED]):
             key = digest(key, step)
             fit_step = partial(self._fit_step, step, train, fetch, text)

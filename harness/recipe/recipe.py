@@ -45,6 +45,7 @@ class Recipe:
     `frames` lists the slots, and perhaps the `model`, that are given data frames. A blend has
     `members` in place of a model. `weights` says how its model gets the rows' weights, if at all.
     With an `entry`, that step alone comes before the model. One `as_given` is a user's, untuned.
+    `coded` names the numeric columns that also go through the steps of that slot.
     """
 
     family: str
@@ -52,6 +53,7 @@ class Recipe:
     model: Call | None = None
     steps: dict[str, list[Call]] = field(default_factory=dict)
     dropped: list[str] = field(default_factory=list)
+    coded: list[str] = field(default_factory=list)
     sparse: bool = False
     frames: list[str] = field(default_factory=list)
     entry: Call | None = None
@@ -108,6 +110,7 @@ class Recipe:
             self.family == BASELINE,
             self.steps,
             self.dropped,
+            self.coded,
             self.sparse,
             self.frames,
             self.entry,
@@ -123,6 +126,8 @@ class Recipe:
             for slot in ("numeric", "categorical")
             if schema.blocks[slot] and slot not in self.dropped
         ]
+        if self.coded and "coded" not in self.dropped:
+            found.append(Block("coded", "coded", self.steps["coded"], self.coded))
         texts = [] if "text" in self.dropped else schema.blocks["text"]
         steps = self.steps.get("text", [])
         return found + [Block(f"text_{n}", "text", steps, name) for n, name in enumerate(texts, 1)]

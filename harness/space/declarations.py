@@ -16,12 +16,12 @@ from harness.errors import SettingsError, unknown
 from harness.space.nodes import ByTask, Step, Test, When, branches
 from harness.sweeps.data import Memo
 
-Slot = Literal["numeric", "categorical", "text", "features", "rows", "target"]
+Slot = Literal["numeric", "coded", "categorical", "text", "features", "rows", "target"]
 type Params = Mapping[str, Any]
 # Takes an unfitted step, a whole column of text, the training rows' positions and a memo.
 type TextShortcut = Callable[[Any, pd.Series, Ints, Memo], Callable[[Ints], Matrix] | None]
 
-USUAL_STAGES = ("impute", "encode", "scale", "select", "resample", "target")
+USUAL_STAGES = ("impute", "encode", "encode_numbers", "scale", "select", "resample", "target")
 
 
 def always(_: object) -> bool:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.base.arrays import Ints
+from harness.base.arrays import Floats, Ints
 from harness.config.options import TaskName
+from harness.data.copies import firsts
 from harness.data.dataset import Dataset
 from harness.data.roles import UNSPACED
 from harness.data.splits.plan import Plan
 from harness.data.splits.rows import Rows
+from harness.space.coded import coded_columns
 
 TEXT_SAMPLE = 500
 SKEW_SAMPLE = 5000
@@ -48,6 +50,7 @@ class Facts:
     takes_sparse: bool = False
     has_own_loss: bool = False  # which may need the target in its own units, as Poisson's does
     is_sorted: bool = False  # like labels come in runs
+    coded: tuple[str, ...] = ()  # numeric columns in which each value has an effect of its own
 
     @property
     def outputs(self) -> int:
@@ -74,6 +77,7 @@ def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
     wordless = sum(text.str.len().mean() for text in texts if forms[text.name] == "shape")
     unspaced = sum(text.str.count(UNSPACED).mean() for text in texts)
     sample = table[blocks["numeric"]].iloc[:: 1 + len(table) // SKEW_SAMPLE]
+    strata = target.strata(dataset.y[index])
     return Facts(
         rows=size,
         numeric=numbers.shape[1],
@@ -90,12 +94,24 @@ def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
         has_dependent_rows=dataset.has_related_rows,
         is_wordless=bool(wordless > length / 2),
         is_matrix="sparse" in forms.values(),
-        is_sorted=_come_in_runs(target.strata(dataset.y[index])),
+        is_sorted=_come_in_runs(strata),
+        coded=_coded(dataset, index, numbers, strata),
         task=target.task,
         is_weighted=target.weight is not None,
         device=device,
         **target.facts_for_spaces(dataset.y[index]),
     )
+
+
+def _coded(dataset: Dataset, index: Ints, numbers: Floats, strata: Ints) -> tuple[str, ...]:
+    """Copies count once, or every value would seem to decide its rows' label."""
+    roles = dataset.schema.roles
+    plain = {r.name for r in roles if r.kind == "numeric" and not (r.form or r.is_lenient)}
+    rows = slice(None) if dataset.copies is None else firsts(dataset.copies[index])
+    names = (
+        dataset.schema.blocks["numeric"][n] for n in coded_columns(numbers[rows], strata[rows])
+    )
+    return tuple(name for name in names if name in plain)
 
 
 def _come_in_runs(strata: Ints) -> bool:

@@ -17,7 +17,7 @@ from harness.space.traversal import Ground
 
 LINE = 6  # values of a range that one trial compares
 # Their options change what a model can learn at all, so they come before the model's own.
-URGENT_SLOTS = ("text", "target", "categorical")
+URGENT_SLOTS = ("text", "target", "categorical", "coded")
 
 
 class AtOnce(dict[str, object]):

@@ -78,6 +78,7 @@ class Traversal:
             self.facts,
             takes_weights=route is not None,
             takes_sparse=takes_sparse,
+            coded=() if frames else self.facts.coded,  # a frame has each column once
             has_own_loss="target" in self.stages and _has_own_loss(built),
         )
         steps, dropped = self._steps()
@@ -88,6 +89,7 @@ class Traversal:
             model=model,
             steps={slot: made for slot, made in steps.items() if made and slot not in dropped},
             dropped=sorted(dropped),
+            coded=list(self.facts.coded) if steps.get("coded") else [],
             sparse=takes_sparse and bool(self.facts.text) and "text" not in dropped,
             frames=frames,
             integer_labels=self.family.integer_labels,
@@ -134,7 +136,7 @@ class Traversal:
         dropped: set[str] = set()
         # Last stage first, so that an option can rule out what must not come before it.
         for name, stage in reversed(self.stages.items()):
-            if stage.on in COLUMN_SLOTS and not getattr(self.facts, stage.on):
+            if stage.on in (*COLUMN_SLOTS, "coded") and not getattr(self.facts, stage.on):
                 continue
             made = self._stage(name, stage)
             if made == ["drop"]:

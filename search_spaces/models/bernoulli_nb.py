@@ -10,6 +10,7 @@ family = Family(
     options={
         "scale": ["bins"],
         "encode": ["onehot"],
+        "encode_numbers": ["none"],
         "weighting": ["binary"],
         "resample": ["none"],
     },

@@ -21,7 +21,7 @@ family = Family(
         "min_samples_split": Sweep(2, 8, 20, 50, via=sweeps.pruning),
         "min_samples_leaf": Int(1, 8, log=True),
     },
-    stages=["impute", "encode", "select", "resample", "target"],
+    stages=["impute", "encode", "encode_numbers", "select", "resample", "target"],
     options={
         "impute": ["median", "indicator"],
         "encode": When(

@@ -48,7 +48,7 @@ family = Family(
         "max_depth": None,
         "min_samples_leaf": Int(2, 50, log=True),
     },
-    stages=["impute", "encode", "select", "resample", "target"],
+    stages=["impute", "encode", "encode_numbers", "select", "resample", "target"],
     options={"impute": ["indicator", "median"], "encode": ["ordinal", "onehot", "target"]},
     first=[
         {
@@ -62,7 +62,10 @@ family = Family(
         fidelity.AtFullSize(
             max_leaf_nodes=200, learning_rate=0.1, min_samples_leaf=20, encode="ordinal"
         ),
-        fidelity.AtFullSize(encode=When(lambda data: data.most_levels > 32, "target")),
+        fidelity.AtFullSize(
+            encode=When(lambda data: data.most_levels > 32, "target"),
+            encode_numbers=When(lambda data: data.coded, "target"),
+        ),
     ],
     cheap=fidelity.longer_steps,
     pace="slow",

@@ -46,7 +46,16 @@ family = Family(
         "n_neighbors": Sweep(1, 3, 5, 8, 12, 18, 27, 40, 60, 90, via=sweeps.neighbors_by_products),
         "weights": Sweep("distance", "uniform", via=sweeps.neighbors_by_products),
     },
-    stages=["impute", "encode", "scale", "select", "project", "resample", "target"],
+    stages=[
+        "impute",
+        "encode",
+        "encode_numbers",
+        "scale",
+        "select",
+        "project",
+        "resample",
+        "target",
+    ],
     options={"scale": ["standard", "quantile", "minmax", "log"]},
     first=[
         {},

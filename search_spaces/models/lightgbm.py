@@ -56,7 +56,10 @@ ELSEWHERE = [
         extra_trees=False,
         encode="ordinal",
     ),
-    fidelity.AtFullSize(encode=When(lambda data: data.most_levels > 32, "target")),
+    fidelity.AtFullSize(
+        encode=When(lambda data: data.most_levels > 32, "target"),
+        encode_numbers=When(lambda data: data.coded, "target"),
+    ),
 ]
 
 
@@ -86,7 +89,7 @@ family = Family(
         "n_jobs": 1,
         "verbosity": -1,
     },
-    stages=["impute", "encode", "select", "resample", "target"],
+    stages=["impute", "encode", "encode_numbers", "select", "resample", "target"],
     options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
     first=When(fidelity.is_small_classification, ON_SMALL_TABLES, ELSEWHERE),
     cheap=fidelity.longer_steps,

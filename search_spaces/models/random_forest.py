@@ -22,7 +22,7 @@ family = Family(
         "min_samples_split": Sweep(2, 8, 20, 50, via=sweeps.pruning),
         "min_samples_leaf": Int(1, 8, log=True),
     },
-    stages=["impute", "encode", "select", "resample", "target"],
+    stages=["impute", "encode", "encode_numbers", "select", "resample", "target"],
     options={
         "impute": ["native", "median"],
         "encode": When(

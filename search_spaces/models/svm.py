@@ -27,7 +27,16 @@ family = Family(
             Step(LinearSVR, loss="squared_epsilon_insensitive", **LINEAR),
         ),
     ),
-    stages=["impute", "encode", "scale", "select", "project", "resample", "target"],
+    stages=[
+        "impute",
+        "encode",
+        "encode_numbers",
+        "scale",
+        "select",
+        "project",
+        "resample",
+        "target",
+    ],
     options={
         "project": When(
             has_exact_kernel, ["unit_spread"], When(lambda data: data.text, ["none"], ["kernel"])

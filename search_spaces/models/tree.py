@@ -12,7 +12,7 @@ family = Family(
         "min_samples_leaf": Int(1, 64, log=True),
         "criterion": ByTask(Choice("entropy", "gini"), "squared_error"),
     },
-    stages=["impute", "encode", "select", "resample", "target"],
+    stages=["impute", "encode", "encode_numbers", "select", "resample", "target"],
     options={"impute": ["native", "median"], "encode": ["onehot", "ordinal", "target"]},
     first=[
         {"min_samples_leaf": 10},

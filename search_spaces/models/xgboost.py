@@ -40,7 +40,10 @@ ELSEWHERE = [
         colsample_bytree=When(lambda data: data.numeric + data.categorical >= 10, 0.7, 1.0),
         encode="ordinal",
     ),
-    fidelity.AtFullSize(encode=When(lambda data: data.most_levels > 32, "target")),
+    fidelity.AtFullSize(
+        encode=When(lambda data: data.most_levels > 32, "target"),
+        encode_numbers=When(lambda data: data.coded, "target"),
+    ),
 ]
 
 
@@ -80,7 +83,7 @@ family = Family(
         "device": FromData(lambda data: data.device),
         "n_jobs": 1,
     },
-    stages=["impute", "encode", "select", "resample", "target"],
+    stages=["impute", "encode", "encode_numbers", "select", "resample", "target"],
     options={"impute": ["native"], "encode": ["onehot", "ordinal", "target"]},
     first=When(fidelity.is_small_classification, ON_SMALL_TABLES, ELSEWHERE),
     cheap=fidelity.longer_steps,

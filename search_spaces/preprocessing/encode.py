@@ -1,9 +1,9 @@
 """Turn categories into numbers. A level that training never saw is never an error."""
 
-from sklearn.model_selection import KFold
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
-from harness import SEED, ByTask, Facts, Option, Stage, Step, When
+from harness import Facts, Option, Stage, Step, When
+from harness.space.encoders import TARGET_ENCODER
 from harness.space.openings import AtOnce
 
 COLUMNS = 32  # rarer levels share one
@@ -32,12 +32,7 @@ stage = Stage(
         "onehot_drop_first": one_hot("first"),
         "ordinal": Step(OrdinalEncoder, handle_unknown="use_encoded_value", unknown_value=-1),
         "target": Option(
-            Step(
-                TargetEncoder,
-                target_type=ByTask("auto", "continuous"),
-                cv=Step(KFold, n_splits=5, shuffle=True, random_state=SEED),
-            ),
-            when=lambda data: data.most_levels > 8 and data.classes <= 10,
+            TARGET_ENCODER, when=lambda data: data.most_levels > 8 and data.classes <= 10
         ),
     },
     default=["onehot", "target"],

@@ -572,6 +572,17 @@ def test_blanks_and_columns_that_were_not_copied_hide_no_copies(blur, rows, time
     assert copies.nunique() > 0.8 * rows
 
 
+@pytest.mark.parametrize("own", [1, 3, 12])
+@pytest.mark.parametrize("rows, times", [(400, 2), (200, 3), (100, 8), (1500, 3)])
+def test_copies_are_found_among_any_number_of_columns_that_were_not_copied(rows, times, own):
+    table, original = planted.jittered(rows, times, jitter=0.02, columns=6)
+    noise = np.random.default_rng(1).normal(size=(len(table), own))
+    table = table.join(pd.DataFrame(noise, table.index).add_prefix("own"))
+    copies = pd.Series(understood(table.sample(frac=1, axis=1, random_state=0)).copies)
+    assert (copies.groupby(original).nunique() == 1).mean() > 0.97
+    assert copies.nunique() > 0.8 * rows
+
+
 @pytest.mark.parametrize(
     "make", [planted.clusters, mixed_clusters, lambda: blobs(600, 20, labels=2)]
 )
@@ -723,10 +734,12 @@ def test_subjects_are_found_in_a_file_name(pattern, where):
         understood(table.assign(file=files))
 
 
-def test_a_clock_of_any_name_gives_shuffled_readings_away():
-    random = np.random.default_rng(0)
-    walks = lfilter([1], [1, -0.97], random.normal(size=(800, 7)), axis=0)
-    table = planted.features(walks[:, 1:]).assign(dauer=np.arange(800) / 2, y=walks[:, 0] > 0)
+@pytest.mark.parametrize("seed", range(6))
+def test_a_clock_of_any_name_gives_shuffled_readings_away(seed):
+    random = np.random.default_rng(seed)
+    walks = lfilter([1], [1, -0.98], random.normal(size=(800, 7)), axis=0)
+    is_high = walks[:, 0] > np.median(walks[:, 0])
+    table = planted.features(walks[:, 1:]).assign(dauer=np.arange(800) / 2, y=is_high)
     with pytest.raises(DataError, match="use --time 'dauer'"):
         understood(shuffled(table))
 

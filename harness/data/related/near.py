@@ -23,12 +23,12 @@ from harness.data.copies import (
     renumbered,
     share_labels,
 )
+from harness.data.related import steady
 from harness.data.related.ruler import (
     FINGERPRINT,
     Points,
     Ruler,
     count_fingerprints,
-    fingerprints,
     nearest,
 )
 
@@ -44,8 +44,7 @@ CELL_ROWS = 500
 CELLS_SAMPLED = 4
 PARTITIONS = 4
 PAIRS = 300
-STEADY = 0.1  # a column's variance among neighbours, as a share of that among others
-FEWEST_STEADY = 3
+STEADY_CELLS = 150_000  # of a table that is searched whole for steady columns
 ISLAND_LINKS = 8  # neighbours of each row
 LEAST_MOAT = 1.8  # the distance to other rows, over that within an island
 LARGEST_SHARE = 0.07  # of rows, in one set
@@ -150,11 +149,12 @@ class Search:
         """Of only the measurements that neighbours nearly share. Others can hide a set's edge."""
         if self.rows.size < FEWEST_ROWS:
             return None
-        random, ruler = np.random.default_rng(0), self.ruler
-        triples = [[c.rows, c.rows[c.neighbours[:, 1]], random.permutation(c.rows)] for c in sample]
-        is_steady = fingerprints(*self.differences(np.hstack(triples)), STEADY)
-        names = [name for name, steady in zip(ruler.numeric, is_steady, strict=False) if steady]
-        if not FEWEST_STEADY <= len(names) < ruler.table.shape[1]:
+        ruler, rows = self.ruler, self.rows
+        if rows.size * len(ruler.numeric) > STEADY_CELLS:
+            rows = np.unique(np.hstack([cell.rows for cell in sample]))
+        numbers = ruler.points(rows, with_text=False).numbers
+        names = [ruler.numeric[each] for each in steady.steady_columns(numbers)]
+        if not steady.FEWEST_COLUMNS <= len(names) < ruler.table.shape[1]:
             return None
         return Search(ruler.of_numbers(names), equal_rows(ruler.table[names]))
 

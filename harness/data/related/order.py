@@ -129,15 +129,15 @@ def _ticks_evenly(moments: pd.Series) -> bool:
 
 
 def _about_numbers(role: Role, moments: pd.Series) -> Clock:
-    relation = _within(moments, NARROW)
-    is_stamp = bool(STAMP_NAME.fullmatch(words_of(role.name))) or _is_unix_time(moments)
-    if role.is_feature and (is_stamp or moments.is_monotonic_increasing or _ticks_evenly(moments)):
-        relation = replace(relation, is_feature=True)
-    else:  # out of order, a day or a step may be one of a cycle, and then its own effect is fair
-        relation = replace(relation, ignoring=[role.name])
-    if is_stamp:
-        return Clock([role.name], [(relation, MATERIAL)])
-    return Clock([role.name], [(relation, CLEAR)], stops_at=GLARING)
+    """Out of order, a day or a step may be one of a cycle, and then its own effect is fair."""
+    if STAMP_NAME.fullmatch(words_of(role.name)) or _is_unix_time(moments):
+        return Clock([role.name], _about_dates(moments, [role.name], role.is_feature))
+    wide, (narrow, _) = _about_dates(moments, [role.name], role.is_feature)
+    if role.is_feature and _ticks_evenly(moments):
+        return Clock([role.name], [wide, (narrow, CLEAR)], stops_at=GLARING)
+    if not (role.is_feature and moments.is_monotonic_increasing):
+        narrow = replace(narrow, is_feature=False, ignoring=[role.name])
+    return Clock([role.name], [(narrow, CLEAR)], stops_at=GLARING)
 
 
 def _is_unix_time(column: pd.Series) -> bool:

@@ -147,16 +147,12 @@ class Ruler:
 
 
 def count_fingerprints(within: Floats, between: Floats, limit: float) -> int:
-    return int(fingerprints(within, between, limit).sum())
-
-
-def fingerprints(within: Floats, between: Floats, limit: float) -> Mask:
-    """Which columns vary in related pairs, but under `limit` times as much as in others.
+    """How many columns vary in related pairs, but under `limit` times as much as in others.
 
     A column that related rows share exactly is only an attribute, as a region is of a shop.
     """
     varies = np.count_nonzero(within, axis=0) >= len(within) / 4
-    return np.asarray(varies & (within.mean(axis=0) < limit * between.mean(axis=0)))
+    return int((varies & (within.mean(axis=0) < limit * between.mean(axis=0))).sum())
 
 
 def _centres_and_scales(values: Floats) -> tuple[Floats, Floats]:

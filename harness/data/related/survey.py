@@ -223,10 +223,9 @@ class Survey:
         search = near.Search(probe.ruler, equal)
         cells = search.sample(self.y)
         self._refuse_synthetic(probe.ruler, cells)
-        are_kept = self._keep_near_copies(probe, search, cells)
-        goes_on = not are_kept or self.settings.copies == "together"
-        if goes_on and (narrower := search.in_steady_columns(cells)):
-            self._keep_near_copies(self._probe(probe.ruler), narrower, narrower.sample(self.y))
+        self._keep_near_copies(probe, search, cells)
+        if narrower := search.in_steady_columns(cells):
+            self._keep_near_copies(self._probe(narrower.ruler), narrower, narrower.sample(self.y))
 
     def _note_near_copies(self, probe: Probe, equal: EqualRows) -> None:
         """The user's folds stand, and later rows that echo earlier ones may go on doing so."""

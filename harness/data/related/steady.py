@@ -1,0 +1,64 @@
+"""Find the measurements that near copies share, where other columns tell the copies apart.
+
+Rows that are nearest in a few such columns are close in the rest of them too. Independent rows
+are no closer there than any others.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from harness.base.arrays import Floats, Ints, Mask
+
+FEWEST_COLUMNS = 3
+MOST_COLUMNS = 8  # to find neighbours in
+FEWEST_VALUES = 10
+GUESSES = 12  # of each kind
+PAIRS = 300
+CLOSEST = 0.2  # of pairs. Not their mean, as most neighbours may be strangers.
+STEADY = 0.25  # a difference among neighbours, as a share of that among others
+
+
+def steady_columns(numbers: Floats) -> Ints:
+    """Their positions, among standardised columns."""
+    random = np.random.default_rng(0)
+    rows, others = (random.permutation(len(numbers))[:PAIRS] for _ in range(2))
+    values = np.count_nonzero(np.diff(np.sort(numbers[rows], axis=0), axis=0), axis=0) + 1
+    varied = np.flatnonzero(values >= FEWEST_VALUES)
+    if varied.size < FEWEST_COLUMNS:
+        return varied[:0]
+    numbers = numbers[:, varied]
+    usual = _small_differences(numbers[rows], numbers[others])
+
+    def steady_beside(columns: Ints) -> Mask:
+        """Among rows that are nearest in these columns."""
+        points = numbers[:, columns[:MOST_COLUMNS]]
+        two = KDTree(points, balanced_tree=False).query(points[rows], 2)[1]
+        nearest = np.where(two[:, 0] == rows, two[:, 1], two[:, 0])
+        return _small_differences(numbers[rows], numbers[nearest]) < STEADY * usual
+
+    found = np.flatnonzero(max(map(steady_beside, _guesses(varied.size, random)), key=sum))
+    if found.size < FEWEST_COLUMNS:
+        return varied[:0]
+    # Rows are close in the columns that found them, so each is judged again from other columns.
+    thirds = (found[start::3] for start in range(3))
+    kept = [own[steady_beside(np.setdiff1d(found, own))[own]] for own in thirds]
+    return np.asarray(varied[np.sort(np.concatenate(kept))])
+
+
+def _guesses(width: int, random: np.random.Generator) -> Iterator[Ints]:
+    """Columns of one kind often stand side by side."""
+    yield random.permutation(width)
+    for start in np.unique(np.linspace(0, width - FEWEST_COLUMNS, GUESSES).astype(int)):
+        yield start + np.arange(FEWEST_COLUMNS)
+    for _ in range(min(GUESSES, width - FEWEST_COLUMNS)):
+        yield random.choice(width, FEWEST_COLUMNS + 1, replace=False)
+
+
+def _small_differences(first: Floats, second: Floats) -> Floats:
+    """For each column. Equal values do not count: what rows share exactly is only an attribute."""
+    found = np.sort(np.abs(first - second), axis=0)
+    differing = np.count_nonzero(found, axis=0)
+    places = len(found) - np.ceil((1 - CLOSEST) * differing).astype(int).clip(1)
+    return np.where(differing >= len(found) / 4, found[places, np.arange(places.size)], np.nan)

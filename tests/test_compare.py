@@ -115,6 +115,12 @@ def test_unequal_runs_are_pooled_only_on_request(options, words):
     assert words in " ".join(pooled.notes) and words in pooled.methods_sentence
 
 
+def test_a_narrowed_search_is_pooled_and_named():
+    narrowed = runs_of(across(3), space={"tree": {"max_depth": 1}})
+    note = rank_runs(runs_of(across(2)) + narrowed[2:]).notes[-1]
+    assert 'default for d0, d1; space = {"tree": {"max_depth": 1}} for d2' in note
+
+
 def test_splits_that_the_data_asked_for_are_pooled_and_named():
     held_out = runs_of(across(3), splitting="one hold-out split", split_column="part")
     assert "one hold-out split for d2" in rank_runs(runs_of(across(2)) + held_out[2:]).notes[-1]

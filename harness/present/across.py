@@ -1,19 +1,22 @@
 """Several stored runs, side by side."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 
 from harness.config.options import REFERENCE_ROWS, Settings
 from harness.errors import RunError, quoted
+from harness.present.report.wording import counted
 from harness.stats.across import Ranking
 from harness.store.stored import StoredRun
 
 MOST_NAMED = 3
+SEARCH_OPTIONS = {"space", "sampler", "inner_folds", "calibrate"}
 
 
 def _budget(settings: Settings) -> str:
-    budget = "exhaustive" if settings.exhaustive else f"{settings.trials} trials"
+    budget = "exhaustive" if settings.exhaustive else counted(settings.trials, "trial")
     return f"{budget} within {settings.time_limit:g} s" if settings.time_limit else budget
 
 
@@ -29,6 +32,11 @@ def _threshold(settings: Settings) -> str:
     if settings.min_recall:
         return f"recall of {settings.min_recall:g}"
     return f"{settings.threshold:g}" if settings.threshold else "default"
+
+
+def _search(settings: Settings) -> str:
+    given = settings.model_dump(mode="json", include=SEARCH_OPTIONS, exclude_defaults=True)
+    return ", ".join(f"{name} = {json.dumps(value)}" for name, value in given.items()) or "default"
 
 
 CHOICES: dict[str, Callable[[Settings], str | None]] = {
@@ -72,10 +80,11 @@ def different_choices(settings: Mapping[str, Settings]) -> list[str]:
 
 
 def _different_outcomes(runs: Sequence[StoredRun]) -> list[str]:
-    """What the data or the clock made different."""
+    """What the data may call for, or the clock made different."""
     splitting = {run.name: run.metadata["splitting"] for run in runs}
     weighting = {run.name: "weighted" if run.settings.weight else "unweighted" for run in runs}
     found = _spread("weighting", weighting)
+    found += _spread("search", {run.name: _search(run.settings) for run in runs})
     if len({_folds(run.settings) for run in runs} - {None}) <= 1:
         found += _spread("splitting", splitting)
     if any(run.settings.time_limit for run in runs):

@@ -1,5 +1,6 @@
 """`predict`, a pipeline and a script read new data rightly, or say why they cannot."""
 
+import pickle
 import shutil
 import warnings
 from pathlib import Path
@@ -135,6 +136,22 @@ def test_a_wrong_guess_for_the_training_file_shows_in_a_test_set(train):
     with pytest.raises(harness.HarnessError, match=r"has the letters '[áã]+' where"):
         train(save(members(), "t.csv", encoding="mac_roman"), test=test)
     assert train("t.csv", test=test, encoding="mac_roman").score(test) > 0.7
+
+
+@pytest.mark.parametrize("guess", ["cp1250", "cp1251", "big5"])
+def test_a_wrong_guess_for_the_training_file_stops_every_delivered_model(train, monkeypatch, guess):
+    table = members().replace(dict(zip(CITIES, ["Lyon", "Logroño", "Coruña"], strict=True)))
+    with monkeypatch.context() as patch:
+        patch.setattr("chardet.detect", lambda *_, **__: {"encoding": guess})
+        model = train(save(table, "t.csv", encoding="cp1252"))
+        pickled = pickle.loads(model.save("best.pkl").read_bytes())
+    row = table[table["city"] == "Logroño"].head(1)
+    for predict in (model.fitted.predict, pickled.predict):
+        with pytest.raises(ValueError, match=r"'Logroño'.*again with --encoding"):
+            predict(row)
+    with pytest.raises(harness.HarnessError, match="again with --encoding"):
+        model.predict(save(row), encoding="utf-8")
+    assert assert_read_rightly(train("t.csv", encoding="cp1252"), save(row), row) == "read"
 
 
 def test_new_letters_beside_the_known_ones_or_in_unicode_are_only_new(plain, german):

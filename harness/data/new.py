@@ -58,8 +58,8 @@ class NewData:
         if now or (then and not self.settings.encoding and "encoding" in source.options):
             remedy = (
                 f"This file was read as {now or 'Unicode'}, and training's as {then or 'Unicode'}. "
-                "Give --encoding, such as cp1252, mac_roman or cp850, for whichever looks wrong, "
-                "or for this file if both are right."
+                "If training's letters look wrong, run the study again with --encoding, such as "
+                "cp1252, mac_roman or cp850. Otherwise give this file's --encoding."
             )
             require_known_letters(letters_of(table, self.schema), self.letters(), remedy)
 

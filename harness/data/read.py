@@ -120,8 +120,12 @@ def code_page_of(arguments: Arguments) -> str | None:
     return None if codecs.lookup(encoding).name.startswith(("utf", "ascii")) else encoding
 
 
+def guessed_code_page(source: Source | None, options: ReadOptions) -> str | None:
+    return code_page_of(source.options) if source and not options.encoding else None
+
+
 def reading_notes(source: Source | None, options: ReadOptions) -> list[str]:
-    if source and not options.encoding and (code_page := code_page_of(source.options)):
+    if code_page := guessed_code_page(source, options):
         return [f"Read as {code_page}, a guess. If letters look wrong, give --encoding."]
     return []
 

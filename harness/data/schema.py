@@ -24,6 +24,7 @@ class Schema:
     `missing` are the spellings that a delivered pipeline blanks, as reading did for the search.
     `nested` columns are unpacked first, and it is their parts that have roles. `whole` has the
     kinds of the columns that a user's own pipeline gets as they were given, beside their parts.
+    `guessed_code_page` is the training file's, unless the user named it.
     """
 
     target: Target
@@ -33,6 +34,7 @@ class Schema:
     missing: list[str] = field(default_factory=list)
     nested: dict[str, Nesting] = field(default_factory=dict)
     whole: dict[str, str] = field(default_factory=dict)
+    guessed_code_page: str | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Schema:
@@ -42,7 +44,8 @@ class Schema:
         ]
         target, nested = stored_target(stored["target"]), stored.get("nested", {})
         orders, features, whole = stored["orders"], stored["features"], stored.get("whole", {})
-        return cls(target, roles, orders, features, nested=nested, whole=whole)
+        guessed = stored.get("guessed_code_page")
+        return cls(target, roles, orders, features, [], nested, whole, guessed)
 
     @cached_property
     def verbatim(self) -> list[str]:
@@ -128,6 +131,8 @@ class Schema:
         if role.kind == "date":
             padded = {} if role.is_padded is None else {"padded": role.is_padded}
             return checks.check_dates, [], {"pattern": role.spelling, **padded}
+        if role.kind == "categorical" and self.guessed_code_page and not role.spelling:
+            return checks.check_letters, [], {"code_page": self.guessed_code_page}
         if role.is_yes_or_no:
             return checks.check_truths, [], {}
         if role.form or not role.holds_numbers or (role.is_lenient and role.symbols is None):

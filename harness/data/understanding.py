@@ -9,7 +9,7 @@ from harness.config.options import Settings
 from harness.data.copies import LARGE_SET, cell_codes, equal_rows, row_codes
 from harness.data.dates import with_date_features
 from harness.data.nesting import Nesting, is_text, unpack
-from harness.data.read import Source
+from harness.data.read import Source, guessed_code_page
 from harness.data.roles import Role, declared_order, guess_role, table_decimal_mark
 from harness.data.schema import Schema, feature_inputs
 from harness.data.tables import with_plain_cells
@@ -70,7 +70,8 @@ def settle_schema(
         for role in roles
         if role.kind == "ordinal" and role.name not in settings.ordinal
     }
-    schema = Schema(target, roles, orders, features, settings.missing, nested)
+    guessed = guessed_code_page(source, settings)
+    schema = Schema(target, roles, orders, features, settings.missing, nested, {}, guessed)
     _require_features(schema)
     return schema
 

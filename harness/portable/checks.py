@@ -93,6 +93,20 @@ def check_truths(table: pd.DataFrame) -> None:
         )
 
 
+def check_letters(table: pd.DataFrame, code_page: str) -> None:
+    """If training's code page was a wrong guess, its levels are these, with other letters."""
+
+    def fits(cell: str) -> bool:
+        return all(letter.encode(code_page, "ignore") for letter in cell if letter.isalpha())
+
+    for name in table:
+        if strays := [cell for cell in table[name].dropna().unique() if not fits(str(cell))]:
+            raise ValueError(
+                f"Column {name!r} has {strays[0]!r}, which {code_page} cannot spell. That was a "
+                "guess at the training file's encoding, so run the study again with --encoding."
+            )
+
+
 def check_order(table: pd.DataFrame, order: Sequence[str]) -> None:
     known = ["", *by_cell(pd.Series(order), level_names)]
     for name in table:

@@ -8,7 +8,13 @@ import pandas as pd
 
 from harness.portable.cells import by_cell, level_names, parse_levels, parse_numbers
 from harness.portable.cells import parse_dates as parse_dates
-from harness.portable.checks import check_dates, check_numbers, check_order, check_truths
+from harness.portable.checks import (
+    check_dates,
+    check_letters,
+    check_numbers,
+    check_order,
+    check_truths,
+)
 from harness.portable.inputs import to_frame
 from harness.portable.measures import read_amounts, read_durations
 from harness.portable.nested import read_records, read_series, read_tags, read_vectors
@@ -185,5 +191,5 @@ CONVERTERS = (
     *(as_codes, as_marks, as_date_parts, as_log, as_ratio, as_bins),
     *(as_shapes, as_tags, as_entries, as_gap),
     *(read_amounts, read_durations, read_records, read_series, read_tags, read_vectors),
-    *(check_numbers, check_dates, check_order, check_truths),
+    *(check_numbers, check_dates, check_letters, check_order, check_truths),
 )

@@ -145,18 +145,24 @@ def _hold_out_parts(writer: SourceWriter, split_column: str | None) -> dict[str,
 
 
 def _letter_check(writer: SourceWriter, training: Training) -> list[str]:
-    """Training's code page decodes a file in any other too."""
+    """Training's code page decodes a file in any other too, and may itself be a wrong guess."""
     schema, source, name_of = training.schema, training.source, writer.names.name_of
     names = list(dict.fromkeys(map(schema.source_of, worded(schema))))
     if source.format == "folder" or not (names and (code_page := code_page_of(source.options))):
         return []
     found = f"{name_of(readers.encoding_of)}({name_of(readers.unpacked)}(args.new), {code_page!r})"
     counted = f"{name_of(letters.letters_in)}(each, {writer.constant('WORDED', names)})"
-    return [
-        f"if {found} == {code_page!r}:",
-        f"{INDENT}found, known = ({counted} for each in (table, X))",
-        f'{INDENT}{name_of(letters.require_known_letters)}(found, known, "Save it as UTF-8.")',
+    require = name_of(letters.require_known_letters)
+    remedy = "Save it as UTF-8."
+    if schema.guessed_code_page:
+        remedy += " If it is, or training's letters look wrong, run the study with --encoding."
+    lines = [
+        f"found, known = ({counted} for each in (table, X))",
+        f'{require}(found, known, "{remedy}")',
     ]
+    if schema.guessed_code_page:
+        return lines
+    return [f"if {found} == {code_page!r}:", *(INDENT + line for line in lines)]
 
 
 def _writing(writer: SourceWriter, training: Training) -> str:

@@ -80,6 +80,8 @@ class Sampler:
         )
         openings = space.openings.in_order(space.opening)
         self._openings = iter(openings if self._is_default else openings[:1])
+        # Trying numbers as codes takes a turn of TPE's, so that it displaces no other opening.
+        self._in_a_row = OPENINGS_IN_A_ROW + ("encode_numbers" in space.opening.ranges)
         self._grid = space.grid()
         self._seen: set[str] = set()
         self._last: Source = "opening"
@@ -89,7 +91,7 @@ class Sampler:
         if self._space.is_exhaustive:
             return self._from_grid()
         # After the first few, TPE takes every other turn, so that small budgets reach it too.
-        is_openings_turn = len(self._seen) < OPENINGS_IN_A_ROW or self._last != "opening"
+        is_openings_turn = len(self._seen) < self._in_a_row or self._last != "opening"
         proposal = self._from_openings(best) if is_openings_turn else None
         proposal = proposal or self._from_optuna(best)
         if proposal:

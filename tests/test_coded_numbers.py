@@ -61,6 +61,11 @@ def test_a_booster_tries_the_codes_on_all_rows_of_a_large_table(run, monkeypatch
     assert "target" in encodings(board, "gradient_boosting")
 
 
+def test_codes_that_the_folds_hold_out_cost_no_trial(run):
+    board = run(products().assign(shelf=CODES), families="logistic", group="shelf", **OPTIONS)
+    assert encodings(board, "logistic") == {None}
+
+
 def test_copies_do_not_make_a_count_look_like_a_code(run):
     table = products().assign(y=drawn(np.zeros(ROWS))).head(200)
     board = run(pd.concat([table] * 4, ignore_index=True), families="logistic", **OPTIONS)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from harness.base.arrays import Floats, Ints
 from harness.config.options import TaskName
@@ -10,7 +11,7 @@ from harness.data.copies import firsts
 from harness.data.dataset import Dataset
 from harness.data.roles import UNSPACED
 from harness.data.splits.plan import Plan
-from harness.data.splits.rows import Rows
+from harness.data.splits.rows import Fold, Split
 from harness.space.coded import coded_columns
 
 TEXT_SAMPLE = 500
@@ -61,13 +62,13 @@ class Facts:
 def facts_by_fold(dataset: Dataset, plan: Plan, device: str) -> list[Facts]:
     """The final tuning gets a middling outer fold's, so that it delivers what was scored."""
     size = max(len(fold.train) for fold in plan.outer)
-    found = [_measure(dataset, fold.train, size, device) for fold in plan.outer]
+    found = [_measure(dataset, fold, size, device) for fold in plan.outer]
     by_extent = sorted(found, key=lambda each: (each.width, each.text_length, each.most_levels))
     return [*found, by_extent[len(found) // 2]] if plan.final else found
 
 
-def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
-    index, blocks, target = rows.index, dataset.schema.blocks, dataset.schema.target
+def _measure(dataset: Dataset, fold: Fold, size: int, device: str) -> Facts:
+    index, blocks, target = fold.train.index, dataset.schema.blocks, dataset.schema.target
     table = dataset.prepared.iloc[index]
     numbers = table[blocks["numeric"]].to_numpy(dtype=float)
     levels = table[blocks["categorical"]].nunique()
@@ -95,7 +96,7 @@ def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
         is_wordless=bool(wordless > length / 2),
         is_matrix="sparse" in forms.values(),
         is_sorted=_come_in_runs(strata),
-        coded=_coded(dataset, index, numbers, strata),
+        coded=_coded(dataset, fold, numbers, strata),
         task=target.task,
         is_weighted=target.weight is not None,
         device=device,
@@ -103,15 +104,22 @@ def _measure(dataset: Dataset, rows: Rows, size: int, device: str) -> Facts:
     )
 
 
-def _coded(dataset: Dataset, index: Ints, numbers: Floats, strata: Ints) -> tuple[str, ...]:
+def _coded(dataset: Dataset, fold: Fold, numbers: Floats, strata: Ints) -> tuple[str, ...]:
     """Copies count once, or every value would seem to decide its rows' label."""
-    roles = dataset.schema.roles
-    plain = {r.name for r in roles if r.kind == "numeric" and not (r.form or r.is_lenient)}
-    rows = slice(None) if dataset.copies is None else firsts(dataset.copies[index])
-    names = (
-        dataset.schema.blocks["numeric"][n] for n in coded_columns(numbers[rows], strata[rows])
+    schema, copies = dataset.schema, dataset.copies
+    plain = {r.name for r in schema.roles if r.kind == "numeric" and not (r.form or r.is_lenient)}
+    rows = slice(None) if copies is None else firsts(copies[fold.train.index])
+    names = (schema.blocks["numeric"][n] for n in coded_columns(numbers[rows], strata[rows]))
+    return tuple(
+        name
+        for name in names
+        if name in plain and any(_recurs(dataset.prepared[name], each) for each in fold.inner)
     )
-    return tuple(name for name in names if name in plain)
+
+
+def _recurs(column: pd.Series, split: Split) -> bool:
+    """A value's effect is of no use if the folds hold that value out, as they may a day."""
+    return bool(column.iloc[split.score.index].isin(column.iloc[split.train.index]).mean() > 0.75)
 
 
 def _come_in_runs(strata: Ints) -> bool:

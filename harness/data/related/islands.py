@@ -39,11 +39,11 @@ class Islands:
 
     @property
     def look_augmented(self) -> bool:
-        return self._are_many or self._are_even
+        return self._are_many or self.are_even
 
     @property
     def are_surely_copies(self) -> bool:
-        return self._are_many or (self._are_even and self.are_tight)
+        return self._are_many or (self.are_even and self.are_tight)
 
     @property
     def _are_many(self) -> bool:
@@ -51,7 +51,7 @@ class Islands:
         return _large_sizes(self.small).size >= MANY_ISLANDS
 
     @property
-    def _are_even(self) -> bool:
+    def are_even(self) -> bool:
         """Most are of one size, as clusters drawn row by row are not."""
         sizes = _large_sizes(self.small)
         return bool(np.bincount(sizes).max(initial=0) >= max(FEWEST_ISLANDS, sizes.size / 2))

@@ -259,6 +259,10 @@ class Survey:
 
     def _ask_islands(self, probe: Probe, islands: Islands) -> bool:
         """True if they are kept together."""
+        # Many a table has dense spots, whose rows draw their own labels.
+        is_regular = islands.fill_the_table or islands.are_even
+        if not (is_regular or (islands.count and share_labels(islands.sets, self._labels))):
+            return False
         if not islands.are_surely_copies and self._ask_clusters(probe, islands):
             return True
         return islands.look_augmented and self._keep_if_flattering(probe, islands.small)
@@ -267,9 +271,6 @@ class Survey:
         """Sets that may be copies or a population's clusters. True if the user has said copies."""
         sets = islands.sets
         if islands.count < FEWEST_ISLANDS:
-            return False
-        # Many a table has a few dense spots, whose rows draw their own labels.
-        if not (islands.fill_the_table or share_labels(sets, self._labels)):
             return False
         if not self._is_quantity and are_the_classes(sets, self.y):
             return False

@@ -1,5 +1,6 @@
 """What a declaration may ask about the data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -111,15 +112,14 @@ def _coded(dataset: Dataset, fold: Fold, numbers: Floats, strata: Ints) -> tuple
     rows = slice(None) if copies is None else firsts(copies[fold.train.index])
     names = (schema.blocks["numeric"][n] for n in coded_columns(numbers[rows], strata[rows]))
     return tuple(
-        name
-        for name in names
-        if name in plain and any(_recurs(dataset.prepared[name], each) for each in fold.inner)
+        name for name in names if name in plain and _recurs(dataset.prepared[name], fold.inner)
     )
 
 
-def _recurs(column: pd.Series, split: Split) -> bool:
+def _recurs(column: pd.Series, splits: Sequence[Split]) -> bool:
     """A value's effect is of no use if the folds hold that value out, as they may a day."""
-    return bool(column.iloc[split.score.index].isin(column.iloc[split.train.index]).mean() > 0.75)
+    seen = (column.iloc[s.score.index].isin(column.iloc[s.train.index]).mean() for s in splits)
+    return bool(sum(seen) > len(splits) / 2)
 
 
 def _come_in_runs(strata: Ints) -> bool:

@@ -1,6 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+INSTALL = $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
+# pip would compile on one core, and the libraries' own tests too.
+COMPILE = $(BIN)/python -W ignore -m compileall -qq -j0 -x '/tests/' $(VENV)/lib
 
 .PHONY: demo test lint benchmark
 
@@ -16,7 +19,7 @@ test: $(VENV)/installed-dev
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers=2
 	$(BIN)/lint-imports
 
 benchmark: $(VENV)/installed-benchmark
@@ -24,9 +27,11 @@ benchmark: $(VENV)/installed-benchmark
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(INSTALL) .
+	$(COMPILE)
 	touch $@
 
 $(VENV)/installed-%: $(VENV)/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	$(INSTALL) ".[$*]"
+	$(COMPILE)
 	touch $@

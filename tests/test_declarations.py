@@ -9,6 +9,7 @@ import pytest
 from helpers import (
     FAMILIES,
     ROOT,
+    TASKS,
     declare,
     declare_family,
     mixed_table,
@@ -46,6 +47,16 @@ def test_built_in_declarations_meet_the_contract(file):
 def test_the_contract_catches_faults(in_fit, fault):
     ((_, faults),) = checks_for(declare_family("odd", in_fit))
     assert fault in " ".join(faults)
+
+
+def test_the_contract_reaches_a_stage_on_codes():
+    source = """
+        from sklearn.preprocessing import KBinsDiscretizer
+        from harness import Stage, Step
+        stage = Stage("coded", {"bins": Step(KBinsDiscretizer, n_bins=1)}, families="all")
+        """
+    ((_, faults),) = checks_for(declare("binned", source, "preprocessing"))
+    assert len(faults) == len(TASKS) and "n_bins" in faults[0]
 
 
 def test_a_users_files_add_and_replace_families_and_stages(run):

@@ -70,7 +70,8 @@ def require(holds: object, promise: str) -> None:
 def sample(kind: str, task: TaskName) -> Dataset:
     """`mixed` has three classes, categories and gaps; `text` two classes and short texts.
 
-    For regression the label is a skewed quantity that follows those classes.
+    `coded` has numbers that act as codes. For regression the label is a skewed quantity that
+    follows those classes.
     """
     random = np.random.default_rng(0)
     y = np.arange(ROWS) % 3 if kind == "mixed" else (np.arange(ROWS) % 4 == 0).astype(int)
@@ -81,6 +82,9 @@ def sample(kind: str, task: TaskName) -> Dataset:
     if kind == "mixed":
         table["a"] = table["a"].mask(random.random(ROWS) < 0.1)
         table["level"] = random.choice(np.array([*"pqrs", None]), ROWS)
+    elif kind == "coded":
+        is_high = table["label"].rank(pct=True) > 0.5
+        table["shop"] = 2 * random.integers(0, 8, ROWS) + (is_high ^ (random.random(ROWS) < 0.05))
     else:
         words = [random.integers(8 * label, 8 * label + 70, 8) for label in y]
         table["note"] = [" ".join(f"w{word}" for word in each) for each in words]
@@ -193,7 +197,7 @@ def stage_faults(own: list[Declaration], name: str) -> list[str]:
     users.sort(key=lambda each: _slowness(catalog.families[each]))
     quickest = {task: each for each in reversed(users) for task in catalog.families[each].tasks}
     stage, catalog = catalog.stages[name], Catalog.load(own, quickest.values())
-    kind = "text" if stage.on == "text" else "mixed"
+    kind = stage.on if stage.on in ("text", "coded") else "mixed"
     return [
         fault
         for family in dict.fromkeys(quickest.values())

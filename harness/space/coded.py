@@ -42,8 +42,11 @@ def _neighbours_differ(counts: Ints) -> bool:
     jumps = _scatter(pairs) - within[:-1] - within[1:]
     by_chance = _scatter(pairs) / (pairs.sum(axis=1) - 1)
     surprise = (np.minimum(jumps, MOST_SURPRISE * by_chance) - by_chance).sum()
-    # Each level is in two pairs, which widens a chi-squared's variance of 2 to about 3.
-    return bool(surprise > STANDARD_ERRORS * np.sqrt(3 * np.square(by_chance).sum()))
+    rates = pairs / pairs.sum(axis=1, keepdims=True)
+    squares, cubes = np.square(rates).sum(axis=1), (rates**3).sum(axis=1)
+    # Each level is in two pairs, which widens a chi-squared's variance by about half.
+    variance = 1.5 * 2 * (squares - 2 * cubes + squares**2).clip(0).sum()
+    return bool(surprise > STANDARD_ERRORS * np.sqrt(variance))
 
 
 def _zigzags(counts: Ints) -> bool:

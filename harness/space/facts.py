@@ -108,6 +108,8 @@ def _measure(dataset: Dataset, fold: Fold, size: int, device: str) -> Facts:
 def _coded(dataset: Dataset, fold: Fold, numbers: Floats, strata: Ints) -> tuple[str, ...]:
     """Copies count once, or every value would seem to decide its rows' label."""
     schema, copies = dataset.schema, dataset.copies
+    if schema.target.task == "regression":  # bands would hide that high values lie together
+        strata = 2 * strata // (strata.max() + 1)
     plain = {r.name for r in schema.roles if r.kind == "numeric" and not (r.form or r.is_lenient)}
     rows = slice(None) if copies is None else firsts(copies[fold.train.index])
     names = (schema.blocks["numeric"][n] for n in coded_columns(numbers[rows], strata[rows]))

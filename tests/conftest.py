@@ -1,9 +1,12 @@
+import gc
 import os
 
 import pytest
 from helpers import mixed_table
 
 import harness
+
+gc.set_threshold(50_000)  # as the command does, or collecting takes a twentieth of the time
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -21,8 +21,8 @@ def critical_difference(ranking: Ranking) -> Figure:
         plot.plot([rank, rank, edge], [0, depth, depth], color=GREY, lw=1, clip_on=False)
         plot.text(edge, depth, f" {name} ({rank:.2f}) ", ha=side, va="center")
     for level, (first, last) in enumerate(groups):
-        ends = ranks.iloc[first] - 0.04, ranks.iloc[last] + 0.04
-        plot.plot(ends, [0.6 + 0.5 * level] * 2, color=BLUE, lw=4)
+        joined = ranks.iloc[first : last + 1]
+        plot.plot(joined, [0.6 + 0.5 * level] * len(joined), "o-", color=BLUE, lw=2, ms=4)
     plot.set(xlim=(left, right), ylim=(top + half, 0), yticks=[], xticks=range(1, count + 1))
     plot.xaxis.tick_top()
     plot.spines[["left", "bottom"]].set_visible(False)

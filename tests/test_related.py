@@ -583,6 +583,14 @@ def test_copies_are_found_among_any_number_of_columns_that_were_not_copied(rows,
     assert copies.nunique() > 0.8 * rows
 
 
+def test_two_closely_copied_measurements_are_enough():
+    """So few columns can also chain the sets into large ones, which take an answer."""
+    table, original = planted.jittered(200, 4, jitter=0.005, columns=2)
+    table = with_numbers_of_their_own(table, np.random.default_rng(1))
+    copies = pd.Series(understood(table, copies="together").copies)
+    assert (copies.groupby(original).nunique() == 1).mean() > 0.97
+
+
 @pytest.mark.parametrize(
     "make", [planted.clusters, mixed_clusters, lambda: blobs(600, 20, labels=2)]
 )
@@ -742,6 +750,15 @@ def test_a_clock_of_any_name_gives_shuffled_readings_away(seed):
     table = planted.features(walks[:, 1:]).assign(dauer=np.arange(800) / 2, y=is_high)
     with pytest.raises(DataError, match="use --time 'dauer'"):
         understood(shuffled(table))
+
+
+@pytest.mark.parametrize("rows", [400, 8000])
+def test_so_does_one_with_uneven_steps(rows):
+    random = np.random.default_rng(0)
+    walks = lfilter([1], [1, -0.98], random.normal(size=(rows, 7)), axis=0)
+    table = planted.features(walks[:, 1:]).assign(y=walks[:, 0] > np.median(walks[:, 0]))
+    with pytest.raises(DataError, match="use --time 'zeit'"):
+        understood(shuffled(table.assign(zeit=random.exponential(size=rows).cumsum())))
 
 
 def test_calling_a_category_fair_covers_what_it_fixes():

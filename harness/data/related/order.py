@@ -45,6 +45,11 @@ STRETCHES_A_FOLD = (2, 4, 8, 16, 32)
 COMMON = 0.02  # of rows
 CUTS_TRIED = 200
 LINKS_A_ROW = 3
+DRIFT_ROWS = 3000
+DRIFT_COLUMNS = 30
+DRIFT = 0.75  # the step to the next row, as a share of that to a later one
+FEWEST_DRIFTING = 2
+EVEN = 0.95  # a time's correlation with its rank: it has no long tail
 
 
 @dataclass(frozen=True)
@@ -138,6 +143,33 @@ def _about_numbers(role: Role, moments: pd.Series) -> Clock:
     if not (role.is_feature and moments.is_monotonic_increasing):
         narrow = replace(narrow, is_feature=False, ignoring=[role.name])
     return Clock([role.name], [(narrow, CLEAR)], stops_at=GLARING)
+
+
+def unnamed_clocks(ruler: Ruler) -> list[Clock]:
+    """Whatever its name: the number in whose order other measurements drift."""
+    size = len(ruler.table)
+    rows = np.random.default_rng(0).choice(size, min(size, DRIFT_ROWS), replace=False)
+    columns = np.unique(np.linspace(0, len(ruler.numeric) - 1, DRIFT_COLUMNS).astype(int))
+    if len(ruler.numeric) <= FEWEST_DRIFTING or size < 2 * FEWEST_TICKS:
+        return []
+    numbers = ruler.points(rows, with_text=False).numbers[:, columns]
+    drifting = [_count_drifting(numbers, place) for place in range(columns.size)]
+    if max(drifting) < FEWEST_DRIFTING:
+        return []
+    name = ruler.numeric[columns[np.argmax(drifting)]]
+    relation = replace(_within(ruler.table[name], NARROW), ignoring=[name])
+    return [Clock([name], [(relation, CLEAR)], stops_at=GLARING)]
+
+
+def _count_drifting(numbers: Floats, place: int) -> int:
+    """In one column's order, how many others are far closer to the next row than to a later one."""
+    ticks = np.unique(numbers[:, place])
+    if ticks.size < len(numbers) / 2 or np.corrcoef(ticks, np.arange(ticks.size))[0, 1] < EVEN:
+        return 0
+    ordered = np.delete(numbers, place, axis=1)[np.argsort(numbers[:, place], kind="stable")]
+    lags = 1, max(SHORTEST_REACH, int(2 * NARROW * len(ordered)))
+    near, far = (np.abs(ordered[lag:] - ordered[:-lag]).mean(axis=0) for lag in lags)
+    return int(np.count_nonzero(near < DRIFT * far))
 
 
 def _is_unix_time(column: pd.Series) -> bool:

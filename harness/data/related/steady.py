@@ -11,10 +11,10 @@ from scipy.spatial import KDTree
 
 from harness.base.arrays import Floats, Ints, Mask
 
-FEWEST_COLUMNS = 3
+FEWEST_COLUMNS = 2
 MOST_COLUMNS = 8  # to find neighbours in
 FEWEST_VALUES = 10
-GUESSES = 12  # of each kind
+GUESSES = 10  # of each kind
 PAIRS = 300
 CLOSEST = 0.2  # of pairs. Not their mean, as most neighbours may be strangers.
 STEADY = 0.25  # a difference among neighbours, as a share of that among others
@@ -38,22 +38,24 @@ def steady_columns(numbers: Floats) -> Ints:
         nearest = np.where(two[:, 0] == rows, two[:, 1], two[:, 0])
         return _small_differences(numbers[rows], numbers[nearest]) < STEADY * usual
 
-    found = np.flatnonzero(max(map(steady_beside, _guesses(varied.size, random)), key=sum))
+    # Rows are close in the columns that found them, so only the other columns are evidence.
+    guesses = ((own, steady_beside(own)) for own in _guesses(varied.size, random))
+    found = np.flatnonzero(max(guesses, key=lambda each: np.delete(each[1], each[0]).sum())[1])
     if found.size < FEWEST_COLUMNS:
         return varied[:0]
-    # Rows are close in the columns that found them, so each is judged again from other columns.
-    thirds = (found[start::3] for start in range(3))
+    thirds = (found[start::3] for start in range(min(3, found.size)))
     kept = [own[steady_beside(np.setdiff1d(found, own))[own]] for own in thirds]
     return np.asarray(varied[np.sort(np.concatenate(kept))])
 
 
 def _guesses(width: int, random: np.random.Generator) -> Iterator[Ints]:
     """Columns of one kind often stand side by side."""
-    yield random.permutation(width)
-    for start in np.unique(np.linspace(0, width - FEWEST_COLUMNS, GUESSES).astype(int)):
-        yield start + np.arange(FEWEST_COLUMNS)
-    for _ in range(min(GUESSES, width - FEWEST_COLUMNS)):
-        yield random.choice(width, FEWEST_COLUMNS + 1, replace=False)
+    yield random.permutation(width)[:MOST_COLUMNS]
+    for size in (size for size in (1, 2, 3) if size <= width):
+        for start in np.unique(np.linspace(0, width - size, GUESSES).astype(int)):
+            yield start + np.arange(size)
+        for _ in range(min(GUESSES, width - size)):
+            yield random.choice(width, size + 1, replace=False)
 
 
 def _small_differences(first: Floats, second: Floats) -> Floats:

@@ -32,6 +32,7 @@ FEWEST_ROWS = 20
 MOST_QUESTIONS = 3  # of each kind
 WORTH_A_NOTE = 0.02  # of rows
 INDEPENDENT = "--rows independent"
+NEAR_COPIES = "Some rows have near copies"
 NOT_FORECASTS = "A stretch is scored by models of later ones too; to score forecasts, use --time."
 
 
@@ -132,7 +133,7 @@ class Survey:
             self._note_near_copies(self._probe(ruler), equal)
             return
         if self.stretches is None:
-            self._ask_times(self._probe(ruler))
+            self._ask_times(self._probe(ruler), self._clocks)
         if settings.copies != "split" and equal.are_few_possible:
             self._refuse_synthetic(ruler, [])
         elif settings.copies != "split":
@@ -142,6 +143,9 @@ class Survey:
         is_counted = self._equal_by_chance(equal) > self.y.size / 2
         if self.stretches is None and self.groups is None and not is_counted:
             self._ask_file_order(self._probe(ruler))
+        # Last, as copies and subjects also lie side by side in the order of any measurement.
+        if self.stretches is None and settings.copies != "split":
+            self._ask_times(self._probe(ruler), order.unnamed_clocks(ruler))
 
     def _ask_subjects(self, probe: Probe, found: Iterable[Subjects]) -> bool:
         """True if rows are related by a column that the user has called fair."""
@@ -188,8 +192,8 @@ class Survey:
         # Subjects come back in the future as they did in the past, but a fixed label is no news.
         return self.times is None or subjects.have_one_label
 
-    def _ask_times(self, probe: Probe) -> None:
-        for clock in self._clocks:
+    def _ask_times(self, probe: Probe, clocks: Iterable[order.Clock]) -> None:
+        for clock in clocks:
             for relation, least in clock.questions:
                 if (effect := probe.ask(relation)).flattery > least:
                     self._object_to_time(clock, effect)
@@ -293,8 +297,9 @@ class Survey:
         if (effect := probe.ask(Relation(sets))).flattery <= MATERIAL:
             return False
         self.copies = sets
+        self.notes = [note for note in self.notes if not note.startswith(NEAR_COPIES)]
         self.notes.append(
-            f"Some rows have near copies: {effect}. They count as copies. If they are clusters "
+            f"{NEAR_COPIES}: {effect}. They count as copies. If they are clusters "
             f"that new rows will fall in too, use {INDEPENDENT}."
         )
         return True

@@ -6,6 +6,7 @@ import pytest
 from helpers import TASKS, params_of, run_script
 from scipy.special import expit
 
+import harness
 from harness.search import tuning
 from harness.space.coded import coded_columns
 
@@ -54,6 +55,13 @@ def test_the_script_and_predict_agree_on_known_new_and_blank_codes(run):
     assert np.allclose(encoded[2:], products()["y"].mean())
 
 
+def test_the_report_examines_a_model_of_codes(run):
+    table = products().assign(more=np.random.default_rng(2).normal(size=ROWS))
+    board = run(table, families="logistic", **OPTIONS)
+    assert board.best.recipe.coded == ["product"]
+    assert "Decision boundary" in harness.write_report(board, "r.html").read_text("utf-8")
+
+
 def test_a_booster_tries_the_codes_on_all_rows_of_a_large_table(run, monkeypatch):
     monkeypatch.setattr(tuning, "SAMPLE_FROM_ROWS", 100)
     monkeypatch.setattr(tuning, "SAMPLE_ROWS", 60)
@@ -72,7 +80,7 @@ def test_copies_do_not_make_a_count_look_like_a_code(run):
     assert encodings(board, "logistic") == {None}
 
 
-@pytest.mark.parametrize("levels", [10, 40, 300])
+@pytest.mark.parametrize("levels", [5, 10, 40, 300])
 @pytest.mark.parametrize(
     "curve",
     [

@@ -6,7 +6,7 @@ import pandas as pd
 from harness.base.arrays import Floats, Ints
 
 SAMPLE = 1000
-FEWEST_LEVELS = 9
+FEWEST_LEVELS = 5
 FEWEST_ROWS_A_LEVEL = 3
 MOST_STRATA = 10  # target encoding makes a column for each class
 STANDARD_ERRORS = 5

@@ -85,9 +85,10 @@ def error_map(dataset: Dataset, held: HeldOut) -> Chart | None:
 def boundary(reliance: Reliance) -> Chart | None:
     """The same recipe, refitted on its two most important numeric columns alone."""
     refit, dataset = reliance.refit, reliance.dataset
-    if len(reliance.numeric) < 2 or refit.is_raw:  # a user's pipeline needs all of its columns
+    numeric = [name for name in reliance.numeric if name not in refit.recipe.coded]
+    if len(numeric) < 2 or refit.is_raw:  # a user's pipeline needs all of its columns
         return None
-    ranked = reliance.losses.sort_values(ascending=False).index.intersection(reliance.numeric)
+    ranked = reliance.losses.sort_values(ascending=False).index.intersection(numeric)
     pair = sorted(ranked, key=lambda name: dataset.prepared[name].nunique() < FEW_VALUES)[:2]
     low, high = dataset.prepared[pair].quantile([0.005, 0.995]).to_numpy()
     if not (low < high).all():
@@ -113,7 +114,9 @@ def _called(refit: Refit, grid: pd.DataFrame) -> Ints | None:
     pair, dataset = list(grid), refit.dataset
     roles = [role for role in refit.schema.roles if role.name in pair]
     steps = {"numeric": refit.recipe.steps.get("numeric", [])}
-    recipe = replace(refit.recipe, steps=steps, sparse=False, rebalance=None, calibration=None)
+    recipe = replace(
+        refit.recipe, steps=steps, coded=[], sparse=False, rebalance=None, calibration=None
+    )
     calls = pipeline_call(recipe, replace(refit.schema, roles=roles, features={}, nested={}))
     model = refit.origin.catalog.registry.build(calls)
     train = refit.sample(refit.train, MOST_TRAINED)

@@ -147,11 +147,19 @@ def test_a_wrong_guess_for_the_training_file_stops_every_delivered_model(train, 
         pickled = pickle.loads(model.save("best.pkl").read_bytes())
     row = table[table["city"] == "Logroño"].head(1)
     for predict in (model.fitted.predict, pickled.predict):
-        with pytest.raises(ValueError, match=r"'Logroño'.*again with --encoding"):
+        with pytest.raises(ValueError, match=r"'ñ'.*again with --encoding"):
             predict(row)
     with pytest.raises(harness.HarnessError, match="again with --encoding"):
         model.predict(save(row), encoding="utf-8")
     assert assert_read_rightly(train("t.csv", encoding="cp1252"), save(row), row) == "read"
+
+
+def test_so_does_a_text_in_a_wrongly_guessed_code_page(train, monkeypatch):
+    words = ["ужасно плохо", "очень хорошо"]
+    table = pd.DataFrame({"review": [f"{words[n % 2]} w{n}" for n in range(60)], "y": [0, 1] * 30})
+    monkeypatch.setattr("chardet.detect", lambda *_, **__: {"encoding": "cp1252"})
+    with pytest.raises(ValueError, match="again with --encoding"):
+        train(save(table, "t.csv", encoding="cp1251")).fitted.predict(table)
 
 
 def test_new_letters_beside_the_known_ones_or_in_unicode_are_only_new(plain, german):

@@ -81,6 +81,10 @@ PLANTED = {
     "postcode": pd.Categorical(SERIALS[BAND // 4]),
     "link": coded("http://login{0}.example/{0}", "http://shop{0}.example/{0}"),
     "code": coded("EU-{}-X", "US-{}-X"),
+    "numbered_code": [
+        f"{['EU', 'US'][n % 2]}-{10 + band // 7}-{n:06}"
+        for band, n in zip(BAND, SERIALS, strict=True)
+    ],
     "dna": [
         each[: n % 12] + "GATTACA" * int(high) + each[n % 12 + 7 * high :]
         for each, high, n in zip(letters("ACGT", 20), IS_HIGH, SERIALS, strict=True)

@@ -24,6 +24,8 @@ THINNING = -0.4  # a serial number's is 0, a bell curve's about -0.65 and a long
 LINK = r"(?i)[a-z]+://\S+|(\S+@)?[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?"
 FILE = r"(?i)[^:]*\.(jpe?g|png|gif|bmp|tiff?|dcm|wav|mp[34]|flac|txt|csv|json|xml|pdf|npy|gz)"
 LETTERS = r"[^\W\d_]+"
+MOST_PART_VALUES = 32
+ROWS_A_PART_VALUE = 20
 SHORTEST_SEQUENCE = 12
 MOST_SEQUENCE_LETTERS = 24  # amino acids, and the marks for unknown ones
 
@@ -96,6 +98,13 @@ def share_parts(cells: pd.Series) -> bool:
     recurring = sum(len(word) * count for word, count in counts.items() if count >= often)
     everything = sum(len(word) * count for word, count in counts.items())
     return recurring > max(everything / 2, len(cells) / 20) and not _are_hashes(words)
+
+
+def recurring_numbers(cells: pd.Series) -> tuple[int, ...]:
+    """The places, among a code's numbers, of those with few values, as the 12 of EU-12-04821."""
+    numbers = pd.DataFrame(cells.str.findall(r"\d+").tolist())
+    most = np.minimum(MOST_PART_VALUES, numbers.count() / ROWS_A_PART_VALUE)
+    return tuple(np.flatnonzero(numbers.nunique().between(2, most)).tolist())
 
 
 def _varying_words(cells: pd.Series) -> list[set[str]]:

@@ -59,7 +59,7 @@ class NewData:
             remedy = (
                 f"This file was read as {now or 'Unicode'}, and training's as {then or 'Unicode'}. "
                 "If training's letters look wrong, run the study again with --encoding, such as "
-                "cp1252, mac_roman or cp850. Otherwise give this file's --encoding."
+                "cp1250, cp1251, cp1252 or mac_roman. Otherwise give this file's --encoding."
             )
             require_known_letters(letters_of(table, self.schema), self.letters(), remedy)
 

@@ -49,6 +49,8 @@ class Role:
     A date gives its `parts`, and the days `since` some other dates. A year of two digits in new
     data is one of the hundred up to `last_year`. Where day and month could be swapped,
     `is_padded` says whether they had leading zeros, if the cells showed it.
+
+    A code's digits are masked, but for the `kept_numbers`, counted from its start.
     """
 
     name: str
@@ -64,6 +66,7 @@ class Role:
     last_year: int = 2068  # strptime's own
     truths: Literal["only", "words", "digits", ""] = "words"
     is_padded: bool | None = None
+    kept_numbers: tuple[int, ...] = ()
 
     @property
     def is_feature(self) -> bool:
@@ -310,8 +313,10 @@ def _structured_role(name: str, cells: pd.Series, is_distinct: bool) -> Role | N
         return Role(name, "text", form="shape")
     if not (is_distinct and identifiers.share_parts(cells)):
         return None
-    is_few = as_shapes(cells.to_frame(name))[name].nunique() <= min(MOST_SHAPES, len(cells) / 5)
-    return Role(name, "categorical" if is_few else "text", form="shape")
+    kept = identifiers.recurring_numbers(cells)
+    shapes = as_shapes(cells.to_frame(name), kept)[name]
+    is_few = shapes.nunique() <= min(MOST_SHAPES, len(cells) / 5)
+    return Role(name, "categorical" if is_few else "text", form="shape", kept_numbers=kept)
 
 
 def _categorical_role(name: str, cells: pd.Series) -> Role:

@@ -14,6 +14,7 @@ from harness.portable.nested import as_written
 from harness.tasks.choose import stored_target
 from harness.tasks.target import Target
 
+SEQUENCES = ("parts", "since", "kept_numbers")  # of a role
 FORMS = {"tags": columns.as_tags, "shape": columns.as_shapes, "sparse": columns.as_entries}
 
 
@@ -39,7 +40,7 @@ class Schema:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Schema:
         roles = [
-            Role(**role | {key: tuple(role[key]) for key in ("parts", "since") if key in role})
+            Role(**role | {key: tuple(role[key]) for key in SEQUENCES if key in role})
             for role in stored["roles"]
         ]
         target, nested = stored_target(stored["target"]), stored.get("nested", {})
@@ -131,7 +132,7 @@ class Schema:
         if role.kind == "date":
             padded = {} if role.is_padded is None else {"padded": role.is_padded}
             return checks.check_dates, [], {"pattern": role.spelling, **padded}
-        if role.kind == "categorical" and self.guessed_code_page and not role.spelling:
+        if role.kind in ("categorical", "text") and self.guessed_code_page and not role.spelling:
             return checks.check_letters, [], {"code_page": self.guessed_code_page}
         if role.is_yes_or_no:
             return checks.check_truths, [], {}
@@ -169,6 +170,7 @@ class Schema:
             role.name if role.kind == "ordinal" else role.spelling,
             role.form,
             role.parts,
+            role.kept_numbers,
         )
 
     def _conversion(self, role: Role, names: list[str]) -> Conversion:
@@ -183,7 +185,8 @@ class Schema:
                 {"pattern": role.spelling, "parts": list(role.parts)},
             )
         if role.form in FORMS:
-            return FORMS[role.form], names, {}
+            kept = {"kept": list(role.kept_numbers)} if role.kept_numbers else {}
+            return FORMS[role.form], names, kept
         if role.holds_numbers or role.form:
             return columns.as_marks, names, _decimal_option([role])
         if role.spelling:

@@ -94,16 +94,16 @@ def check_truths(table: pd.DataFrame) -> None:
 
 
 def check_letters(table: pd.DataFrame, code_page: str) -> None:
-    """If training's code page was a wrong guess, its levels are these, with other letters."""
-
-    def fits(cell: str) -> bool:
-        return all(letter.encode(code_page, "ignore") for letter in cell if letter.isalpha())
+    """If training's code page was a wrong guess, the model knows these words with other letters."""
 
     for name in table:
-        if strays := [cell for cell in table[name].dropna().unique() if not fits(str(cell))]:
+        used = set("".join(map(str, table[name].dropna().unique())))
+        strays = {each for each in used if each.isalpha() and not each.encode(code_page, "ignore")}
+        if strays:
             raise ValueError(
-                f"Column {name!r} has {strays[0]!r}, which {code_page} cannot spell. That was a "
-                "guess at the training file's encoding, so run the study again with --encoding."
+                f"Column {name!r} has the letter {min(strays)!r}, which {code_page} lacks. That "
+                "was a guess at the training file's encoding, so run the study again with "
+                "--encoding."
             )
 
 

@@ -1,5 +1,7 @@
 """Row-by-row conversions from a table as saved to the columns that a model sees."""
 
+import itertools
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -75,10 +77,17 @@ def as_texts(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def as_shapes(table: pd.DataFrame) -> pd.DataFrame:
-    """Codes and links with each number as 0, since a serial number could give the label away."""
-    texts = as_texts(table)
-    return texts.apply(lambda text: text.str.lower().str.replace(r"\d+", "0", regex=True))
+def as_shapes(table: pd.DataFrame, kept: Sequence[int] = ()) -> pd.DataFrame:
+    """Codes and links with each number as 0, since a serial number could give the label away.
+
+    `kept` are the places, among a cell's numbers, of those that stay.
+    """
+
+    def masked(cell: str) -> str:
+        places = itertools.count()
+        return re.sub(r"\d+", lambda number: number[0] if next(places) in kept else "0", cell)
+
+    return as_texts(table).apply(lambda text: text.str.lower().map(masked).astype("str"))
 
 
 def as_tags(table: pd.DataFrame) -> pd.DataFrame:

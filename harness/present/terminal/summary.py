@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from rich.table import Table
 
+from harness.portable.measures import SCALES
 from harness.present.terminal.console import console, plain, table
 
 if TYPE_CHECKING:
@@ -66,7 +67,9 @@ def _reading(role: Role, schema: Schema) -> str:
         return f"ordinal: {order[0]} to {order[-1]}"
     if role.form == "sparse":
         return FORMS[role.form]
-    how = f"in {role.unit}" if role.unit else FORMS.get(role.form)
+    sizes = SCALES.get(role.unit, {})
+    unit = next((name for name in sizes if sizes[name] == 1), role.unit)
+    how = f"in {unit}" if unit else FORMS.get(role.form)
     return f"{role.kind}: {how}" if how else role.kind
 
 

@@ -9,6 +9,7 @@ from harness.portable.neighbors import (
     ShuffledNeighborsClassifier,
     ShuffledNeighborsRegressor,
 )
+from harness.space.declarations import USUAL_STAGES
 
 MOST_EXACT_ROWS = 150_000
 NARROW = 6  # a k-d tree pays only in a few dimensions
@@ -46,16 +47,7 @@ family = Family(
         "n_neighbors": Sweep(1, 3, 5, 8, 12, 18, 27, 40, 60, 90, via=sweeps.neighbors_by_products),
         "weights": Sweep("distance", "uniform", via=sweeps.neighbors_by_products),
     },
-    stages=[
-        "impute",
-        "encode",
-        "encode_numbers",
-        "scale",
-        "select",
-        "project",
-        "resample",
-        "target",
-    ],
+    stages=[*USUAL_STAGES, "project"],
     options={"scale": ["standard", "quantile", "minmax", "log"]},
     first=[
         {},

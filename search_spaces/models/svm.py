@@ -3,6 +3,7 @@
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from harness import ByTask, Facts, Family, Float, Step, Sweep, When, sweeps
+from harness.space.declarations import USUAL_STAGES
 
 MOST_EXACT_ROWS = 20_000
 
@@ -27,16 +28,7 @@ family = Family(
             Step(LinearSVR, loss="squared_epsilon_insensitive", **LINEAR),
         ),
     ),
-    stages=[
-        "impute",
-        "encode",
-        "encode_numbers",
-        "scale",
-        "select",
-        "project",
-        "resample",
-        "target",
-    ],
+    stages=[*USUAL_STAGES, "project"],
     options={
         "project": When(
             has_exact_kernel, ["unit_spread"], When(lambda data: data.text, ["none"], ["kernel"])

@@ -761,6 +761,18 @@ def test_so_does_one_with_uneven_steps(rows):
         understood(shuffled(table.assign(zeit=random.exponential(size=rows).cumsum())))
 
 
+@pytest.mark.parametrize("form", ["{site}-{who:02}-{serial}", "{site}-7-{who:02}-{serial}-2"])
+def test_a_subjects_number_inside_a_structured_code_stops_the_run(form):
+    random = np.random.default_rng(0)
+    who, sites = random.integers(0, 30, 900), random.choice(["EU", "US", "ASIA"], 900)
+    serials = random.choice(10**6, 900, replace=False)
+    rows = zip(sites, who, serials, strict=True)
+    codes = [form.format(site=site, who=each, serial=serial) for site, each, serial in rows]
+    table = noise_table(900, 3).assign(v=codes, y=random.integers(0, 2, 30)[who])
+    with pytest.raises(DataError, match="'v'"):
+        understood(table)
+
+
 def test_calling_a_category_fair_covers_what_it_fixes():
     random = np.random.default_rng(0)
     model = random.integers(0, 80, 700)

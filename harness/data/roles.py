@@ -313,10 +313,15 @@ def _structured_role(name: str, cells: pd.Series, is_distinct: bool) -> Role | N
         return Role(name, "text", form="shape")
     if not (is_distinct and identifiers.share_parts(cells)):
         return None
-    kept = identifiers.recurring_numbers(cells)
-    shapes = as_shapes(cells.to_frame(name), kept)[name]
-    is_few = shapes.nunique() <= min(MOST_SHAPES, len(cells) / 5)
-    return Role(name, "categorical" if is_few else "text", form="shape", kept_numbers=kept)
+
+    def count_shapes(kept: tuple[int, ...]) -> int:
+        return int(as_shapes(cells.to_frame(name), kept)[name].nunique())
+
+    # Only as a category, which is tested like any other for standing for a subject or the label.
+    if (kept := identifiers.recurring_numbers(cells)) and count_shapes(kept) <= len(cells) / 5:
+        return Role(name, "categorical", form="shape", kept_numbers=kept)
+    is_few = count_shapes(()) <= min(MOST_SHAPES, len(cells) / 5)
+    return Role(name, "categorical" if is_few else "text", form="shape")
 
 
 def _categorical_role(name: str, cells: pd.Series) -> Role:

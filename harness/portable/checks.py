@@ -95,7 +95,6 @@ def check_truths(table: pd.DataFrame) -> None:
 
 def check_letters(table: pd.DataFrame, code_page: str) -> None:
     """If training's code page was a wrong guess, the model knows these words with other letters."""
-
     for name in table:
         used = set("".join(map(str, table[name].dropna().unique())))
         strays = {each for each in used if each.isalpha() and not each.encode(code_page, "ignore")}

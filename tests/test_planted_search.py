@@ -58,7 +58,7 @@ def many_small_effects(rows=12_000):
 @pytest.mark.parametrize("family", ["lightgbm", "xgboost", "gradient_boosting"])
 def test_a_booster_gets_the_capacity_that_all_rows_can_use(family, small_samples):
     table, ceiling = many_small_effects()
-    board = searched(table, family, trials=2)
+    board = searched(table, family, trials=2, numeric=[*"abc"])  # or they are tried as codes too
     assert board.best.score > ceiling - 0.04
     assert board.trials["chosen"].tolist() == [False, False, True]
     assert family != "lightgbm" or board.best.reproduce()

@@ -773,6 +773,14 @@ def test_a_subjects_number_inside_a_structured_code_stops_the_run(form):
         understood(table)
 
 
+@pytest.mark.parametrize("restated", [lambda x, n: x + n * x**3, lambda x, n: np.sin(x + n)])
+def test_columns_that_restate_one_number_do_not_make_it_a_clock(restated):
+    table = noise_table(600, 1)
+    shifted = table.pop("x0") + table["y"]
+    table = table.assign(**{f"c{n}": restated(shifted, n) for n in range(6)}, x=shifted)
+    assert not understood(table).has_related_rows
+
+
 def test_calling_a_category_fair_covers_what_it_fixes():
     random = np.random.default_rng(0)
     model = random.integers(0, 80, 700)

@@ -49,6 +49,7 @@ DRIFT_ROWS = 3000
 DRIFT_COLUMNS = 30
 DRIFT = 0.75  # the step to the next row, as a share of that to a later one
 FEWEST_DRIFTING = 2
+ROUGH = 1.5  # a path's length in short steps, over that in long ones
 EVEN = 0.95  # a time's correlation with its rank: it has no long tail
 
 
@@ -169,7 +170,10 @@ def _count_drifting(numbers: Floats, place: int) -> int:
     ordered = np.delete(numbers, place, axis=1)[np.argsort(numbers[:, place], kind="stable")]
     lags = 1, max(SHORTEST_REACH, int(2 * NARROW * len(ordered)))
     near, far = (np.abs(ordered[lag:] - ordered[:-lag]).mean(axis=0) for lag in lags)
-    return int(np.count_nonzero(near < DRIFT * far))
+    # A column that merely restates this one goes one way, or curves smoothly.
+    spans = np.abs(ordered[-1] - ordered[0])
+    wanders = (near * lags[1] > ROUGH * far) & (far * len(ordered) / lags[1] > ROUGH * spans)
+    return int(np.count_nonzero(wanders & (near < DRIFT * far)))
 
 
 def _is_unix_time(column: pd.Series) -> bool:

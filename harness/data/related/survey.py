@@ -15,6 +15,8 @@ from harness.config.options import Settings
 from harness.data.copies import EqualRows, cell_codes, repeats, share_labels
 from harness.data.related import near, order, synthetic
 from harness.data.related.attributes import unnamed_subjects
+from harness.data.related.clocks import Clock, possible_clocks
+from harness.data.related.drift import unnamed_clocks
 from harness.data.related.islands import (
     FEWEST_ISLANDS,
     Islands,
@@ -89,8 +91,8 @@ class Survey:
                 self._ask(ruler, equal)
 
     @cached_property
-    def _clocks(self) -> list[order.Clock]:
-        found = order.possible_clocks(self.table, self.schema, self.settings.date_order)
+    def _clocks(self) -> list[Clock]:
+        found = possible_clocks(self.table, self.schema, self.settings.date_order)
         others = (clock for clock in found if clock.names != [self.settings.group])
         return list(islice(others, MOST_QUESTIONS))
 
@@ -145,7 +147,7 @@ class Survey:
             self._ask_file_order(self._probe(ruler))
         # Last, as copies and subjects also lie side by side in the order of any measurement.
         if self.stretches is None and settings.copies != "split":
-            self._ask_times(self._probe(ruler), order.unnamed_clocks(ruler))
+            self._ask_times(self._probe(ruler), unnamed_clocks(ruler))
 
     def _ask_subjects(self, probe: Probe, found: Iterable[Subjects]) -> bool:
         """True if rows are related by a column that the user has called fair."""
@@ -192,7 +194,7 @@ class Survey:
         # Subjects come back in the future as they did in the past, but a fixed label is no news.
         return self.times is None or subjects.have_one_label
 
-    def _ask_times(self, probe: Probe, clocks: Iterable[order.Clock]) -> None:
+    def _ask_times(self, probe: Probe, clocks: Iterable[Clock]) -> None:
         for clock in clocks:
             for relation, least in clock.questions:
                 if (effect := probe.ask(relation)).flattery > least:
@@ -205,7 +207,7 @@ class Survey:
                     "more rows of these days. For other days, add a full date and use --time."
                 )
 
-    def _object_to_time(self, clock: order.Clock, effect: Effect) -> None:
+    def _object_to_time(self, clock: Clock, effect: Effect) -> None:
         """Stop, unless stretches will do. They cannot stay together if groups must."""
         if self.groups is None and (clock.is_pieced or effect.flattery <= clock.stops_at):
             return

@@ -55,6 +55,13 @@ def test_the_script_and_predict_agree_on_known_new_and_blank_codes(run):
     assert np.allclose(encoded[2:], products()["y"].mean())
 
 
+def test_the_trial_of_codes_takes_the_samplers_turn_and_no_openings(run):
+    options = OPTIONS | {"families": "logistic", "trials": 5}
+    found, plain = (run(products(), numeric=names, **options) for names in ([], ["product"]))
+    turns = [board.trials.query("fold == 0")["sampler"].tolist() for board in (found, plain)]
+    assert turns == [["opening"] * 5, [*["opening"] * 4, "tpe"]]
+
+
 def test_the_report_examines_a_model_of_codes(run):
     table = products().assign(more=np.random.default_rng(2).normal(size=ROWS))
     board = run(table, families="logistic", **OPTIONS)

@@ -80,8 +80,7 @@ class Sampler:
         )
         openings = space.openings.in_order(space.opening)
         self._openings = iter(openings if self._is_default else openings[:1])
-        # Trying numbers as codes takes a turn of TPE's, so that it displaces no other opening.
-        self._in_a_row = OPENINGS_IN_A_ROW + ("encode_numbers" in space.opening.ranges)
+        self._in_a_row = OPENINGS_IN_A_ROW + space.openings.count_additional(space.opening)
         self._grid = space.grid()
         self._seen: set[str] = set()
         self._last: Source = "opening"

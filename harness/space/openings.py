@@ -24,6 +24,10 @@ class AtOnce(dict[str, object]):
     """An entry of a stage's `first` that is part of every family's very first trial."""
 
 
+class Additional(dict[str, object]):
+    """An entry of a stage's `first` that takes a turn of the sampler's, and no other opening's."""
+
+
 @dataclass(frozen=True)
 class Opening:
     """Changes to the best trial so far. `along` names a range to refit at several values."""
@@ -70,6 +74,11 @@ class Openings:
         own = [self._on_data(c) for c in self._declared[1:] if not isinstance(c, AtFullSize)]
         own = [changes for changes in own if changes]
         return [Opening(changes) for changes in (*early, *own[:2], *others, *own[2:])]
+
+    def count_additional(self, first: Candidate) -> int:
+        stages = self.ground.catalog.stages_of(self.ground.name).values()
+        found = (c for stage in stages for c in stage.first if isinstance(c, Additional))
+        return sum(changes.keys() <= first.ranges.keys() for changes in found)
 
     def at_full_size(self) -> list[Params]:
         """Of these changes, those that are on offer and that the study leaves to the family."""

@@ -2,10 +2,11 @@
 
 from harness import Stage, When
 from harness.space.encoders import TARGET_ENCODER
+from harness.space.openings import Additional
 
 stage = Stage(
     on="coded",
     order=20,
     options={"none": None, "target": TARGET_ENCODER},
-    first=[{"encode_numbers": When(lambda data: data.coded, "target")}],
+    first=[Additional(encode_numbers=When(lambda data: data.coded, "target"))],
 )

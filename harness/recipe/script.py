@@ -150,19 +150,14 @@ def _letter_check(writer: SourceWriter, training: Training) -> list[str]:
     names = list(dict.fromkeys(map(schema.source_of, worded(schema))))
     if source.format == "folder" or not (names and (code_page := code_page_of(source.options))):
         return []
-    found = f"{name_of(readers.encoding_of)}({name_of(readers.unpacked)}(args.new), {code_page!r})"
     counted = f"{name_of(letters.letters_in)}(each, {writer.constant('WORDED', names)})"
-    require = name_of(letters.require_known_letters)
-    remedy = "Save it as UTF-8."
+    counting = f"found, known = ({counted} for each in (table, X))"
+    require = f'{name_of(letters.require_known_letters)}(found, known, "Save it as UTF-8.'
     if schema.guessed_code_page:
-        remedy += " If it is, or training's letters look wrong, run the study with --encoding."
-    lines = [
-        f"found, known = ({counted} for each in (table, X))",
-        f'{require}(found, known, "{remedy}")',
-    ]
-    if schema.guessed_code_page:
-        return lines
-    return [f"if {found} == {code_page!r}:", *(INDENT + line for line in lines)]
+        otherwise = "If it is, or training's letters look wrong, run the study with --encoding."
+        return [counting, f'{require} {otherwise}")']
+    found = f"{name_of(readers.encoding_of)}({name_of(readers.unpacked)}(args.new), {code_page!r})"
+    return [f"if {found} == {code_page!r}:", INDENT + counting, f'{INDENT}{require}")']
 
 
 def _writing(writer: SourceWriter, training: Training) -> str:

@@ -202,12 +202,15 @@ def test_near_copies_are_found_in_text_and_beyond_the_sample(make):
     assert np.array_equal(dataset.copies, understood(table).copies)
 
 
+@pytest.mark.parametrize("uncopied", [0, 6])
 @pytest.mark.parametrize("option", ["time", "fold_column"])
-def test_near_copies_across_the_users_own_folds_are_noted(option):
+def test_near_copies_across_the_users_own_folds_are_noted(option, uncopied):
     def notes(table, column):
         return " ".join(understood(table.assign(own=column), **{option: "own"}).notes)
 
     table, original = planted.jittered()
+    noise = np.random.default_rng(1).normal(size=(len(table), uncopied))
+    table = table.join(pd.DataFrame(noise, table.index).add_prefix("noise"))
     dealt = np.random.default_rng(0).integers(0, 6, len(table))
     assert "score near copies" in notes(table, dealt)
     assert "score near copies" not in notes(table, original % 6)

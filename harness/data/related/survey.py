@@ -132,7 +132,7 @@ class Survey:
         if is_answered:
             return
         if settings.gives_folds or settings.time:
-            self._note_near_copies(self._probe(ruler), equal)
+            self._note_near_copies(ruler, equal)
             return
         if self.stretches is None:
             self._ask_times(self._probe(ruler), self._clocks)
@@ -233,20 +233,29 @@ class Survey:
         if narrower := search.in_steady_columns(cells):
             self._keep_near_copies(self._probe(narrower.ruler), narrower, narrower.sample(self.y))
 
-    def _note_near_copies(self, probe: Probe, equal: EqualRows) -> None:
+    def _note_near_copies(self, ruler: Ruler, equal: EqualRows) -> None:
         """The user's folds stand, and later rows that echo earlier ones may go on doing so."""
         if self.settings.copies == "split" or equal.are_few_possible:
             return
-        search = near.Search(probe.ruler, equal.codes)
+        search = near.Search(ruler, equal.codes)
         cells = search.sample(self.y)
-        if not search.look_copied(cells, self._labels) or search.is_a_grid(cells):
-            return
-        sets = search.sets(search.all_links(cells), self.copies)
-        if (effect := probe.ask(Relation(sets))).flattery > MATERIAL:
+        effect = self._flattery_by_near_copies(search, cells)
+        if not effect and (narrower := search.in_steady_columns(cells)):
+            effect = self._flattery_by_near_copies(narrower, narrower.sample(self.y))
+        if effect:
             self.notes.append(
                 f"These folds score near copies of rows that were trained on: {effect}. The scores "
                 "do not hold for rows that have none."
             )
+
+    def _flattery_by_near_copies(
+        self, search: near.Search, cells: list[near.Cell]
+    ) -> Effect | None:
+        if not search.look_copied(cells, self._labels) or search.is_a_grid(cells):
+            return None
+        sets = search.sets(search.all_links(cells), self.copies)
+        effect = self._probe(search.ruler).ask(Relation(sets))
+        return effect if effect.flattery > MATERIAL else None
 
     def _keep_near_copies(self, probe: Probe, search: near.Search, cells: list[near.Cell]) -> bool:
         islands = find_islands(search, cells, self.copies)

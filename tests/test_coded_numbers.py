@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TASKS, params_of, run_script
+from helpers import SMALL_FORESTS, TASKS, params_of, run_script
 from scipy.special import expit
 
 import harness
@@ -56,7 +56,7 @@ def test_the_script_and_predict_agree_on_known_new_and_blank_codes(run):
 
 
 def test_the_trial_of_codes_takes_the_samplers_turn_and_no_openings(run):
-    options = OPTIONS | {"families": "logistic", "trials": 5}
+    options = OPTIONS | {"families": "random_forest", "trials": 5, "space": SMALL_FORESTS}
     found, plain = (run(products(), numeric=names, **options) for names in ([], ["product"]))
     turns = [board.trials.query("fold == 0")["sampler"].tolist() for board in (found, plain)]
     assert turns == [["opening"] * 5, [*["opening"] * 4, "tpe"]]

@@ -784,6 +784,14 @@ def test_columns_that_restate_one_number_do_not_make_it_a_clock(restated):
     assert not understood(table).has_related_rows
 
 
+def test_the_last_of_many_columns_may_be_the_clock():
+    random = np.random.default_rng(0)
+    walks = lfilter([1], [1, -0.98], random.normal(size=(400, 32)), axis=0)
+    table = planted.features(walks[:, 1:]).assign(y=walks[:, 0] > np.median(walks[:, 0]))
+    with pytest.raises(DataError, match="use --time 'zeit'"):
+        understood(shuffled(table.assign(zeit=random.exponential(size=400).cumsum())))
+
+
 def test_calling_a_category_fair_covers_what_it_fixes():
     random = np.random.default_rng(0)
     model = random.integers(0, 80, 700)

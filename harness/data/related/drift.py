@@ -6,31 +6,39 @@ from dataclasses import replace
 import numpy as np
 
 from harness.base.arrays import Floats
-from harness.data.related.clocks import FEWEST_TICKS, NARROW, Clock, within
+from harness.data.related.clocks import FEWEST_TICKS, NARROW, WIDE, Clock, within
 from harness.data.related.order import SHORTEST_REACH
 from harness.data.related.probe import CLEAR, GLARING
-from harness.data.related.ruler import Ruler, spread_evenly
+from harness.data.related.ruler import Ruler
 
 ROWS_READ = 3000
 COLUMNS_READ = 30
 FEWEST_DRIFTING = 2
 DRIFT = 0.75  # the step to the next row, as a share of that to a later one
 ROUGH = 1.5  # a path's length in short steps, over that in long ones
+DISTINCT = 0.9  # of rows
 EVEN = 0.95  # a time's correlation with its rank: it has no long tail
 
 
 def unnamed_clocks(ruler: Ruler) -> Iterator[Clock]:
     """The one along which most others drift, if any."""
-    size, names = len(ruler.table), spread_evenly(ruler.numeric, COLUMNS_READ)
-    if len(names) <= FEWEST_DRIFTING or size < 2 * FEWEST_TICKS:
+    size, width = len(ruler.table), len(ruler.numeric)
+    if width <= FEWEST_DRIFTING or size < 2 * FEWEST_TICKS:
         return
     rows = np.random.default_rng(0).choice(size, min(size, ROWS_READ), replace=False)
-    numbers = ruler.points(rows, with_text=False).numbers[:, np.isin(ruler.numeric, names)]
-    drifting = [_count_drifting(numbers, place) for place in range(len(names))]
+    # A fixed step would read as few as half as many, and often miss the last.
+    columns = np.unique(np.linspace(0, width - 1, COLUMNS_READ).astype(int))
+    numbers = ruler.points(rows, with_text=False).numbers[:, columns]
+    drifting = [_count_drifting(numbers, place) for place in range(columns.size)]
     if max(drifting) >= FEWEST_DRIFTING:
-        name = names[np.argmax(drifting)]
-        relation = replace(within(ruler.table[name], NARROW), ignoring=[name])
-        yield Clock([name], [(relation, CLEAR)], stops_at=GLARING)
+        name = ruler.numeric[columns[np.argmax(drifting)]]
+        moments = ruler.table[name]
+        # Rows beyond the nearest can give a row away too. But a column with many ties may be a
+        # quantity, and holding out a wide range of one lowers any score.
+        shares = (WIDE, NARROW) if moments.nunique() > DISTINCT * size else (NARROW,)
+        relations = (within(moments, share) for share in shares)
+        questions = [(replace(each, ignoring=[name]), CLEAR) for each in relations]
+        yield Clock([name], questions, stops_at=GLARING)
 
 
 def _count_drifting(numbers: Floats, place: int) -> int:

@@ -21,7 +21,9 @@ from harness.data.splits.plan import make_plan
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("HARNESS_SHARED", ROOT.parent / "shared"))
 HARNESS = [sys.executable, "-m", "harness"]
+LARGE = ["flights_delay"]
 TARGETS = {
+    **dict.fromkeys(LARGE, "target"),
     **dict.fromkeys(["car", "credit_g", "mammography", "phoneme", "segment", "spambase"], "class"),
     **dict.fromkeys(["newsgroups3", "newsgroups20"], "newsgroup"),
     **dict.fromkeys(["sms_spam", "waimai_10k"], "label"),
@@ -38,7 +40,8 @@ TARGETS = {
 
 def table(name):
     """A dataset with no column that only one side would know what to do with."""
-    frame = pd.read_parquet(SHARED / "data" / f"{name}.parquet")
+    folder = "corpus/large" if name in LARGE else "data"
+    frame = pd.read_parquet(SHARED / folder / f"{name}.parquet")
     if name == "telco_churn":
         frame["TotalCharges"] = pd.to_numeric(frame["TotalCharges"], errors="coerce")
     return frame.drop(

@@ -11,7 +11,7 @@ from contextlib import chdir
 from pathlib import Path
 from unittest.mock import patch
 
-from common import ROOT, TARGETS, geometric_mean, print_table, saved, table, timed_run
+from common import LARGE, ROOT, TARGETS, geometric_mean, print_table, saved, table, timed_run
 
 RELEASED = "188857b"
 # None of these was used to choose the default search spaces.
@@ -26,20 +26,25 @@ def unpacked(scratch):
     return folder
 
 
+def described(cost):
+    return f"{cost.seconds:.1f} s" + (f", {cost.gigabytes:.1f} GB" if cost.gigabytes else "")
+
+
 def measure(name, released, scratch):
     path, options = saved(table(name), scratch, name), ["--target", TARGETS[name], "--workers", 2]
+    is_large = name in LARGE  # watching memory would slow a short run
     with chdir(scratch):  # or Python would find the package in the current folder first
-        now, cost = timed_run(path, scratch, *options)
+        now, cost = timed_run(path, scratch, *options, watch_memory=is_large)
         with patch.dict(os.environ, PYTHONPATH=str(released)):
-            then, old_cost = timed_run(path, scratch, *options)
+            then, old_cost = timed_run(path, scratch, *options, watch_memory=is_large)
     assert now.metadata["versions"]["harness"] != then.metadata["versions"]["harness"]
     ours, theirs = (each.table.set_index("family")["score"][now.ranked] for each in (now, then))
     gains = ours - theirs
     return {
         "Dataset": name,
         "Rows": f"{now.metadata['rows']:,}",
-        "0.1.0": f"{old_cost.seconds:.1f} s",
-        "Now": f"{cost.seconds:.1f} s",
+        "0.1.0": described(old_cost),
+        "Now": described(cost),
         "Times faster": round(old_cost.seconds / cost.seconds, 2),
         "Mean AUC gain": f"{gains.mean():+.4f}",
         "Least gain": f"{gains.min():+.4f} ({gains.idxmin()})",

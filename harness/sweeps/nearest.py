@@ -10,6 +10,7 @@ from sklearn.preprocessing import normalize
 from harness.base.arrays import Floats, Ints
 
 BLOCK_CELLS = 250_000  # distances at a time, which then stay in the processor's cache
+FEWEST_ROWS = 16  # of a block
 
 type Distances = Callable[[slice], Floats]
 
@@ -17,7 +18,7 @@ type Distances = Callable[[slice], Floats]
 def nearest_rows(train: Floats, scored: Floats, count: int, metric: str) -> tuple[Floats, Ints]:
     """As `kneighbors` gives them, for a metric in `METRICS`."""
     distances_of = METRICS[metric](np.asarray(train, float), np.asarray(scored, float))
-    step = max(16, BLOCK_CELLS // len(train))
+    step = _block_rows(*train.shape)
     blocks = [
         _smallest(distances_of(slice(start, start + step)), count)
         for start in range(0, len(scored), step)
@@ -25,6 +26,13 @@ def nearest_rows(train: Floats, scored: Floats, count: int, metric: str) -> tupl
     distances, rows = (np.concatenate(each) for each in zip(*blocks, strict=True))
     distances = distances.clip(0)
     return np.sqrt(distances) if metric == "euclidean" else distances, rows
+
+
+def _block_rows(rows: int, width: int) -> int:
+    """Each block reads all of a matrix too large for the cache, so a wide one gets fewer blocks."""
+    if (fitting := BLOCK_CELLS // rows) >= FEWEST_ROWS:
+        return fitting
+    return FEWEST_ROWS * int(np.clip(width // FEWEST_ROWS, 1, 4))
 
 
 def _smallest(values: Floats, count: int) -> tuple[Floats, Ints]:

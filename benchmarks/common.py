@@ -72,7 +72,8 @@ def timed(*command, watch_memory=False):
         process = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=errors)
         while watch_memory and process.poll() is None:
             peak = max(peak, _memory(process))
-            time.sleep(0.3)
+            with suppress(psutil.TimeoutExpired):
+                process.wait(1)  # each look takes about a twentieth of a second
         if process.wait():
             errors.seek(0)
             sys.exit(f"{command} failed:\n{errors.read().decode()[-2000:]}")

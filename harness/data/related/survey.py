@@ -257,20 +257,17 @@ class Survey:
         effect = self._probe(search.ruler).ask(Relation(sets))
         return effect if effect.flattery > MATERIAL else None
 
-    def _keep_near_copies(self, probe: Probe, search: near.Search, cells: list[near.Cell]) -> bool:
+    def _keep_near_copies(self, probe: Probe, search: near.Search, cells: list[near.Cell]) -> None:
         islands = find_islands(search, cells, self.copies)
         look_copied = search.look_copied(cells, self._labels)
         if not (islands or look_copied) or search.is_a_grid(cells):
-            return False
-        if islands and self._ask_islands(probe, islands):
-            return True
-        if not look_copied:
-            return False
+            return
+        if (islands and self._ask_islands(probe, islands)) or not look_copied:
+            return
         sets = search.sets(np.hstack([cell.links for cell in cells]), self.copies)
         sampled = np.unique(np.hstack([cell.rows for cell in cells]))
-        if probe.ask(Relation(sets), sampled).flattery <= MATERIAL:  # not worth a whole search
-            return False
-        return self._keep_if_flattering(probe, search.sets(search.all_links(cells), self.copies))
+        if probe.ask(Relation(sets), sampled).flattery > MATERIAL:  # so worth a whole search
+            self._keep_if_flattering(probe, search.sets(search.all_links(cells), self.copies))
 
     def _ask_islands(self, probe: Probe, islands: Islands) -> bool:
         """True if they are kept together."""

@@ -234,10 +234,12 @@ def test_neighbors_in_cells_vote_as_scikit_learns_do(cells, exact, no_refits):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
-@pytest.mark.parametrize("rows, count", [(1, 1), (20, 20), (397, 1), (2003, 90)])
-def test_nearest_rows_are_scikit_learns(metric, rows, count):
+@pytest.mark.parametrize(
+    "rows, flags, count", [(1, 4, 1), (20, 4, 20), (397, 4, 1), (2003, 4, 90), (16_001, 40, 9)]
+)
+def test_nearest_rows_are_scikit_learns(metric, rows, flags, count):
     random = np.random.default_rng(rows)
-    X = np.hstack([random.normal(size=(rows + 300, 3)), random.random((rows + 300, 4)) < 0.3])
+    X = np.hstack([random.normal(size=(rows + 300, 3)), random.random((rows + 300, flags)) < 0.3])
     X[-1, -1] = 0.5  # so this column is binary only in training
     train, scored = X[:rows], X[rows:]
     distances, found = nearest_rows(train, scored, count, metric)

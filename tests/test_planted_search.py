@@ -70,6 +70,16 @@ def test_a_sample_alone_would_miss_that_capacity(small_samples, monkeypatch):
     assert searched(table, "lightgbm", trials=2).best.score < ceiling - 0.04
 
 
+def test_a_deep_tree_drops_a_target_encoding_that_is_noise(small_samples):
+    random = np.random.default_rng(0)
+    cells, shops = random.integers(0, 6, (16_000, 3)), random.integers(0, 200, 16_000)
+    table = pd.DataFrame(cells, columns=[*"abc"]).assign(shop=[f"shop {n}" for n in shops])
+    table, ceiling = with_labels(table, random.normal(0, 1.5, (6, 6, 6))[*cells.T])
+    board = searched(table, "tree", trials=1, numeric=[*"abc"])
+    assert [params["encode"] for params in params_of(board, "tree")] == ["target", "onehot"]
+    assert board.best.params["encode"] == "onehot" and board.best.score > ceiling - 0.03
+
+
 def test_a_large_model_loses_where_the_signal_is_simple(small_samples):
     table = noise_table(6000, 4)
     table, ceiling = with_labels(table, table["x0"].to_numpy())

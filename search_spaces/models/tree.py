@@ -2,7 +2,7 @@
 
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from harness import ByTask, Choice, Family, Int, Sweep, sweeps
+from harness import ByTask, Choice, Family, Int, Sweep, When, fidelity, sweeps
 
 family = Family(
     ByTask(DecisionTreeClassifier, DecisionTreeRegressor),
@@ -20,6 +20,8 @@ family = Family(
         {"min_samples_leaf": 3},
         {"criterion": "gini"},
         {"encode": "ordinal"},
+        # A deep tree splits on the noise in target encoding, which a sample is too small to show.
+        fidelity.AtFullSize(encode=When(lambda data: data.most_levels > 32, "onehot")),
     ],
     is_one_tree=True,
     pace="quick",

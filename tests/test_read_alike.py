@@ -123,6 +123,18 @@ def test_vectors_that_numpy_cut_short_are_refused():
         trained_on(map(str, RANDOM.random((ROWS, 1001))))
 
 
+def test_tags_may_be_equally_many_but_fields_keep_their_places():
+    def nested(cells):
+        return bool(trained_on("|".join(each) for each in cells).schema.nested)
+
+    random, words = np.random.default_rng(0), [f"tag{letter}" for letter in "abcdefgh"]
+    assert nested(random.choice(words, 3, replace=False) for _ in X)
+    assert nested(sorted(random.choice(words, 3, replace=False)) for _ in X)
+    assert not nested(random.choice(words, 2, replace=False) for _ in X)
+    assert not nested(random.choice(words, 3) for _ in X)
+    assert not nested([f"{random.choice(words)}{place}" for place in "abc"] for _ in X)
+
+
 def test_tags_joined_in_another_way_are_pointed_out(run):
     tags = [RANDOM.choice([*"abcdefgh"], RANDOM.integers(1, 5), replace=False) for _ in X]
     model = run(table_of("|".join(each) for each in tags), target="y", **QUICK).best

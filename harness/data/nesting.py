@@ -160,16 +160,29 @@ def _numbers(lists: list[Any]) -> Nesting | None:
 
 
 def _separated_tags(cells: pd.Series) -> Nesting | None:
-    """Cells such as "red|dry": many combinations, of varying length, of few values."""
+    """Cells such as "red|dry": many combinations of few values."""
     if len(cells) <= FEWEST_COMBINATIONS or cells.str.len().mean() > LONGEST_TAGS:
         return None
     for separator in SEPARATORS:
         if cells.str.contains(separator, regex=False).mean() < 0.5:
             continue
-        lists = [cell.split(separator) for cell in cells]
-        tags = {tag.strip() for each in lists for tag in each}
-        is_regular = max(Counter(map(len, lists)).values()) > MOSTLY * len(lists)
+        lists = [[tag.strip() for tag in cell.split(separator)] for cell in cells]
+        tags = {tag for each in lists for tag in each}
         may_be_numbers = separator == "," and np.mean([tag[:1].isdigit() for tag in tags]) > 0.5
-        if len(tags) <= len(cells) / 2 and not is_regular and not may_be_numbers:
+        if len(tags) <= len(cells) / 2 and not (may_be_numbers or _go_by_place(lists)):
             return {"holds": "tags", "separator": separator}
     return None
+
+
+def _go_by_place(lists: list[list[str]]) -> bool:
+    """Whether they are fields, as in "city, state", "from|to" or a grade for each of three tests.
+
+    Tags may come in equal numbers too, but then one takes any place, and only once in a cell.
+    """
+    length, count = Counter(map(len, lists)).most_common(1)[0]
+    if count <= MOSTLY * len(lists):
+        return False
+    places = pd.Series(lists).explode()
+    roaming = places.groupby(level=0).cumcount().groupby(places.to_numpy()).nunique() > 1
+    has_repeats = any(len(set(each)) < len(each) for each in lists)
+    return length < 3 or has_repeats or bool(roaming.mean() <= 0.5)

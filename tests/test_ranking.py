@@ -13,7 +13,10 @@ import pyarrow.parquet as pq
 import pytest
 from helpers import FAMILIES, ROOT, mixed_table, noise_table, proba_of
 from scipy import stats
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from test_cli import output
 
 import harness
@@ -57,6 +60,7 @@ def test_a_faster_family_is_named_only_within_the_margin():
 
 def test_the_verdict_says_when_the_data_cannot_decide():
     assert "cannot tell the 2 families apart" in said(rows_of([0, -0.1], 2, 1), 0.01)
+    assert "shares the best score" in said(rows_of([0, 0], 2, 1).replace({"rank": {2: 1}}), 0.01)
     assert "better than every other" in said(rows_of([0, -0.1], 1, 1), 0.01)
     useless = said(rows_of([0, -0.1], 1, 1, baseline_high=0.01), 0.01)
     assert "not shown to beat the baseline" in useless and "Use" not in useless
@@ -256,6 +260,39 @@ def test_a_small_subgroups_interval_is_about_as_wide_as_the_binomials(run):
         wilson, exact = test.proportion_ci(method="wilson"), test.proportion_ci()
         assert exact.low - 0.07 <= row.score_low <= wilson.low + 0.01
         assert wilson.high - 0.01 <= row.score_high <= exact.high + 0.07
+
+
+def lone_positives():
+    """Twenty subgroups of ten rows, each with one positive, which nothing predicts."""
+    rows = np.arange(200)
+    return noise_table(200, 2).assign(y=(rows % 10 == 0) * 1, ten=[f"t{n}" for n in rows // 10])
+
+
+def test_an_interval_counts_a_mistake_that_is_the_only_row_of_its_class(run):
+    lone_positives().to_csv("t.csv", index=False)
+    options = QUICK | {"metric": "accuracy", "threshold": 0.9, "drop": "ten", "folds": 20}
+    board = run("t.csv", **options | {"families": "gaussian_nb", "rows": "independent"})
+    found = board.by("ten", "baseline")
+    wilson = stats.binomtest(9, 10).proportion_ci(method="wilson")
+    assert (found["score"] == 0.9).all() and (found["score_high"] >= wilson.high - 0.01).all()
+    overall = board.comparisons().set_index("family").loc["baseline"]
+    assert overall["score_high"] >= stats.binomtest(180, 200).proportion_ci().high - 0.01
+
+
+@pytest.mark.parametrize("metric", ["auc", "f1"])
+def test_a_subgroup_with_one_positive_may_have_any_true_score(run, metric):
+    lone_positives().to_csv("t.csv", index=False)
+    options = {"metric": metric, "drop": "ten", "repeats": 2, "rows": "independent"}
+    found = run("t.csv", **QUICK, **options).by("ten", "logistic")
+    assert len(found) == 20 and found["score"].notna().all()
+    assert (found["score_low"] == 0).all() and (found["score_high"] == 1).all()
+
+
+def test_a_winner_that_only_python_has_is_exported_from_there(run):
+    mine = make_pipeline(FunctionTransformer(lambda X: X * 2), LogisticRegression())
+    board = run("iris", families=[("mine", mine)], trials=1, workers=0)
+    assert board.format().endswith('Next, in Python: board.best.export("best.py")\n')
+    board.best.export("best.py")
 
 
 def test_subgroups_of_a_dropped_column_over_repeats(run):

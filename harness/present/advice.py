@@ -94,8 +94,9 @@ def _others(ranked: pd.DataFrame) -> str:
     if not others:
         return "It is shown to be better than every other family."
     if is_undecided(ranked):
+        lead = "shares the best score, and" if ranked["rank"].iloc[1] == 1 else "scored best, but"
         return (
-            f"It scored best, but this data cannot tell the {len(ranked)} families apart: "
+            f"It {lead} this data cannot tell the {len(ranked)} families apart: "
             "any may be the best."
         )
     if len(others) <= MOST_NAMED:

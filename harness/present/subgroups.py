@@ -1,21 +1,18 @@
 """Scores for subgroups of the rows, from the stored predictions."""
 
-import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from harness.base.arrays import Floats, Ints, Mask
-from harness.base.blame import FamilyFault
+from harness.base.arrays import Floats, Ints
 from harness.errors import RunError, unknown
 from harness.portable.columns import parse_dates
 from harness.present.luck import known_units
 from harness.stats.estimates import Estimate
 from harness.stats.inflation import Inflation
-from harness.stats.jackknife import Jackknife
+from harness.stats.jackknife import Jackknife, has_meaning
 from harness.store.scored import ScoredFold, scored_folds
 from harness.store.stored import StoredRun
 from harness.tasks.truth import Truth
@@ -51,7 +48,8 @@ def _cells(run: StoredRun, scores: pd.DataFrame, family: str, share: float) -> t
     estimate = Estimate.of(scores[scores["family"] == family])
     estimate = replace(estimate, inflation=Inflation.of_part(share))
     low, high = estimate.interval_of_few(run.metric.bounds)
-    if low == high:  # a few rows that all got the same prediction
+    # Neither a few rows that all got the same prediction nor a lone positive shows any spread.
+    if low == high or scores["hangs_on_one_block"].any():
         low, high = run.metric.bounds
     return estimate.mean, low, high
 
@@ -126,9 +124,9 @@ class _Pooled:
 
     def scores(self, rows: pd.Index) -> list[dict[str, object]]:
         within = np.isin(self.rows, rows)
-        if not self._has_meaning(within):
-            return []
         truth = self.truth[within]
+        if not has_meaning(self.objective, truth, self.truth):
+            return []
         times = self.rows[within] if self.is_timed else None
         jackknife = Jackknife(self.objective, truth, 1, self.units[within], times)
         return [
@@ -136,22 +134,11 @@ class _Pooled:
                 "family": family,
                 "repeat": self.repeat,
                 "score": float(self.objective.score(truth, outputs[within])),
+                "hangs_on_one_block": jackknife.hangs_on_one_block,
                 **jackknife.luck(outputs[within], None),
             }
             for family, outputs in self.outputs.items()
         ]
-
-    def _has_meaning(self, within: Mask) -> bool:
-        """Whether a flawless model would score as such: with one class, AUC does not."""
-        ideal = self.objective.target.ideal_outputs
-        own = overall = np.array(np.nan)
-        with warnings.catch_warnings(action="ignore"), suppress(FamilyFault):
-            own, overall = (
-                self.objective.score(t, ideal(t.y)) for t in (self.truth[within], self.truth)
-            )
-        return bool(
-            np.isfinite(own) if self.objective.metric.has_units else np.isclose(own, overall)
-        )
 
 
 def _units(run: StoredRun, fold: ScoredFold) -> Ints:

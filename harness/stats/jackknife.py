@@ -1,6 +1,8 @@
 """How much a fold's score owes to the luck of its rows, found by calling the metric alone."""
 
 import math
+import warnings
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypedDict
 
@@ -8,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from harness.base.arrays import Floats, Ints
+from harness.base.blame import FamilyFault
 from harness.tasks.objective import Objective
 from harness.tasks.truth import Truth
 
@@ -46,13 +49,19 @@ class Jackknife:
         total = BLOCKS_IF_LARGE if y.size * folds > LARGE else BLOCKS
         count = min(max(math.ceil(total / folds), 2), places.max() + 1)
         blocks = places * count // (places.max() + 1)
-        self._rests = [np.flatnonzero(blocks != block) for block in range(count) if count > 1]
-        if objective.target.can_score(y):
-            self._rests = [rest for rest in self._rests if objective.target.can_score(y[rest])]
+        rests = [np.flatnonzero(blocks != block) for block in range(count) if count > 1]
+        self._rests = [rest for rest in rests if self._can_score(rest)]
+        self.hangs_on_one_block = len(self._rests) < count  # as AUC does on a lone positive
         self._slips = _slips(objective.target.strata(y), places if count > 1 else np.arange(y.size))
         ideal = objective.target.ideal_outputs(y)
         softened = (1 - DOUBT) * ideal + DOUBT * ideal.mean(axis=0)
         self._resolution = self._cost_of_a_mistake(softened, None) or 1 / (places.max() + 1)
+
+    def _can_score(self, rest: Ints) -> bool:
+        is_varied, y = self.objective.target.can_score, self.truth.y
+        if is_varied(y[rest]) or not is_varied(y):
+            return True
+        return has_meaning(self.objective, self.truth[rest], self.truth)
 
     def luck(self, outputs: Floats, threshold: float | None) -> Luck:
         scores = [
@@ -85,6 +94,15 @@ class Jackknife:
         outlying = y.astype(float)
         outlying[rows] = outputs[rows, 0] + STRETCH * np.abs(wrong[:, 0] - y[rows])
         return replace(self.truth, y=outlying), outputs
+
+
+def has_meaning(objective: Objective, part: Truth, whole: Truth) -> bool:
+    """Whether a flawless model would score as such on a part: with one class, AUC does not."""
+    ideal = objective.target.ideal_outputs
+    own = overall = np.array(np.nan)
+    with warnings.catch_warnings(action="ignore"), suppress(FamilyFault):
+        own, overall = (objective.score(truth, ideal(truth.y)) for truth in (part, whole))
+    return bool(np.isfinite(own) if objective.metric.has_units else np.isclose(own, overall))
 
 
 def _slips(strata: Ints, places: Ints) -> list[Ints]:

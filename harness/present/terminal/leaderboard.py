@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from rich.console import Group
 from rich.text import Text
 
+from harness.base.calls import given_in
 from harness.config.options import DEFAULT_MARGIN
 from harness.present import advice, terms
 from harness.present.standings import full_table, verdict
@@ -176,11 +177,17 @@ def renderable(run: StoredRun, margin: float) -> Group:
     )
 
 
+def _how_to_export(run: StoredRun) -> str:
+    if given_in(json.loads(run.row()["recipe"])):  # an object that only its own program has
+        return 'Next, in Python: board.best.export("best.py")'
+    return next_command(run, "export", "-o best.py")
+
+
 def answer(run: StoredRun, margin: float) -> Group:
     """What the screen ends with."""
     lines = [Text(), Text(plain(verdict(run, margin)), style="bold")]
     if advice.beats_baseline(full_table(run, margin)):
-        lines.append(Text(next_command(run, "export", "-o best.py")))
+        lines.append(Text(_how_to_export(run)))
     elif run.ranked:
         lines.append(Text(next_command(run, "report", "-o report.html")))
     return Group(*lines)

@@ -182,7 +182,8 @@ def _go_by_place(lists: list[list[str]]) -> bool:
     length, count = Counter(map(len, lists)).most_common(1)[0]
     if count <= MOSTLY * len(lists):
         return False
-    places = pd.Series(lists).explode()
-    roaming = places.groupby(level=0).cumcount().groupby(places.to_numpy()).nunique() > 1
-    has_repeats = any(len(set(each)) < len(each) for each in lists)
-    return length < 3 or has_repeats or bool(roaming.mean() <= 0.5)
+    if length < 3 or any(len(set(each)) < len(each) for each in lists):
+        return True
+    seen = {(place, tag) for each in lists for place, tag in enumerate(each)}
+    places_of = Counter(tag for _, tag in seen)
+    return sum(places > 1 for places in places_of.values()) <= len(places_of) / 2

@@ -29,7 +29,10 @@ def nearest_rows(train: Floats, scored: Floats, count: int, metric: str) -> tupl
 
 
 def _block_rows(rows: int, width: int) -> int:
-    """Each block reads all of a matrix too large for the cache, so a wide one gets fewer blocks."""
+    """Each block reads all of a matrix too large for the cache, so a wide one gets fewer blocks.
+
+    Multiples of the fewest rows round alike, and so give tied rows in the same order.
+    """
     if (fitting := BLOCK_CELLS // rows) >= FEWEST_ROWS:
         return fitting
     return FEWEST_ROWS * int(np.clip(width // FEWEST_ROWS, 1, 4))

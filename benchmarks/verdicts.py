@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from common import print_table
 from scipy.stats import norm
-from worlds import QuantityWorld, SiblingWorld, World, fitted_run
+from worlds import FileWorld, QuantityWorld, SiblingWorld, World, fitted_run
 
 from harness.stats.best import against_leader
 from harness.stats.estimates import Estimate
@@ -38,6 +38,12 @@ CLASSES = {
     "Signal, 40 groups of 10": World(400, 100, split="groups"),
     "Signal, 5 groups of 60": World(300, 60, split="groups", group_rows=60, shares_label=False),
     "Time order, 900 rows": World(900, 60, split="time"),
+    "Stretches, subjects of 10 in 900 rows": FileWorld(900, 100),
+    "Stretches, subjects of 60 in 900 rows": FileWorld(900, 100, group_rows=60, shares_label=False),
+    "Stretches, sorted by three classes": FileWorld(
+        900, 100, signal=3, shares=(0.4, 0.3, 0.3), is_sorted=True
+    ),
+    "Stretches, sorted and almost separable": FileWorld(900, 100, signal=5, is_sorted=True),
     "Hold-out, 500 rows": World(500, 100, split="hold-out"),
     "Three repeats, 200 rows": World(200, 40, split="repeats"),
     "11 equal LDAs, 200 rows": World(200, 100, twins="lda"),
@@ -98,7 +104,14 @@ def judged(world, objective, folds, fresh):
     names, records = list(world.learners()), []
     for position, (truth, units, outputs) in enumerate(folds):
         units, times = (None, units) if world.split == "time" else (units, None)
-        jackknife = Jackknife(objective, truth, min(len(folds), 5), units, times)
+        jackknife = Jackknife(
+            objective,
+            truth,
+            min(len(folds), 5),
+            units,
+            times,
+            are_stretches=world.split == "stretches",
+        )
         cuts = thresholds(objective, folds, position)
         for name, own, cut in zip(names, outputs.astype(float), cuts, strict=True):
             place = {"family": name, "repeat": position // 5, "fold": position % 5}

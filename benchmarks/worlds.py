@@ -13,7 +13,12 @@ from lightgbm import LGBMClassifier
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GroupKFold, RepeatedStratifiedKFold, TimeSeriesSplit
+from sklearn.model_selection import (
+    GroupKFold,
+    PredefinedSplit,
+    RepeatedStratifiedKFold,
+    TimeSeriesSplit,
+)
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import (
@@ -24,6 +29,9 @@ from sklearn.tree import (
 )
 from sklearn.utils.validation import has_fit_parameter
 
+from harness.data.related.order import stretches
+from harness.data.related.ruler import Ruler
+from harness.data.splits.assign import shuffled_folds
 from harness.tasks.classification.objective import ClassObjective
 from harness.tasks.classification.target import Classes
 from harness.tasks.metrics import METRICS
@@ -103,7 +111,7 @@ class World:
         y = random.choice(len(self.shares), rows, p=self.shares)
         X = random.normal(size=(rows, blocks, COLUMNS))
         units = np.arange(rows)
-        if self.split in ("groups", "time"):  # runs of rows share a random effect
+        if self.split in ("groups", "time", "stretches"):  # runs of rows share a random effect
             units //= self.group_rows
             X = 0.6 * X + 0.8 * X[units * self.group_rows]
             y = y[units] if self.shares_label else y
@@ -148,6 +156,29 @@ class SiblingWorld(World):
         X[:, :, :2] = X[:, :1, :2]
         X[:, :, 2] = random.normal(size=X.shape[:2])
         return X, truth, units
+
+
+@dataclass(frozen=True)
+class FileWorld(World):
+    """Unnamed subjects one after another, which the product splits in stretches of the file."""
+
+    split: str = "stretches"
+    is_sorted: bool = False  # by class
+
+    def sample(self, rows, random):
+        X, truth, _ = super().sample(rows, random)
+        order = np.argsort(truth.y, kind="stable") if self.is_sorted else np.arange(rows)
+        X, truth = X[order], truth[order]
+        table = pd.DataFrame(X[:, 0]).add_prefix("x")
+        ruler = Ruler(table, {"numeric": list(table), "categorical": [], "text": []})
+        return X, truth, stretches(ruler, truth.y, 5, np.arange(rows))
+
+    def splits(self, y, units, seed):
+        folds = shuffled_folds(self.objective("auc").target, y, units, 5, seed)
+        return list(PredefinedSplit(folds).split())
+
+    def is_usable(self, y, splits):
+        return len(splits) == 5 and super().is_usable(y, splits)
 
 
 @dataclass(frozen=True)

@@ -339,3 +339,30 @@ def test_the_heading_gives_a_recall_floor_and_the_size_of_a_hold_out(run):
     shown = str(run(table, target="y", families="logistic", trials=1, **options))
     assert "precision at a recall of 0.9 or more" in shown
     assert "(70 rows scored)" in shown
+
+
+def sorted_twice(rows=900, seed=0):
+    """Three classes in turn, as where a sorted training file and its test file are joined."""
+    y = np.tile(np.repeat([0, 1, 2], rows // 6), 2)
+    X = np.random.default_rng(seed).normal(3 * np.eye(3)[y])
+    return pd.DataFrame(X).add_prefix("x").assign(y=y, side=np.arange(rows) % 2)
+
+
+@pytest.mark.parametrize("metric", ["f1_macro", "accuracy", "auc"])
+def test_stretches_of_one_class_leave_the_interval_of_independent_rows_narrow(metric):
+    table, options = sorted_twice(), {**QUICK, "metric": metric, "families": "logistic"}
+    boards = [harness.run(table, rows=how, **options) for how in ("ordered", "independent")]
+    stretched, shuffled = (board.comparisons().iloc[0] for board in boards)
+    assert stretched.score_low < shuffled.score < stretched.score_high
+    assert stretched.score_low > shuffled.score_low - 0.03
+    stretched, shuffled = (board.by("side", "logistic") for board in boards)
+    assert (stretched.score_low > shuffled.score_low - 0.03).all()
+
+
+def test_an_outlier_in_a_stretch_is_one_row():
+    random = np.random.default_rng(0)
+    x = random.normal(size=2000)
+    table = pd.DataFrame({"x": x, "y": x + random.normal(size=x.size)})
+    board = harness.run(table, rows="ordered", metric="rmse", **QUICK | {"families": "linear"})
+    found = board.comparisons().iloc[0]
+    assert 0.9 < found.score_low < 1 < found.score_high < 1.15

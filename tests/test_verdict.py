@@ -292,3 +292,24 @@ def test_a_constant_baseline_is_beaten_only_if_it_lies_outside_the_leaders_inter
         assert not beaten[-1] or table.loc[ranked[0], "score_low"] > 0.5
         assert beaten[-1] == (table.loc["baseline", "p_value"] <= 0.05)
     assert 10 < sum(beaten) < 60
+
+
+def test_equal_stretches_move_a_mean_as_leaving_them_out_does():
+    y = np.repeat([0, 1, 2], 40)
+    outputs = guesses(y, 1, np.random.default_rng(0), 3)
+    jackknife = Jackknife(objective("accuracy", 3), Truth(y), 5, units=y, are_stretches=True)
+    left_out = [np.mean((outputs.argmax(axis=1) == y)[y != each]) for each in range(3)]
+    assert sorted(jackknife.luck(outputs, None)["jackknife"]) == pytest.approx(sorted(left_out))
+
+
+@pytest.mark.parametrize("sizes", [(100, 100), (198, 2), (150, 40, 10)])
+def test_uneven_stretches_of_independent_rows_give_about_the_binomial_variance(sizes):
+    random, units = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    y = np.arange(200) % 2
+    jackknife = Jackknife(objective("accuracy"), Truth(y), 5, units, are_stretches=True)
+    variances = []
+    for _ in range(400):
+        outputs = np.eye(2)[np.where(random.random(200) < 0.8, y, 1 - y)]
+        fold = {"repeat": 0, "score": 0.8, **jackknife.luck(outputs, None)}
+        variances.append(Estimate.of(pd.DataFrame([fold])).within)
+    assert np.mean(variances) == pytest.approx(0.8 * 0.2 / 200, rel=0.2)

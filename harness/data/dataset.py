@@ -56,6 +56,10 @@ class Dataset:
         relations = (self.groups, self.times, self.copies, self.stretches)
         return any(each is not None for each in relations)
 
+    @property
+    def is_in_stretches(self) -> bool:
+        return self.stretches is not None and self.groups is None
+
     @cached_property
     def labels(self) -> pd.Series:
         return self.schema.target.labels(self.table)

@@ -110,6 +110,7 @@ class _Pooled:
     def __init__(self, run: StoredRun, folds: list[ScoredFold], families: Sequence[str]) -> None:
         self.objective, self.repeat = run.objective, folds[0].repeat
         self.is_timed = run.settings.time is not None
+        self.is_in_stretches = bool(run.metadata.get("in_stretches"))
         self.rows = np.concatenate([fold.rows for fold in folds])
         self.truth = Truth.joined([fold.truth for fold in folds])
         self.units = np.concatenate([_units(run, fold) for fold in folds])
@@ -128,7 +129,9 @@ class _Pooled:
         if not has_meaning(self.objective, truth, self.truth):
             return []
         times = self.rows[within] if self.is_timed else None
-        jackknife = Jackknife(self.objective, truth, 1, self.units[within], times)
+        jackknife = Jackknife(
+            self.objective, truth, 1, self.units[within], times, are_stretches=self.is_in_stretches
+        )
         return [
             {
                 "family": family,

@@ -97,6 +97,7 @@ def store_run(experiment: Experiment, tables: Tables, seconds: float) -> Path:
         "test_rows": experiment.test and int(experiment.test.y.size),
         "rows": int(dataset.y.size),
         "splitting": plan.description,
+        "in_stretches": dataset.is_in_stretches,
         "test_share": tables.test_share,
         "notes": experiment.notes,
         "notes_on_ranking": experiment.notes_on_ranking,

@@ -122,6 +122,7 @@ class Tables:
                 units=None if units is None else units[rows],
                 times=None if times is None else times[rows],
                 seed=fold.fold or 0,
+                are_stretches=self.dataset.is_in_stretches,
             )
         return found
 

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypedDict
@@ -33,6 +34,9 @@ class Jackknife:
 
     Rows with equal `units` share a block. With `times`, a block is a stretch of time. Give each
     fold its own `seed`, or in a table sorted by class they would all repeat one fold's blocks.
+
+    A subject can be wrong as a whole. If the units `are_stretches`, they were cut to fill the
+    folds and not found in the data, so one mistake is one row.
     """
 
     def __init__(
@@ -43,6 +47,7 @@ class Jackknife:
         units: Ints | None = None,
         times: Ints | Floats | None = None,
         seed: int = 0,
+        are_stretches: bool = False,
     ) -> None:
         self.objective, self.truth, y = objective, truth, truth.y
         places = _places(y.size, units, times, seed)
@@ -52,7 +57,11 @@ class Jackknife:
         rests = [np.flatnonzero(blocks != block) for block in range(count) if count > 1]
         self._rests = [rest for rest in rests if self._can_score(rest)]
         self.hangs_on_one_block = len(self._rests) < count  # as AUC does on a lone positive
-        self._slips = _slips(objective.target.strata(y), places if count > 1 else np.arange(y.size))
+        self._stretches = blocks if are_stretches and count > 1 else None
+        slips_whole = count > 1 and not are_stretches
+        self._slips = _slips(
+            objective.target.strata(y), places if slips_whole else np.arange(y.size)
+        )
         ideal = objective.target.ideal_outputs(y)
         softened = (1 - DOUBT) * ideal + DOUBT * ideal.mean(axis=0)
         self._resolution = self._cost_of_a_mistake(softened, None) or 1 / (places.max() + 1)
@@ -64,15 +73,33 @@ class Jackknife:
         return has_meaning(self.objective, self.truth[rest], self.truth)
 
     def luck(self, outputs: Floats, threshold: float | None) -> Luck:
-        scores = [
-            float(self.objective.score(self.truth[rest], outputs.take(rest, axis=0), threshold))
-            for rest in self._rests
-        ]
+        def score(rows: Ints) -> float:
+            return float(
+                self.objective.score(self.truth[rows], outputs.take(rows, axis=0), threshold)
+            )
+
+        if self._stretches is None:
+            scores = [score(rest) for rest in self._rests]
+        else:
+            scores = self._by_doubling(self._stretches, score)
         resolution = self._resolution
         if math.inf in map(abs, self.objective.metric.bounds):  # a surer model has more to lose
             least = resolution if self.objective.target.has_whole_mistakes else 0
             resolution = max(least, self._cost_of_a_mistake(outputs, threshold))
         return {"jackknife": scores, "resolution": resolution}
+
+    def _by_doubling(self, blocks: Ints, score: Callable[[Ints], float]) -> list[float]:
+        """The scores without each block, inferred from those with it counted twice.
+
+        Stretches are few and uneven, so the rest without one can be tiny or lack a class. For a
+        mean over equal blocks the two ways agree.
+        """
+        rows, count = np.arange(blocks.size), blocks.max() + 1
+        members = blocks == np.arange(count)[:, None]
+        whole, shares = score(rows), self.truth.mean(members)
+        gains = np.array([score(np.r_[rows, rows[each]]) for each in members]) - whole
+        seen = 1 - shares @ shares  # of the variance: a large block is much like the whole
+        return list(whole - gains * (1 + shares) / math.sqrt(seen * (1 - 1 / count)))
 
     def _cost_of_a_mistake(self, outputs: Floats, threshold: float | None) -> float:
         """How far the score moves if one unit is as wrong as this model gets."""

@@ -105,6 +105,7 @@ def _cleanest_cut(ruler: Ruler, rows: Ints) -> int:
     tried = own[rows.size // 4 + 1 : -(rows.size // 4), None, None]
     parted = ((own < tried) != (likes < tried)).sum(axis=(1, 2))
     tried = tried.ravel()
+    parted = parted / (tried * (rows.size - tried))  # or the outermost would win by chance alone
     return int(rows[tried[np.lexsort((-distances[tried - 1, tried], parted))[0]]])
 
 

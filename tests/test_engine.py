@@ -10,7 +10,7 @@ from harness.config.studies import requests_for
 from harness.data.splits.rows import Rows
 from harness.evaluate.request import Evaluation, Fit, Outcome
 from harness.recipe.recipe import Recipe
-from harness.search.engine import Engine
+from harness.search.engine import Engine, together
 from harness.search.execute import prepare
 from harness.search.sampler import Sampler
 from harness.store.evaluations import EvaluationStore
@@ -72,6 +72,16 @@ def test_outputs_are_given_only_when_kept_and_need_no_second_fit(engine_on):
     job = asking([Evaluation(FIT, B)] * 2, [Evaluation(FIT, B, keep=1)])
     first, _, kept = engine_on(workers).run({0: job})[0].product
     assert (first.outputs.size, kept.outputs.tolist(), len(workers.done)) == (0, [11], 1)
+
+
+def test_jobs_together_ask_at_once_and_each_get_their_own_answers(engine_on):
+    def both():
+        longer = asking([Evaluation(FIT, A), Evaluation(FIT, B)], [Evaluation(FIT, C)])
+        return together(longer, asking(), asking([Evaluation(OTHER, B)]))
+
+    assert len(next(both())) == 3
+    found = engine_on(FakeWorkers()).run({0: both()})[0].product
+    assert [[each.evidence[0] for each in own] for own in found] == [[0, 1, 2], [], [1]]
 
 
 def test_a_shared_failure_is_retried_part_by_part(engine_on):

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from typing import Any
 
 from cachetools import LRUCache
@@ -145,6 +146,23 @@ class Engine:
         kept = replace(whole, outputs=whole.outputs[evaluation.keep].copy())
         self.store.put(evaluation.key, kept)
         return kept
+
+
+def together[T](*jobs: Job[T]) -> Job[list[T]]:
+    """Jobs that do not need each other's products, as one that asks for all of them at once."""
+    products: dict[int, T] = {}
+    answers: dict[int, list[Outcome] | None] = dict.fromkeys(range(len(jobs)))
+    while True:
+        asked = {}
+        for number, own in answers.items():
+            try:
+                asked[number] = next(jobs[number]) if own is None else jobs[number].send(own)
+            except StopIteration as stop:
+                products[number] = stop.value
+        if not asked:
+            return [products[number] for number in range(len(jobs))]
+        outcomes = iter((yield list(chain(*asked.values()))))
+        answers = {number: list(islice(outcomes, len(own))) for number, own in asked.items()}
 
 
 def _part_key(fit: Fit, rows: Rows) -> str:

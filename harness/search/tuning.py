@@ -13,7 +13,7 @@ from harness.evaluate.request import Evaluation, Fit, Outcome
 from harness.fidelity import LARGE_ROWS
 from harness.recipe.recipe import Recipe
 from harness.search import racing
-from harness.search.engine import Job
+from harness.search.engine import Job, together
 from harness.search.experiment import Experiment
 from harness.search.products import Failure, InnerPredictions, Pick, Trial, Tuned
 from harness.search.sampler import Sampler
@@ -67,10 +67,10 @@ class Tuning:
             return Tuned(Failure(fault.reason, fault.traceback), self.trials)
         if not self.fold.score:
             return Tuned(pick, self.trials, self.best)
-        pick = yield from self._scored(pick)
-        is_wanted = self.experiment.settings.untuned and not (pick.failure or pick.recipe.as_given)
-        untuned = (yield from self._untuned()) if is_wanted else None
-        return Tuned(pick, self.trials, self.best, untuned)
+        if pick.recipe.as_given or not self.experiment.settings.untuned:
+            return Tuned((yield from self._scored(pick)), self.trials, self.best)
+        scored, untuned = yield from together(self._scored(pick), self._untuned())
+        return Tuned(scored, self.trials, self.best, untuned)
 
     def _choose(self, budget: int, on_trial: Callable[[], None]) -> Job[Pick]:
         if not self.fold.inner:

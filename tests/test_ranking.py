@@ -355,6 +355,7 @@ def test_stretches_of_one_class_leave_the_interval_of_independent_rows_narrow(me
     stretched, shuffled = (board.comparisons().iloc[0] for board in boards)
     assert stretched.score_low < shuffled.score < stretched.score_high
     assert stretched.score_low > shuffled.score_low - 0.03
+    assert boards[0].comparisons().set_index("family").loc["baseline", "difference_high"] < -0.4
     stretched, shuffled = (board.by("side", "logistic") for board in boards)
     assert (stretched.score_low > shuffled.score_low - 0.03).all()
 

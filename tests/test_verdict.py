@@ -294,16 +294,8 @@ def test_a_constant_baseline_is_beaten_only_if_it_lies_outside_the_leaders_inter
     assert 10 < sum(beaten) < 60
 
 
-def test_equal_stretches_move_a_mean_as_leaving_them_out_does():
-    y = np.repeat([0, 1, 2], 40)
-    outputs = guesses(y, 1, np.random.default_rng(0), 3)
-    jackknife = Jackknife(objective("accuracy", 3), Truth(y), 5, units=y, are_stretches=True)
-    left_out = [np.mean((outputs.argmax(axis=1) == y)[y != each]) for each in range(3)]
-    assert sorted(jackknife.luck(outputs, None)["jackknife"]) == pytest.approx(sorted(left_out))
-
-
-@pytest.mark.parametrize("sizes", [(100, 100), (198, 2), (150, 40, 10)])
-def test_uneven_stretches_of_independent_rows_give_about_the_binomial_variance(sizes):
+@pytest.mark.parametrize("sizes", [(200,), (100, 100), (198, 2), (150, 40, 10)])
+def test_uneven_stretches_of_independent_rows_give_the_binomial_variance(sizes):
     random, units = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
     y = np.arange(200) % 2
     jackknife = Jackknife(objective("accuracy"), Truth(y), 5, units, are_stretches=True)
@@ -313,3 +305,13 @@ def test_uneven_stretches_of_independent_rows_give_about_the_binomial_variance(s
         fold = {"repeat": 0, "score": 0.8, **jackknife.luck(outputs, None)}
         variances.append(Estimate.of(pd.DataFrame([fold])).within)
     assert np.mean(variances) == pytest.approx(0.8 * 0.2 / 200, rel=0.2)
+
+
+def test_rows_that_are_wrong_by_the_stretch_count_by_the_stretch():
+    random, units = np.random.default_rng(0), np.arange(400) // 100
+    y = np.arange(400) % 2
+    jackknife = Jackknife(objective("accuracy"), Truth(y), 5, units, are_stretches=True)
+    is_right = random.permutation([True, True, True, False])
+    luck = jackknife.luck(np.eye(2)[np.where(is_right[units], y, 1 - y)], None)
+    estimate = Estimate.of(pd.DataFrame([{"repeat": 0, "score": 0.75, **luck}]))
+    assert estimate.within == pytest.approx(stats.sem(is_right.astype(float)) ** 2)

@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypedDict
@@ -10,7 +9,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from harness.base.arrays import Floats, Ints
+from harness.base.arrays import Floats, Ints, Ys
 from harness.base.blame import FamilyFault
 from harness.tasks.objective import Objective
 from harness.tasks.truth import Truth
@@ -36,7 +35,7 @@ class Jackknife:
     fold its own `seed`, or in a table sorted by class they would all repeat one fold's blocks.
 
     A subject can be wrong as a whole. If the units `are_stretches`, they were cut to fill the
-    folds and not found in the data, so one mistake is one row.
+    folds and not found in the data, so they are cut anew, and one mistake is one row.
     """
 
     def __init__(
@@ -54,14 +53,14 @@ class Jackknife:
         total = BLOCKS_IF_LARGE if y.size * folds > LARGE else BLOCKS
         count = min(max(math.ceil(total / folds), 2), places.max() + 1)
         blocks = places * count // (places.max() + 1)
+        if are_stretches and units is not None:
+            classes = y if objective.target.has_whole_mistakes else np.zeros(y.size)
+            blocks, places = _even_runs(units, classes, max(count, 2)), np.arange(y.size)
+            count = blocks.max() + 1
         rests = [np.flatnonzero(blocks != block) for block in range(count) if count > 1]
         self._rests = [rest for rest in rests if self._can_score(rest)]
         self.hangs_on_one_block = len(self._rests) < count  # as AUC does on a lone positive
-        self._stretches = blocks if are_stretches and count > 1 else None
-        slips_whole = count > 1 and not are_stretches
-        self._slips = _slips(
-            objective.target.strata(y), places if slips_whole else np.arange(y.size)
-        )
+        self._slips = _slips(objective.target.strata(y), places if count > 1 else np.arange(y.size))
         ideal = objective.target.ideal_outputs(y)
         softened = (1 - DOUBT) * ideal + DOUBT * ideal.mean(axis=0)
         self._resolution = self._cost_of_a_mistake(softened, None) or 1 / (places.max() + 1)
@@ -73,33 +72,15 @@ class Jackknife:
         return has_meaning(self.objective, self.truth[rest], self.truth)
 
     def luck(self, outputs: Floats, threshold: float | None) -> Luck:
-        def score(rows: Ints) -> float:
-            return float(
-                self.objective.score(self.truth[rows], outputs.take(rows, axis=0), threshold)
-            )
-
-        if self._stretches is None:
-            scores = [score(rest) for rest in self._rests]
-        else:
-            scores = self._by_doubling(self._stretches, score)
+        scores = [
+            float(self.objective.score(self.truth[rest], outputs.take(rest, axis=0), threshold))
+            for rest in self._rests
+        ]
         resolution = self._resolution
         if math.inf in map(abs, self.objective.metric.bounds):  # a surer model has more to lose
             least = resolution if self.objective.target.has_whole_mistakes else 0
             resolution = max(least, self._cost_of_a_mistake(outputs, threshold))
         return {"jackknife": scores, "resolution": resolution}
-
-    def _by_doubling(self, blocks: Ints, score: Callable[[Ints], float]) -> list[float]:
-        """The scores without each block, inferred from those with it counted twice.
-
-        Stretches are few and uneven, so the rest without one can be tiny or lack a class. For a
-        mean over equal blocks the two ways agree.
-        """
-        rows, count = np.arange(blocks.size), blocks.max() + 1
-        members = blocks == np.arange(count)[:, None]
-        whole, shares = score(rows), self.truth.mean(members)
-        gains = np.array([score(np.r_[rows, rows[each]]) for each in members]) - whole
-        seen = 1 - shares @ shares  # of the variance: a large block is much like the whole
-        return list(whole - gains * (1 + shares) / math.sqrt(seen * (1 - 1 / count)))
 
     def _cost_of_a_mistake(self, outputs: Floats, threshold: float | None) -> float:
         """How far the score moves if one unit is as wrong as this model gets."""
@@ -147,6 +128,18 @@ def _places(rows: int, units: Ints | None, times: Ints | Floats | None, seed: in
         return np.asarray(pd.factorize(starts, sort=True)[0])
     codes = np.arange(rows) if units is None else pd.factorize(units)[0]
     return np.asarray(np.random.default_rng(seed).permutation(codes.max() + 1)[codes])
+
+
+def _even_runs(stretches: Ints, classes: Ys, most: int) -> Ints:
+    """Blocks that each hold a run of every class, about as long as its share of a stretch.
+
+    A stretch itself may have two rows or be all of one class, and leaving it out would then show
+    the luck of the cut and not that of the rows.
+    """
+    by_class = pd.Series(stretches).groupby(classes)
+    count = int(np.clip(by_class.transform("nunique").median(), 2, most))
+    ranks = by_class.rank(method="first") - 1
+    return np.asarray(ranks * count // by_class.transform("size"), dtype=int)
 
 
 def as_jackknife(bootstrap: Floats, units: int) -> list[float]:

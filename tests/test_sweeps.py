@@ -16,6 +16,7 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
@@ -317,6 +318,28 @@ def test_one_hot_bins_are_scikit_learns():
     theirs = KBinsDiscretizer(4, strategy="uniform", encode="onehot-dense").fit(table[:50])
     assert np.array_equal(ours.transform(table), theirs.transform(table))
     assert list(ours.get_feature_names_out()) == list(theirs.get_feature_names_out())
+
+
+@pytest.mark.parametrize("add_indicator", [False, True])
+@pytest.mark.parametrize("strategy", ["median", "mean", "most_frequent", "constant"])
+@pytest.mark.parametrize("has_gaps", [False, True])
+def test_filling_only_where_needed_gives_the_imputers_output(strategy, add_indicator, has_gaps):
+    cells, train, scored = noise_table(60, 5).to_numpy(float), np.arange(40), np.arange(40, 60)
+    if has_gaps:  # in training, in the scored rows alone, and in all of training
+        cells[[3, 50], 1] = cells[45, 2] = cells[:42, 4] = np.nan
+    imputer = SimpleImputer(
+        strategy=strategy, add_indicator=add_indicator, keep_empty_features=True
+    )
+    filled = sweeps.fill_where_needed(clone(imputer), cells, train, lambda _, make: make())
+    imputer.fit(cells[train])
+    for rows in (train, scored):
+        np.testing.assert_allclose(filled(rows), imputer.transform(cells[rows]), atol=1e-15)
+
+
+@pytest.mark.parametrize("options", [{"keep_empty_features": False}, {"missing_values": 0}])
+def test_an_imputer_that_may_change_other_columns_is_fitted_plainly(options):
+    imputer = SimpleImputer(**{"keep_empty_features": True} | options)
+    assert sweeps.fill_where_needed(imputer, np.eye(3), np.arange(2), None) is None
 
 
 def test_the_cache_is_bounded(monkeypatch):

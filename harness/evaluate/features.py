@@ -170,33 +170,31 @@ class Preprocessor:
         name = [block.name, recipe.coded] if block.slot == "coded" else block.name
         key, found = digest(source if is_joined else name, train.key), []
         text = block.columns if isinstance(block.columns, str) else ""
-        fetch = _given if is_joined else partial(_taken, self._cells_of(block, text))
+        cells = None if is_joined else self._cells_of(block, text)
         for step in block.steps or ([] if is_joined else [UNCHANGED]):
             key = digest(key, step)
-            fit_step = partial(self._fit_step, step, train, fetch, text)
+            fit_step = partial(self._fit_step, step, train, cells, name)
             found.append(cast(Node, Remembered(key, fit_step, self.cache)))
-            fetch, text = _given, ""
+            cells = None
         return found, [0]
 
     def _fit_step(
-        self, step: Call, train: Rows, fetch: Transform, text: str, X: Matrix
+        self, step: Call, train: Rows, cells: Matrix | None, block: object, X: Matrix
     ) -> tuple[Matrix, Transform]:
-        """`text` names the column, if the step reads one of raw text."""
-        y, shortcut = (
-            self.context.truth.y[train.index],
-            self.context.catalog.shortcuts.get(step["call"]),
-        )
+        """`cells` are all rows of the block, if the step is its first."""
+        y, catalog = self.context.truth.y[train.index], self.context.catalog
+        fetch = _given if cells is None else partial(_taken, cells)
         with family_code():
-            transformer = self.context.catalog.registry.build(step)
-            if text and shortcut:
-                memo = partial(self._memo, text, step["call"])
-                if of_rows := shortcut(transformer, self._cells["text", text], train.index, memo):
+            transformer = catalog.registry.build(step)
+            if cells is not None and (shortcut := catalog.shortcuts.get(step["call"])):
+                memo = partial(self._memo, block, step["call"])
+                if of_rows := shortcut(transformer, cells, train.index, memo):
                     return of_rows(train.index), _ByRows(of_rows)
             made = transformer.fit_transform(fetch(X, train), y)
         return made, _Fitted(transformer, fetch)
 
-    def _memo[T](self, text: str, path: str, key: object, make: Callable[[], T], /) -> T:
-        return self.cache.get(digest(text, path, key), make)
+    def _memo[T](self, block: object, path: str, key: object, make: Callable[[], T], /) -> T:
+        return self.cache.get(digest(block, path, key), make)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from harness.config.paths import builtin_folder
 from harness.errors import SettingsError, unknown
 from harness.recipe.recipe import Recipe
 from harness.recipe.registry import Registry
-from harness.space.declarations import Family, Stage, TextShortcut
+from harness.space.declarations import Family, Stage, StepShortcut
 from harness.space.files import Declaration, declarations_in
 from harness.space.instances import Inline, Written, with_steps
 from harness.space.nodes import Step, Sweep, branches
@@ -168,7 +168,7 @@ class Catalog:
         return {place: each.packages for place, each in self.declarations.items()}
 
     @cached_property
-    def shortcuts(self) -> dict[str, TextShortcut]:
+    def shortcuts(self) -> dict[str, StepShortcut]:
         """By the path of the step that each stands in for."""
         pairs = (pair for stage in self.stages.values() for pair in stage.shortcuts.items())
         return {path_of(constructor): shortcut for constructor, shortcut in pairs}

@@ -5,7 +5,6 @@ from dataclasses import KW_ONLY, dataclass, field
 from importlib.util import find_spec
 from typing import Any, Literal, get_args
 
-import pandas as pd
 from sklearn.base import RegressorMixin
 
 from harness.base.arrays import Ints, Matrix
@@ -18,8 +17,9 @@ from harness.sweeps.data import Memo
 
 Slot = Literal["numeric", "coded", "categorical", "text", "features", "rows", "target"]
 type Params = Mapping[str, Any]
-# Takes an unfitted step, a whole column of text, the training rows' positions and a memo.
-type TextShortcut = Callable[[Any, pd.Series, Ints, Memo], Callable[[Ints], Matrix] | None]
+# Takes an unfitted step, all rows of its block (a Series of texts, or an array), the training
+# rows' positions and a memo.
+type StepShortcut = Callable[[Any, Matrix, Ints, Memo], Callable[[Ints], Matrix] | None]
 
 USUAL_STAGES = ("impute", "encode", "encode_numbers", "scale", "select", "resample", "target")
 
@@ -53,7 +53,8 @@ class Stage:
     Stages on the same thing run by rising `order`. `default` lists the options searched unless a
     family or a study says otherwise. `families` adds the stage to families that do not name it.
     `first` lists changes for the opening trials to try. With `frame`, its steps get a data frame
-    with names and categories. `shortcuts` gives a faster way to search with a step on raw text.
+    with names and categories. `shortcuts` gives a faster way to search with a step that
+    comes first on its columns.
     """
 
     on: Slot
@@ -64,7 +65,7 @@ class Stage:
     families: Sequence[str] | Literal["all"] = ()
     first: Sequence[Params] = ()
     frame: bool = False
-    shortcuts: Mapping[Constructor, TextShortcut] = field(default_factory=dict)
+    shortcuts: Mapping[Constructor, StepShortcut] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.on not in get_args(Slot):

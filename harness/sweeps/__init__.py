@@ -11,6 +11,7 @@ from one. `Honours` says which settings a sweep gets right, and has the others r
 from harness.sweeps.bayes import smoothing, variance_smoothing
 from harness.sweeps.boosting import catboost_rounds, lightgbm_rounds, xgboost_rounds
 from harness.sweeps.data import Honours, SweepData, refit, warm_path
+from harness.sweeps.gaps import fill_where_needed
 from harness.sweeps.kernels import one_kernel
 from harness.sweeps.knn import neighbors, neighbors_by_products
 from harness.sweeps.networks import epochs
@@ -27,6 +28,7 @@ __all__ = [
     "catboost_rounds",
     "counts_once",
     "epochs",
+    "fill_where_needed",
     "lightgbm_rounds",
     "neighbors",
     "neighbors_by_products",

@@ -2,7 +2,7 @@
 
 from sklearn.impute import SimpleImputer
 
-from harness import Option, Stage, Step
+from harness import Option, Stage, Step, sweeps
 
 
 def fill(strategy: str, **more: bool) -> Step:
@@ -21,4 +21,5 @@ stage = Stage(
     },
     default=["median", "indicator"],
     first=[{"impute": "indicator"}],
+    shortcuts={SimpleImputer: sweeps.fill_where_needed},
 )

@@ -1,7 +1,9 @@
 """The scores, figure and tables of docs/leaderboard.md, from the runs of the corpus study.
 
-harness run benchmarks/corpus.toml
-python benchmarks/leaderboard.py [OUT]
+    harness run benchmarks/corpus.toml
+    python benchmarks/leaderboard.py [OUT]
+
+A table that has no run in OUT keeps its published scores.
 """
 
 import sys
@@ -12,8 +14,11 @@ from openings import CHECKING
 
 import harness
 from harness.config.studies import requests_for
+from harness.results.comparison import Comparison
+from harness.tasks.metrics import METRICS
 
 STUDY = ROOT / "benchmarks" / "corpus.toml"
+SCORES = ROOT / "docs" / "leaderboard.csv"
 SIMPLE = {
     "Naive Bayes": ["gaussian_nb", "multinomial_nb", "bernoulli_nb"],
     "knn": ["knn"],
@@ -70,16 +75,27 @@ def by_size(scores):
         }
 
 
-if __name__ == "__main__":
-    requests = requests_for(STUDY, {"out": sys.argv[1]} if sys.argv[1:] else {})
-    boards = [harness.load(request.name, out=request.settings.out) for request in requests]
-    comparison, scores = (
-        harness.compare(*boards),
-        pd.concat(map(scores_of, boards), ignore_index=True),
-    )
+def updated_scores(options):
+    published = dict(list(pd.read_csv(SCORES).groupby("dataset")))
     digits = dict.fromkeys(["score", "untuned_score", "score_low", "score_high"], 5)
-    published = scores.round(digits | {"cpu_seconds": 1})
-    published.to_csv(ROOT / "docs" / "leaderboard.csv", index=False)
+    for request in requests_for(STUDY, options):
+        name, out = request.name, request.settings.out
+        if (out / name).exists():
+            yield scores_of(harness.load(name, out=out)).round(digits | {"cpu_seconds": 1})
+        else:
+            yield published[name]
+
+
+def compared(scores):
+    table = scores.dropna(subset="rank").pivot(index="family", columns="dataset", values="score")
+    return Comparison(METRICS["auc"], table, [], [])
+
+
+if __name__ == "__main__":
+    options = {"out": sys.argv[1]} if sys.argv[1:] else {}
+    scores = pd.concat(updated_scores(options), ignore_index=True).astype({"rank": "Int64"})
+    scores.to_csv(SCORES, index=False)
+    comparison = compared(scores)
     comparison.diagram().savefig(ROOT / "docs" / "ranks.png", dpi=110)
     scores["behind"] = (
         scores["score"].where(scores["rank"].notna()).groupby(scores["dataset"]).transform("max")

@@ -77,6 +77,6 @@ def _errors_sentence(run: StoredRun) -> str:
 def _blocks(run: StoredRun) -> str:
     if run.settings.group:
         return f", keeping each {run.settings.group!r} together"
-    if run.settings.time:
+    if run.settings.time or run.is_in_stretches:
         return ", in stretches of consecutive rows"
     return ", keeping related rows together" if keeps_rows_together(run) else ""

@@ -110,7 +110,7 @@ class _Pooled:
     def __init__(self, run: StoredRun, folds: list[ScoredFold], families: Sequence[str]) -> None:
         self.objective, self.repeat = run.objective, folds[0].repeat
         self.is_timed = run.settings.time is not None
-        self.is_in_stretches = bool(run.metadata.get("in_stretches"))
+        self.is_in_stretches = run.is_in_stretches
         self.rows = np.concatenate([fold.rows for fold in folds])
         self.truth = Truth.joined([fold.truth for fold in folds])
         self.units = np.concatenate([_units(run, fold) for fold in folds])

@@ -76,6 +76,10 @@ class StoredRun:
             return words
         return f"{words} ({len(self.predictions(self.ranked[0])):,} rows scored)"
 
+    @property
+    def is_in_stretches(self) -> bool:
+        return bool(self.metadata.get("in_stretches"))
+
     def predictions(self, family: str | None = None) -> pd.DataFrame:
         return runs.read_table(self.folder, "predictions", family)
 

@@ -29,8 +29,8 @@ from sklearn.tree import (
 )
 from sklearn.utils.validation import has_fit_parameter
 
-from harness.data.related.order import stretches
 from harness.data.related.ruler import Ruler
+from harness.data.related.stretches import stretches
 from harness.data.splits.assign import shuffled_folds
 from harness.tasks.classification.objective import ClassObjective
 from harness.tasks.classification.target import Classes

@@ -14,7 +14,7 @@ import pytest
 from helpers import FAMILIES, ROOT, mixed_table, noise_table, proba_of
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from test_cli import output
@@ -295,13 +295,37 @@ def test_a_winner_that_only_python_has_is_exported_from_there(run):
     board.best.export("best.py")
 
 
+def quantiles(fold, mix):
+    proba = np.stack(fold["proba"])[:, 1]
+    weights = fold["actual"].map(mix / fold["actual"].value_counts()).to_numpy(float)
+    is_below = (np.sign(proba[:, None] - proba) + 1) / 2
+    return pd.Series(np.average(is_below, axis=1, weights=weights), fold.index).round(12)
+
+
+@pytest.mark.parametrize("metric", ["auc", "average_precision"])
+def test_random_subgroups_score_as_the_whole_where_the_folds_differ_in_their_mix(run, metric):
+    random, part = np.random.default_rng(0), np.arange(4000) // 2000
+    y = (random.random(part.size) < np.array([0.3, 0.7])[part]).astype(int)
+    x = random.normal(y)
+    table = pd.DataFrame({"x": x, "y": y, "part": part, "side": np.arange(y.size) % 2})
+    board = run(table, fold_column="part", metric=metric, **QUICK | {"families": "logistic"})
+    found = board.by("side").groupby("family")["score"].mean()
+    oracle = {"auc": roc_auc_score, "average_precision": average_precision_score}[metric]
+    assert found["logistic"] == pytest.approx(oracle(y, x), abs=0.02)
+    assert found["baseline"] == pytest.approx(0.5, abs=0.02)
+
+
 def test_subgroups_of_a_dropped_column_over_repeats(run):
     table = mixed_table(300, text=False).assign(sex=["f", "m", "=1+1"] * 100)
     table.loc[[0, 10], "y"] = None  # later rows keep their positions
     table.to_csv("people.csv", index=False)
     board = run("people.csv", drop="sex", repeats=2, **QUICK)
-    own = predictions_with_data(board, "tree").query("sex == 'f'").groupby("repeat")
-    expected = [roc_auc_score(o["actual"], np.stack(o["proba"])[:, 1]) for _, o in own]
+    own = predictions_with_data(board, "tree")
+    own["quantile"] = own.groupby(["repeat", "fold"], group_keys=False).apply(
+        quantiles, own["actual"].value_counts()
+    )
+    own = own.query("sex == 'f'").groupby("repeat")
+    expected = [roc_auc_score(o["actual"], o["quantile"]) for _, o in own]
     written = output("show", str(board.folder), "--by", "sex", "--format", "csv")
     found = pd.read_csv(io.StringIO(written)).set_index(["family", "subgroup"])
     assert list(found.loc["tree", "f"][["rows", "score"]]) == pytest.approx([99, np.mean(expected)])

@@ -156,3 +156,37 @@ def test_rows_too_common_for_one_fold_are_dealt_singly():
     table.iloc[:180, :3], table.iloc[180:360, :3] = 0.0, 1.0
     sizes = [len(fold.score) for fold in planned(planted.shuffled(table)).outer]
     assert sizes == [120] * 5
+
+
+def sorted_subjects(rows, each, shares, effect, seed):
+    random, who = np.random.default_rng(seed), np.arange(rows) // each
+    y = np.searchsorted(np.cumsum(shares), (who + 0.5) / (who.max() + 1))
+    X = random.normal(size=(rows, 8)) + effect * random.normal(size=(who.max() + 1, 8))[who]
+    return pd.DataFrame(X).add_prefix("x").assign(y=y), who
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("shares", [(0.5, 0.5), (0.4, 0.6), (0.1, 0.9), (0.2, 0.3, 0.5)])
+def test_stretches_of_a_file_sorted_by_class_give_each_fold_the_tables_mix(shares, seed):
+    table, _ = sorted_subjects(1000, 1, shares, 0, seed)
+    plan = planned(table, rows="ordered", repeats=2, seed=seed)
+    for fold in plan.outer:
+        assert np.bincount(table["y"][fold.score.index]) / len(fold.score) == pytest.approx(
+            shares, abs=0.04
+        )
+    assert not plan.notes
+
+
+def test_a_poor_mix_is_named_and_not_mended_by_cutting_through_subjects():
+    table, who = sorted_subjects(900, 60, (0.5, 0.5), 3, 0)
+    plan = planned(table, rows="ordered", copies="split")
+    assert (pd.Series(plan.units).groupby(who).nunique() == 1).all()
+    assert any("differ in their mix" in note for note in plan.notes)
+
+
+def test_groups_are_traded_until_the_folds_have_one_mix():
+    sizes = np.tile([90, 90, 60, 60, 60], 2)  # taken largest first, they come to 210 and 150
+    group = np.repeat(np.arange(sizes.size), sizes)
+    table = noise_table(group.size, 1).assign(g=group, y=group // 5)
+    for fold in planned(table, group="g", rows="independent", folds=2, repeats=5).outer:
+        assert table["y"][fold.score.index].mean() == 0.5

@@ -22,7 +22,7 @@ DATE_SHAPE = (
 )
 # Of SAS, web servers, Twitter and browsers: pandas cannot guess these.
 STAMPS = (
-    *("%d%b%Y:%H:%M:%S", "%d/%b/%Y:%H:%M:%S %z", "%a %b %d %H:%M:%S %z %Y"),
+    *("%d%b%Y", "%d%b%Y:%H:%M:%S", "%d/%b/%Y:%H:%M:%S %z", "%a %b %d %H:%M:%S %z %Y"),
     *("%b %d, %Y, %I:%M %p", "%b %d, %Y, %I:%M:%S %p"),
 )
 GUESSED_FROM = 8  # cells

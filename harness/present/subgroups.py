@@ -19,6 +19,7 @@ from harness.tasks.truth import Truth
 
 MOST_LEVELS = 30
 MOST_NUMBERS = 10  # a column of more different numbers or dates is cut into quarters
+TIE_DIGITS = 12  # so that equal places in two folds stay equal
 MISSING, OTHERS = "(missing)", "(others)"
 COLUMNS = ["family", "subgroup", "rows", "score", "score_low", "score_high"]
 
@@ -121,6 +122,8 @@ class _Pooled:
 
     def _decided(self, fold: ScoredFold, family: str) -> Floats:
         """Each fold has its own threshold, so for a metric of labels its decisions stand in."""
+        if self.objective.metric.reads_order:
+            return _as_quantiles(fold.outputs[family], fold.truth, self.truth)
         return self.objective.decided(fold.outputs[family], fold.thresholds[family])
 
     def scores(self, rows: pd.Index) -> list[dict[str, object]]:
@@ -142,6 +145,23 @@ class _Pooled:
             }
             for family, outputs in self.outputs.items()
         ]
+
+
+def _as_quantiles(proba: Floats, fold: Truth, whole: Truth) -> Floats:
+    """Each probability's place within its fold, were the fold's mix of classes the table's.
+
+    Each fold has its own model, and pooling their different scales would blur the order of all.
+    """
+    own, wanted = (np.bincount(truth.y, truth.weights) for truth in (fold, whole))
+    weights = (wanted[: own.size] / np.where(own > 0, own, 1))[fold.y]
+    if fold.weights is not None:
+        weights = weights * fold.weights
+    places = []
+    for column in proba.T:
+        _, ranks = np.unique(column, return_inverse=True)
+        masses = np.bincount(ranks, weights)
+        places.append(((masses.cumsum() - masses / 2) / masses.sum())[ranks])
+    return np.column_stack(places).round(TIE_DIGITS)
 
 
 def _units(run: StoredRun, fold: ScoredFold) -> Ints:

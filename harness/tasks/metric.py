@@ -28,6 +28,7 @@ class Metric[Given: Needs]:
     options: tuple[str, ...] = ()  # the settings that its value depends on
     short_name: str = ""  # for narrow columns
     is_macro: bool = False  # with more than two classes, a mean over them
+    reads_order: bool = False  # of the probabilities, and nothing else of them
     is_binary: bool = False  # defined for two classes only
     needs_recall: bool = False  # best when almost nothing is called positive
     is_objective: bool = True  # a search may optimise it

@@ -1,4 +1,4 @@
-"""Rows that are neighbours in the file, and the stretches or periods that keep them together."""
+"""Rows that are neighbours in the file, and the periods that keep them together."""
 
 import numpy as np
 import pandas as pd
@@ -6,16 +6,12 @@ import pandas as pd
 from harness.base.arrays import Floats, Ints, Mask, Ys
 from harness.data.related.clocks import NARROW
 from harness.data.related.probe import Relation
-from harness.data.related.ruler import Ruler, nearest
+from harness.data.related.ruler import Ruler
 
 WIDE_IN_A_FILE = 0.05
 SHORTEST_REACH = 5  # rows of a file
 LONGEST_REACH = 500
 ROWS_READ = 20_000
-STRETCHES_A_FOLD = (2, 4, 8, 16, 32)
-COMMON = 0.02  # of rows
-CUTS_TRIED = 200
-LINKS_A_ROW = 3
 
 
 def periods(times: Ints, count: int) -> Ints:
@@ -81,42 +77,3 @@ def _in_order(column: pd.Series) -> Floats | Ints:
 
 def _turns(steps: Floats | Ints) -> int:
     return int(min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)))
-
-
-def stretches(ruler: Ruler, strata: Ints, folds: int, places: Ints) -> Ints:
-    """Cut an order into runs of about equal length. Rows of one place stay together."""
-    rows = np.argsort(places, kind="stable")
-    count = _fewest_stretches(strata[rows], folds)
-    length = strata.size / count
-    if length < 2:
-        return places
-    slack = min(int(length / 2), CUTS_TRIED // 2)
-    middles = (np.arange(1, count) * length).astype(int)
-    cuts = [_cleanest_cut(ruler, rows[m - 2 * slack : m + 2 * slack]) for m in middles]
-    return np.searchsorted(places[cuts], places, side="right")
-
-
-def _cleanest_cut(ruler: Ruler, rows: Ints) -> int:
-    """The row in the middle half before which a cut parts the fewest rows from their likes."""
-    own = np.arange(rows.size)
-    distances = ruler.points(rows).distances(own)
-    np.fill_diagonal(distances, np.inf)
-    likes = nearest(distances, LINKS_A_ROW)[0].T
-    tried = own[rows.size // 4 + 1 : -(rows.size // 4), None, None]
-    parted = ((own < tried) != (likes < tried)).sum(axis=(1, 2))
-    tried = tried.ravel()
-    parted = parted / (tried * (rows.size - tried))  # or the outermost would win by chance alone
-    return int(rows[tried[np.lexsort((-distances[tried - 1, tried], parted))[0]]])
-
-
-def _fewest_stretches(strata: Ints, folds: int) -> int:
-    """Every cut parts some neighbours, but each common stratum must reach several folds."""
-    for each in STRETCHES_A_FOLD:
-        count = each * folds
-        shares = pd.crosstab(
-            np.arange(strata.size) * count // strata.size, strata, normalize="columns"
-        )
-        is_common = np.bincount(strata)[shares.columns] >= COMMON * strata.size
-        if (shares.max()[is_common] <= 1.25 / folds).all():
-            break
-    return count

@@ -26,6 +26,7 @@ from harness.data.related.islands import (
 )
 from harness.data.related.probe import GLARING, MATERIAL, Effect, Probe, Relation
 from harness.data.related.ruler import Ruler
+from harness.data.related.stretches import stretches
 from harness.data.related.subjects import Subjects, possible_subjects
 from harness.data.schema import Schema
 from harness.errors import DataError, quoted
@@ -84,7 +85,7 @@ class Survey:
             return
         ruler = Ruler(self.prepared, self.schema.blocks)
         if settings.rows == "ordered":
-            self.stretches = order.stretches(ruler, self.y, settings.folds, np.arange(self.y.size))
+            self.stretches = stretches(ruler, self.y, settings.folds, np.arange(self.y.size))
             self.notes.append(NOT_FORECASTS)
         if self.y.size >= FEWEST_ROWS:
             with threadpool_limits(1):
@@ -219,7 +220,7 @@ class Survey:
         )
 
     def _keep_stretches(self, probe: Probe, relation: Relation, along: str, effect: Effect) -> None:
-        self.stretches = order.stretches(probe.ruler, self.y, self.settings.folds, relation.keys)
+        self.stretches = stretches(probe.ruler, self.y, self.settings.folds, relation.keys)
         self.notes.append(
             f"Rows close in {along} are related: {effect}. Stretches of them stay in one fold "
             f"({INDEPENDENT} overrides). {NOT_FORECASTS}"

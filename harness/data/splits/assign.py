@@ -9,6 +9,7 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from harness.base.arrays import Floats, Ints, Ys
 from harness.data.copies import renumbered
 from harness.data.related.order import periods
+from harness.data.splits.balance import counts_in, swapped
 from harness.tasks.target import Target
 
 MOST_PLACED_SINGLY = 500
@@ -27,7 +28,7 @@ def shuffled_folds(
         if units is None:
             folds = _stratified(strata, fewer, seed)
         else:
-            folds = _in_units(strata, units, fewer, seed)
+            folds = in_units(strata, units, fewer, seed)
         if all(target.can_score(y[folds == fold]) for fold in range(fewer)):
             return folds
     return None
@@ -52,7 +53,7 @@ def unit_shares(strata: Ints, units: Ints) -> csr_array:
     return csr_array((shares, (np.tile(units, 2), columns)))
 
 
-def _in_units(strata: Ints, units: Ints, count: int, seed: int | None) -> Ints:
+def in_units(strata: Ints, units: Ints, count: int, seed: int | None) -> Ints:
     """Place the heavy units one by one where they fit best, then top each fold up with the rest.
 
     StratifiedGroupKFold visits every unit in Python, and balances classes but not sizes.
@@ -67,6 +68,8 @@ def _in_units(strata: Ints, units: Ints, count: int, seed: int | None) -> Ints:
     for unit, own in zip(heavy, shares[heavy].toarray(), strict=True):
         folds[unit] = np.argmin(filled @ own)
         filled[folds[unit]] += own
+    if heavy.size == size:
+        return swapped(folds, counts_in(units, strata, size), shares.toarray())[units]
     light = np.argsort(-luck, kind="stable")
     light = light[folds[light] < 0]
     rarest = shares.indices[shares.indptr[light]]

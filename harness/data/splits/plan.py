@@ -9,6 +9,7 @@ from harness.config.options import Settings
 from harness.data.copies import repeats
 from harness.data.dataset import Dataset
 from harness.data.splits.assign import shuffled_folds, time_blocks
+from harness.data.splits.balance import is_balanced
 from harness.data.splits.given import given_folds, held_out
 from harness.data.splits.rows import Fold, Rows, Split
 from harness.data.splits.units import Units
@@ -17,6 +18,7 @@ from harness.errors import DataError
 INNER_FOLDS = 4
 FEWEST_TO_REUSE = 4
 UNEVEN = 2  # the largest fold over the smallest
+UNEVEN_MIX = 0.1  # a stratum's share of a fold, less its share of the table
 
 type Masks = tuple[Mask, Mask]
 
@@ -67,6 +69,7 @@ class _Planner:
             outer, final, how = self._cross_validation()
         self._note_shortages(outer)
         self._note_uneven_folds(outer)
+        self._note_uneven_mixes(outer)
         self._note_copies(outer)
         if kept := self._kept_together():
             how += f", keeping {' and '.join(kept)} together"
@@ -223,6 +226,18 @@ class _Planner:
             self.notes.append(
                 f"Folds have {min(sizes):,} to {max(sizes):,} rows, as up to "
                 f"{np.bincount(units).max():,} rows must stay together."
+            )
+
+    def _note_uneven_mixes(self, outer: list[Fold]) -> None:
+        if not self.is_dealt or self.units.together is None:
+            return
+        strata = self.target.strata(self.y)
+        scored = [strata[fold.score.index] for fold in outer if fold.score]
+        counts = np.array([np.bincount(each, minlength=strata.max() + 1) for each in scored])
+        if not is_balanced(counts.astype(float), standard_errors=2, tolerance=UNEVEN_MIX):
+            self.notes.append(
+                "As related rows must stay together, the folds differ in their mix of the target. "
+                "That tends to make scores worse, and the baseline's most."
             )
 
     def _note_copies(self, outer: list[Fold]) -> None:

@@ -1,11 +1,9 @@
 """Cut an order of related rows into stretches, each of which stays in one fold."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
-from harness.base.arrays import Ints
+from harness.base.arrays import Floats, Ints
 from harness.data.related.ruler import Ruler, nearest
 from harness.data.splits.assign import in_units
 from harness.data.splits.balance import counts_in, is_balanced
@@ -17,16 +15,7 @@ LINKS_A_ROW = 3
 LOPSIDED = 0.8  # of the way from the table's mix to a single stratum
 MOST_HALVINGS = 40
 DEALS = 3
-ROUGHER = 1.5  # than the typical first cut, at most
-DIP = 0.5  # of the roughness nearby, which shows that one subject ends and another begins
-
-
-class _Cut(NamedTuple):
-    """`roughness` is 1 where it parts as many rows from their likes as in a shuffled file."""
-
-    before: int  # a position in the order
-    roughness: float
-    is_at_a_dip: bool
+MOST_PARTED = 0.04  # of the links around a further cut, beyond chance
 
 
 def stretches(ruler: Ruler, strata: Ints, folds: int, places: Ints) -> Ints:
@@ -43,34 +32,47 @@ def stretches(ruler: Ruler, strata: Ints, folds: int, places: Ints) -> Ints:
 
 
 class _Order:
+    """A cut is the position of the row that it comes before."""
+
     def __init__(self, ruler: Ruler, rows: Ints, strata: Ints, slack: int) -> None:
         self.ruler, self.rows, self.strata, self.slack = ruler, rows, strata, slack
 
-    def cleanest_cut(self, middle: int, within: int) -> _Cut:
-        """The one near `middle` that parts the fewest rows from their likes."""
-        start = max(middle - 2 * self.slack, 0)
-        rows = self.rows[start : middle + 2 * self.slack]
-        own = np.arange(rows.size)
-        distances = self.ruler.points(rows).distances(own)
+    def _links(self, positions: Ints) -> tuple[Ints, Floats]:
+        """For each of these rows, its nearest few among them; and all their distances."""
+        distances = self.ruler.points(self.rows[positions]).distances(np.arange(positions.size))
         np.fill_diagonal(distances, np.inf)
-        likes = nearest(distances, LINKS_A_ROW)[0].T
-        tried = own[1:][np.abs(own[1:] + start - middle) < within]
-        is_before = own < tried[:, None, None]
-        parted = (is_before != (likes < tried[:, None, None])).sum(axis=(1, 2))
-        roughness = parted * rows.size / (2 * LINKS_A_ROW * tried * (rows.size - tried))
-        best = np.lexsort((-distances[tried - 1, tried], roughness))[0]
-        is_at_a_dip = bool(roughness[best] <= DIP * np.median(roughness))
-        return _Cut(int(start + tried[best]), float(roughness[best]), is_at_a_dip)
+        return nearest(distances, LINKS_A_ROW)[0].T, distances
 
-    def balancing(self, cuts: list[_Cut], folds: int) -> Ints:
+    def cleanest_cut(self, middle: int, within: int) -> int:
+        """The one near `middle` that parts the fewest rows from their likes."""
+        start, stop = max(middle - 2 * self.slack, 0), min(middle + 2 * self.slack, self.rows.size)
+        own, (likes, distances) = np.arange(stop - start), self._links(np.arange(start, stop))
+        tried = own[1:][np.abs(own[1:] + start - middle) < within]
+        parted = ((own < tried[:, None, None]) != (likes < tried[:, None, None])).sum(axis=(1, 2))
+        rates = parted / (tried * (own.size - tried))  # or the outermost would win by chance alone
+        return int(start + tried[np.lexsort((-distances[tried - 1, tried], rates))[0]])
+
+    def _parts_relatives(self, start: int, cut: int, stop: int) -> bool:
+        """Whether rows have more likes across the cut than among others of their stratum."""
+        near = np.arange(max(start, cut - CUTS_TRIED // 2), min(stop, cut + CUTS_TRIED // 2))
+        others = np.flatnonzero(self.strata == np.bincount(self.strata[near]).argmax())
+        others = others[(others < start) | (others >= stop)]
+        others = others[:: 1 + others.size // CUTS_TRIED]
+        likes = self._links(np.r_[near, others])[0][:, : near.size]
+        is_before, is_other = near < cut, likes >= near.size
+        crossing = np.sum(~is_other & (is_before != (likes < is_before.sum())))
+        across = np.where(is_before, np.sum(~is_before), is_before.sum())
+        by_chance = is_other.sum(axis=0) @ across / max(others.size, 1)
+        return bool(crossing > by_chance + 2 * np.sqrt(by_chance) + MOST_PARTED * likes.size)
+
+    def balancing(self, cuts: list[int], folds: int) -> Ints:
         """Where strata come in turn, halve stretches until the folds can get the table's mix.
 
         A cut that seems to go through a subject is not made, as a leak is worse than a poor mix.
         """
-        ends, whole = np.unique([0, *(cut.before for cut in cuts), self.rows.size]), set()
+        ends, whole = np.unique([0, *cuts, self.rows.size]), set()
         if not self._comes_in_turn(_between(ends)):
             return ends[1:-1]
-        roughest = ROUGHER * np.median([cut.roughness for cut in cuts])
         for _ in range(MOST_HALVINGS):
             units = _between(ends)
             spans = [(ends[n], ends[n + 1]) for n in self._heaviest_first(units)]
@@ -79,10 +81,10 @@ class _Order:
                 break
             start, stop = spans[0]
             cut = self.cleanest_cut((start + stop) // 2, min((stop - start) // 4 + 1, self.slack))
-            if cut.is_at_a_dip or cut.roughness <= roughest:
-                ends = np.union1d(ends, [cut.before])
-            else:
+            if self._parts_relatives(start, cut, stop):
                 whole.add((start, stop))
+            else:
+                ends = np.union1d(ends, [cut])
         return ends[1:-1]
 
     def _comes_in_turn(self, units: Ints) -> bool:

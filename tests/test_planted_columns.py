@@ -129,6 +129,14 @@ def test_a_time_stamp_gives_the_same_features_however_it_is_spelled(pattern):
     pd.testing.assert_frame_equal(found, understood(table_of(at=moments)).prepared)
 
 
+@pytest.mark.parametrize("case", [str.upper, str.lower])
+@pytest.mark.parametrize("pattern", ["%d%b%Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y"])
+def test_a_months_name_is_read_in_any_case(pattern, case):
+    days = ORDERED.dt.normalize()
+    found = understood(table_of(at=[case(each.strftime(pattern)) for each in days])).prepared
+    pd.testing.assert_frame_equal(found, understood(table_of(at=days)).prepared)
+
+
 def test_a_stamp_that_could_be_day_or_month_first_is_asked_about():
     table = table_of(at=[f"0{1 + n % 9}/0{1 + n % 7}/2024 10:00 +0100" for n in SERIALS])
     with pytest.raises(DataError, match="--date-order"):

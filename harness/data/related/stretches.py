@@ -15,6 +15,7 @@ LINKS_A_ROW = 3
 LOPSIDED = 0.8  # of the way from the table's mix to a single stratum
 MOST_HALVINGS = 40
 DEALS = 3
+CHANCE = 4.5  # times the root of a count of links: three standard errors, as many are mutual
 MOST_PARTED = 0.04  # of the links around a further cut, beyond chance
 
 
@@ -63,7 +64,7 @@ class _Order:
         crossing = np.sum(~is_other & (is_before != (likes < is_before.sum())))
         across = np.where(is_before, np.sum(~is_before), is_before.sum())
         by_chance = is_other.sum(axis=0) @ across / max(others.size, 1)
-        return bool(crossing > by_chance + 2 * np.sqrt(by_chance) + MOST_PARTED * likes.size)
+        return bool(crossing > by_chance + CHANCE * np.sqrt(by_chance) + MOST_PARTED * likes.size)
 
     def balancing(self, cuts: list[int], folds: int) -> Ints:
         """Where strata come in turn, halve stretches until the folds can get the table's mix.
@@ -94,9 +95,11 @@ class _Order:
         return bool((mixes - mix > LOPSIDED * (1 - mix)).any(axis=1)[units].mean() > 0.5)
 
     def _heaviest_first(self, units: Ints) -> Ints:
+        """By their share of a stratum. Halving a light one cannot make up for a heavy one."""
         counts = counts_in(units, self.strata, units.max() + 1)
         totals = counts.sum(axis=0).clip(COMMON * units.size)
-        return np.argsort(-(counts / totals).max(axis=1), kind="stable")
+        weights = (counts / totals).max(axis=1)
+        return np.argsort(-weights, kind="stable")[: np.sum(weights > weights.max() / 2)]
 
     def _deals_evenly(self, units: Ints, folds: int) -> bool:
         deals = (in_units(self.strata, units, folds, seed) for seed in range(DEALS))

@@ -190,3 +190,11 @@ def test_groups_are_traded_until_the_folds_have_one_mix():
     table = noise_table(group.size, 1).assign(g=group, y=group // 5)
     for fold in planned(table, group="g", rows="independent", folds=2, repeats=5).outer:
         assert table["y"][fold.score.index].mean() == 0.5
+
+
+def test_stretches_of_any_small_sorted_table_are_runs_that_can_be_dealt():
+    for rows in range(12, 130, 9):
+        table, _ = sorted_subjects(rows, 1 + rows % 3, (0.35, 0.65), 2, rows)
+        plan = planned(table, rows="ordered", copies="split", folds=2 + rows % 4)
+        assert (np.diff(plan.units) >= 0).all()
+        assert sum(len(fold.score) for fold in plan.outer) == rows

@@ -265,3 +265,13 @@ def test_a_clean_tables_script_fits_two_screens(run, family):
     model = run("t.csv", target="y", families=family, trials=1, folds=2).best
     assert len(model.script().splitlines()) <= 130
     pd.testing.assert_frame_equal(run_script(model, "t.csv"), model.predict("t.csv"), atol=1e-9)
+
+
+def test_folds_that_are_refitted_side_by_side_reproduce(run):
+    table, families = mixed_table(2000), ["logistic", "extra_trees", "xgboost", "knn"]
+    options = {"families": families, "trials": 1, "folds": 3}
+    board = run(
+        table, target="y", on_dask=True, space={"extra_trees": {"n_estimators": 24}}, **options
+    )
+    for family in families:
+        assert board[family].reproduce(), family

@@ -1,14 +1,17 @@
 """Check a stored result by computing it again, using nothing from the cache."""
 
 import json
+import os
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from harness.base.arrays import Floats
 from harness.base.versions import differences, versions
 from harness.data.labelled import truth_of
 from harness.data.splits.rows import Split
@@ -19,6 +22,7 @@ from harness.store.stored import StoredRun
 
 # Room for another processor's rounding, and for a blend of 32-bit probabilities.
 TOLERANCE = 1e-6
+THREADS_FROM_ROWS = 2_000  # smaller fits are mostly Python
 
 
 @dataclass(frozen=True)
@@ -70,11 +74,16 @@ def reproduce(run: StoredRun, family: str, recipe_json: str, trial: int | None) 
 def _outer_checks(run: StoredRun, family: str) -> Iterator[Check]:
     predictions = run.predictions(family)
     scores = run.folds.set_index(["family", "repeat", "fold"])["score"]
-    found = []
-    for (repeat, fold), split in run.origin.outer_splits.items():
+    splits, found = run.origin.outer_splits, []
+    recipes = [Recipe.loads(run.fold_recipe(family, fold, repeat)) for repeat, fold in splits]
+    refitted = _refitted(run, recipes, list(splits.values()))
+    for ((repeat, fold), split), recipe, outputs in zip(
+        splits.items(), recipes, refitted, strict=True
+    ):
         stored = predictions[(predictions["repeat"] == repeat) & (predictions["fold"] == fold)]
-        recipe = Recipe.loads(run.fold_recipe(family, fold, repeat))
-        score, gap = _refit(run, recipe, split, stored)
+        truth = truth_of(run.origin.dataset, run.metric.columns)[split.score.index]
+        score = float(run.objective.score(truth, outputs, recipe.threshold))
+        gap = run.target.gap_to_stored(stored, truth.y, outputs, recipe.threshold)
         before = float(scores[family, repeat, fold])
         what = f"fold {fold} of repeat {repeat}" if run.settings.repeats > 1 else f"fold {fold}"
         found.append(score)
@@ -90,17 +99,31 @@ def _gap(run: StoredRun, stored: float, found: float) -> float:
     return float(abs(found - stored) / (run.table["score"].abs().max() or 1))
 
 
-def _refit(
-    run: StoredRun, recipe: Recipe, split: Split, stored: pd.DataFrame
-) -> tuple[float, float]:
-    """The fold's score, and the largest gap to its stored predictions."""
-    dataset, train, rows = run.origin.dataset, split.train.index, split.score.index
-    fitted = run.origin.fit(recipe, train)
+def _refitted(run: StoredRun, recipes: list[Recipe], splits: list[Split]) -> list[Floats]:
+    """Each fold's outputs. The built-in libraries fit outside Python's lock, so threads pay."""
+    dataset = run.origin.dataset
+
+    def outputs(recipe: Recipe, split: Split) -> Floats:
+        fitted, table = run.origin.fit(recipe, split.train.index), dataset.table
+        with threadpool_limits(1):  # OpenMP's limit is each thread's own
+            return run.target.outputs(
+                fitted, table.iloc[split.score.index], dataset.y[split.train.index]
+            )
+
+    threads = _threads(run)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        outputs = run.target.outputs(fitted, dataset.table.iloc[rows], dataset.y[train])
-    truth = truth_of(dataset, run.metric.columns)[rows]
-    score = float(run.objective.score(truth, outputs, recipe.threshold))
-    return score, run.target.gap_to_stored(stored, truth.y, outputs, recipe.threshold)
+        if threads < 2:
+            return list(map(outputs, recipes, splits, strict=True))
+        with ThreadPoolExecutor(threads) as executor:
+            return list(executor.map(outputs, recipes, splits))
+
+
+def _threads(run: StoredRun) -> int:
+    """A user's code may draw from a global random state, which threads would share."""
+    if len(run.origin.dataset.table) < THREADS_FROM_ROWS or run.origin.catalog.own:
+        return 1
+    cores, workers = os.process_cpu_count() or 1, run.settings.workers
+    return cores if workers is None else min(workers, cores)
 
 
 def _trial_check(run: StoredRun, trial: pd.Series, recipe_json: str) -> Check:

@@ -1,5 +1,6 @@
 """The functions that start, open and compare runs."""
 
+import gc
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -190,4 +191,6 @@ def _boards(requests: list[Request], client: "Client | None") -> "Iterator[Leade
                 is_hidden = settings.quiet or settings.verbose or settings.workers == 0
                 with progress_bar(request.name, is_hidden) as progress:
                     folder = see_through(progress)
+                if len(requests) > 1:
+                    gc.collect()  # earlier datasets' tables, which lie in cycles
                 yield Leaderboard(StoredRun(folder, brought=request.brought))

@@ -54,6 +54,8 @@ class Session:
     def _load(self, load: Load, data: IO[bytes]) -> None:
         for run in load.ended_runs:
             del self.evaluators[run]
+        if load.ended_runs:
+            gc.collect()  # a cache and its steps refer to each other, and collections are rare here
         terms: Terms = pickle.load(data)
         if terms.device == "cuda" and self.seat is not None:
             take_one_gpu(self.seat)

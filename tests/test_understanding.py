@@ -213,6 +213,12 @@ def test_odd_tables_give_a_leaderboard_or_a_refusal(run, table, through_a_file):
         assert board.best.reproduce()
 
 
+def test_a_name_that_ends_in_a_null_character_is_refused():
+    table = pd.DataFrame({"a\0": [n % 7 / 3 for n in range(30)], "y": [0, 1] * 15})
+    with pytest.raises(DataError, match="null character"):
+        understood(table)
+
+
 def test_a_text_with_no_name_is_refused_and_not_dropped():
     table = pd.DataFrame({"": [f"some words about {n}" for n in range(30)], "y": [0, 1] * 15})
     with pytest.raises(DataError, match="text has no name"):

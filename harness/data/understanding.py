@@ -158,6 +158,8 @@ def _require_features(schema: Schema) -> None:
         )
     if "" in schema.blocks["text"]:  # scikit-learn would take it for no column at all
         raise DataError("A column of text has no name. Give it one.")
+    if cut_short := [name for name in prepared if name.endswith("\0")]:  # NumPy would drop it
+        raise DataError(f"The name {quoted(cut_short)} ends in a null character. Rename it.")
     if len(set(prepared)) < len(prepared):
         twice = [name for name in prepared if prepared.count(name) > 1][:1]
         raise DataError(f"Column {quoted(twice)} has the name of a date's part. Rename or drop it.")

@@ -4,6 +4,8 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
 # pip would compile on one core, and the libraries' own tests too.
 COMPILE = $(BIN)/python -W ignore -m compileall -qq -j0 -x '/tests/' $(VENV)/lib
+# Or each of the tests' many processes would compile its imports anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint benchmark
 
@@ -11,10 +13,8 @@ demo: $(VENV)/installed
 	$(BIN)/harness run breast_cancer
 	$(BIN)/harness reproduce breast_cancer
 
-# Where Python may not keep bytecode, each of the tests' many processes would compile harness anew.
 test: $(VENV)/installed-dev
-	$(BIN)/python -m compileall -q harness
-	OMP_WAIT_POLICY=passive $(BIN)/pytest -q --numprocesses=2 --dist=loadfile
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -q --numprocesses=2 --dist=loadgroup
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -22,7 +22,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy --num-workers=2
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/installed-benchmark
+benchmark: $(VENV)/installed $(VENV)/installed-benchmark
 	$(BIN)/python benchmarks/peers.py
 
 $(VENV)/installed: pyproject.toml constraints.txt
@@ -31,7 +31,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	$(COMPILE)
 	touch $@
 
-$(VENV)/installed-%: $(VENV)/installed
+$(VENV)/installed-%: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) ".[$*]"
-	$(COMPILE)
 	touch $@

@@ -9,6 +9,14 @@ import harness
 gc.set_threshold(50_000)  # as the command does, or collecting takes a twentieth of the time
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a process, as do all that read the two costly runs below."""
+    readers = {item.path for item in items if {"binary", "multiclass"} & {*item.fixturenames}}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("runs" if item.path in readers else item.path.stem))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_home(tmp_path_factory):
     os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("home"))

@@ -73,9 +73,9 @@ def test_metrics_equal_scikit_learns_with_ties_and_absent_classes(seed, classes,
         assert found == pytest.approx([expected] * 2), name
 
 
-@pytest.mark.parametrize("fixture", ["binary", "multiclass"])
-def test_stored_scores_equal_scikit_learns_on_the_stored_predictions(fixture, request):
-    board = request.getfixturevalue(fixture)
+@pytest.mark.parametrize("is_binary", [True, False])
+def test_stored_scores_equal_scikit_learns_on_the_stored_predictions(is_binary, binary, multiclass):
+    board = binary if is_binary else multiclass
     folds, code = board.folds.set_index(["family", "fold"]), board.classes.index
     positive = board.positive and code(board.positive)
     for key, own in board.predictions.query("fold < 2").groupby(["family", "fold"]):

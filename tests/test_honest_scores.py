@@ -8,7 +8,7 @@ import pytest
 from helpers import declare, mixed_table, noise_table, params_of, proba_of, run_script
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.metrics import f1_score
+from sklearn.metrics import cohen_kappa_score, f1_score, make_scorer
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.svm import SVC
 
@@ -54,6 +54,21 @@ def test_the_baseline_is_the_best_rule_without_features(quick, table, options, e
     assert baseline == pytest.approx(expected, abs=0.03)
     assert board.run.metric.sign * (board.best.score - baseline) < 0.03
     assert board["baseline"].reproduce()
+
+
+@pytest.mark.parametrize("metric", ["mcc", "balanced_accuracy", make_scorer(cohen_kappa_score)])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_baseline_does_not_guess_where_guessing_gains_nothing(quick, metric, classes):
+    table = noise_table(311, 2).assign(y=np.random.default_rng(1).choice(classes, 311))
+    board = quick(table, families="gaussian_nb", trials=1, metric=metric)
+    chance = 1 / classes if metric == "balanced_accuracy" else 0
+    assert row(board, "baseline")["score"] == pytest.approx(chance, abs=1e-9)
+
+
+def test_the_baseline_guesses_where_a_metric_of_ones_own_rewards_it(quick):
+    metric = make_scorer(lambda y, called: f1_score(y, called, average="macro"))
+    board = quick(THREE_CLASSES, families="gaussian_nb", trials=1, metric=metric)
+    assert row(board, "baseline")["score"] == pytest.approx(1 / 3, abs=0.03)
 
 
 def rare_positives(rows=1500, classes=2):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.dummy import DummyClassifier
 
-from harness.base.arrays import Floats
+from harness.base.arrays import Floats, Ints
 from harness.base.calls import call
 from harness.portable.models import Guess
 from harness.tasks.classification.calibration import are_too_flat, calibrated, stretched
@@ -19,6 +19,8 @@ from harness.tasks.truth import Truth
 
 FREQUENCIES = call(DummyClassifier, strategy="prior")
 GUESSED_SHARES = np.linspace(0, 1, 101)
+TIE_DIGITS = 12  # under mcc every rule is worth 0, give or take rounding
+GUESSES = 8  # a random guess must beat the constant rules every time, or it may be luck
 
 
 @dataclass(frozen=True)
@@ -82,9 +84,8 @@ class ClassFinisher(Finisher):
         if positive is not None:
             shares = [0, 1, *GUESSED_SHARES, min((objective.min_recall or 0) + 1e-9, 1)]
             rules[1:1] = [s * only[positive] + (1 - s) * only[1 - positive] for s in shares]
-        best = first_best(
-            objective.merit(np.array([np.outer(frequencies, rule) for rule in rules]))
-        )
+        merits = objective.merit(np.array([np.outer(frequencies, rule) for rule in rules]))
+        best = first_best(merits.round(TIE_DIGITS))
         if best == 0:
             return Finish(model=FREQUENCIES)
         if positive is None:
@@ -95,13 +96,17 @@ class ClassFinisher(Finisher):
 
     def _best_of_simple_rules(self, truth: Truth, seed: int) -> Finish:
         """A user's metric has no expected value to work out, so the rules are tried."""
-        target, present = self.objective.target, np.unique(truth.y)
-        rules = [call(Guess, shares=each.tolist()) for each in np.eye(present.size)]
-        called = [np.full(len(truth), label) for label in present]
-        rules.append(call(Guess, random_state=seed))
-        called.append(np.random.default_rng(seed).permutation(truth.y))
-        scores = [self.objective.score(truth, target.ideal_outputs(each)) for each in called]
-        merits = np.nan_to_num(self.objective.sign * np.array(scores), nan=-np.inf)
-        if self.objective.min_recall is not None:
+        objective, present = self.objective, np.unique(truth.y)
+        if objective.min_recall is not None:
             return Finish(model=FREQUENCIES, threshold=0.0)
-        return Finish(model=rules[first_best(merits)])
+
+        def merit(called: Ints) -> float:
+            score = objective.score(truth, objective.target.ideal_outputs(called))
+            return float(np.nan_to_num(objective.sign * score, nan=-np.inf))
+
+        constants = np.array([merit(np.full(len(truth), label)) for label in present])
+        random = np.random.default_rng(seed)
+        if all(merit(random.permutation(truth.y)) > constants.max() for _ in range(GUESSES)):
+            return Finish(model=call(Guess, random_state=seed))
+        shares = np.eye(present.size)[first_best(constants)]
+        return Finish(model=call(Guess, shares=shares.tolist()))

@@ -192,8 +192,15 @@ def test_a_time_limit_gives_a_run_that_trials_alone_would_give(run):
     limited = run(TABLE, trials=10_000, time_limit=6, **options)
     reached = limited.metadata["trials_reached"]
     assert 1 <= reached < 10_000
-    assert f"reached {reached} trials" in " ".join(limited.format().split())
+    assert f"up to {reached} trial" in " ".join(limited.format().split())
     assert_same_results(limited, run(TABLE, trials=reached, **options))
+
+
+def test_a_time_limit_is_not_blamed_where_the_space_ran_out(run):
+    declare_family("few", "pass", '{"C": Choice(1, 2)}')
+    board = run(TABLE, target="y", families="few", trials=10_000, time_limit=60)
+    assert board.metadata["trials_reached"] == 10_000
+    assert "time limit" not in board.format()
 
 
 def test_a_time_limit_too_short_for_a_family_skips_it():

@@ -64,6 +64,8 @@ def _passes_until(
             break
         seconds_a_trial = (time.monotonic() - began) / (trials - reached)
         done, reached = latest, trials
+        if all(state.product and len(state.product.trials) < trials for state in done.values()):
+            return done, experiment.budget  # every space is used up, so more would change nothing
     return done, reached
 
 

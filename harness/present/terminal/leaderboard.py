@@ -124,7 +124,9 @@ def footnotes(run: StoredRun) -> list[str]:
         )
     reached = run.metadata["trials_reached"]
     if settings.time_limit and (reached < settings.trials or settings.exhaustive):
-        notes.append(f"Within the time limit each search reached {reached} trials.")
+        notes.append(
+            f"The time limit allowed each search up to {reached} trial{'s' * (reached > 1)}."
+        )
     return notes + terms.notes_on_ranking(run) + troubles(run)
 
 

@@ -145,6 +145,14 @@ def test_a_stamp_that_could_be_day_or_month_first_is_asked_about():
     assert months.tolist() == (1 + SERIALS % 9).tolist()
 
 
+@pytest.mark.parametrize("space", ["", " "])
+def test_sizes_in_powers_of_two_and_of_ten_are_bytes(space):
+    sizes = {"B": 1, "KiB": 1024, "MB": 10**6, "MiB": 1024**2, "GiB": 1024**3}
+    cells = list(zip(SERIALS % 900 + 1, list(sizes) * (ROWS // 5), strict=True))
+    found = understood(table_of(size=[f"{n}{space}{unit}" for n, unit in cells])).prepared
+    assert found["size"].tolist() == [n * sizes[unit] for n, unit in cells]
+
+
 def test_several_units_are_converted_and_a_new_cell_needs_one():
     table = table_of(mass=PLANTED["mass"])
     assert np.allclose(understood(table).prepared["mass"], 1000 + 200 * Z, atol=0.5)

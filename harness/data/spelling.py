@@ -46,7 +46,7 @@ UNIT = (
 # What may follow a whole number with no space. Any other ending makes it a code, such as 12A.
 JOINED_UNITS = re.compile(
     r"[kmμ]?g|[kcmμn]?m[23]?|[mdc]?[lL]|lb|oz|ft|in|mi|[mμ]?s|sec|min|h|hr|d|day|wk|mo|y|yr|year"
-    r"|KG|Kg|CM|KM|LB|[kKMGT][bB]|[kMG]?Hz|[kM]?Wh?|mAh|hp|cc|px|rpm|bpm|mph|kph|k?cal|sqft"
+    r"|KG|Kg|CM|KM|LB|[kKMGT]i?[bB]|[kMG]?Hz|[kM]?Wh?|mAh|hp|cc|px|rpm|bpm|mph|kph|k?cal|sqft"
     r"|.*[°/].*|[^ -~]+"
 )
 SAMPLE = 200

@@ -16,7 +16,8 @@ SCALES: dict[str, dict[str, float]] = {
     "mm/m/km": {"mm": 1e-3, "cm": 1e-2, "m": 1, "km": 1e3},
     "ml/l": {"ml": 1e-3, "cl": 1e-2, "dl": 0.1, "l": 1},
     "ms/s": {"ns": 1e-9, "μs": 1e-6, "us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600},
-    "kB/MB/GB": {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
+    "kB/MB/GB": {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12}
+    | {"kib": 2**10, "mib": 2**20, "gib": 2**30, "tib": 2**40},
 }
 
 

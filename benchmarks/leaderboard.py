@@ -46,7 +46,7 @@ def by_family(scores, comparison):
             "Family": family,
             "Mean rank": f"{rank:.2f}",
             "On the checking tables": f"{checked[family]:.2f}",
-            "Leads": (own["rank"] == 1).sum(),
+            "Leads": (own["behind"] == 0).sum(),
             "May be the best": own["tied"].sum(),
             "Behind the leader": f"{own['behind'].mean():.3f}",
             "Gain from tuning": f"{gain.mean():+.4f}",

@@ -48,7 +48,7 @@ def spaces_page():
     yield "# Families and stages"
     yield (
         "An option is offered only where the data calls for it: see "
-        "[preprocessing](preprocessing.md). A study can ask for any option of any stage."
+        "[preprocessing](preprocessing.md). A study can ask for any option of a family's stages."
     )
     yield "## Families"
     yield table(

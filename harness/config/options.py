@@ -197,7 +197,7 @@ class SearchOptions(Options):
     sampler: str = option(
         "tpe",
         "NAME",
-        "Optuna's sampler: tpe, after the declared first trials, or random, qmc or gp.",
+        "Optuna's sampler: tpe, after the declared first trials; random; qmc; gp, with PyTorch.",
     )
     exhaustive: bool = option(False, "", "Try every combination, with no shortcuts.")
     threshold: float | None = option(None, "P", "Fix the decision threshold.", gt=0, lt=1)

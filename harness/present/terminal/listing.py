@@ -19,7 +19,7 @@ def searched_parameters(catalog: Catalog, family: str, of_stages: bool) -> dict[
         if isinstance(node, Choice | Float) and (name.split(".")[0] in catalog.stages) == of_stages:
             words = f"{node} (swept)" if isinstance(node, Sweep) else str(node)
             found.setdefault(name, []).append(words)
-    return {name: " or ".join(dict.fromkeys(ranges)) for name, ranges in found.items()}
+    return {name: "; on other data, ".join(dict.fromkeys(ranges)) for name, ranges in found.items()}
 
 
 SLOTS_OF_ONE_TASK = {"rows": "classification", "target": "regression"}

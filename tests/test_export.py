@@ -6,6 +6,7 @@ import pickletools
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -127,6 +128,34 @@ def test_the_final_model_is_fitted_once_and_kept(binary, family, monkeypatch):
     first = binary[family].predict(new_rows())
     monkeypatch.setattr(harness.Model, "fit", lambda _: pytest.fail("fitted again"))
     pd.testing.assert_frame_equal(harness.load(binary.folder)[family].predict(new_rows()), first)
+
+
+@pytest.mark.parametrize("family", ["logistic", "blend"])
+def test_a_kept_vocabulary_is_not_a_file_for_each_word(run, family):
+    """skops would take minutes over a real vocabulary."""
+    random = np.random.default_rng(0)
+    y = np.arange(120) % 2
+    words = [[f"w{n}" for n in random.integers(0, 2000, 20)] + [f"says{each}"] for each in y]
+    table = pd.DataFrame({"text": map(" ".join, words), "y": y})
+    board = run(table, target="y", families="logistic,multinomial_nb", trials=1, folds=3)
+    assert board[family].predict(table)["predicted"].tolist() == y.tolist()
+    (kept,) = (board.folder / "models").glob("*.skops")
+    with ZipFile(kept) as archive:
+        assert len(archive.namelist()) < 100
+
+
+def test_one_record_is_predicted_as_a_table_of_one_row(binary):
+    row, fitted = mixed_table(awkward=True).iloc[[3]], binary["logistic"].fitted
+    (record,) = row.to_dict("records")
+    assert np.array_equal(fitted.predict_proba(record), fitted.predict_proba(row))
+
+
+def test_reproduce_says_that_a_trial_was_dropped_and_where(binary):
+    trials = binary.trials.query("fold.isna() and state == 'pruned'")
+    family, number, folds = trials.iloc[0][["family", "number", "inner_folds"]]
+    check = binary[family].trial(number).reproduce().checks[-1]
+    assert check.matches
+    assert check.what == f"trial {number} (dropped at inner fold {folds})"
 
 
 def test_predict_names_what_is_wrong(binary):

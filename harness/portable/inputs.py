@@ -58,6 +58,8 @@ def to_frame(data: Any) -> pd.DataFrame:
         return plain_types(data)
     if sparse.issparse(data):
         data = packed(data) if data.shape[1] > MOST_DENSE_COLUMNS else data.toarray()
+    if isinstance(data, dict) and data and all(map(pd.api.types.is_scalar, data.values())):
+        data = [data]  # one record
     table = plain_types(pd.DataFrame(data)).infer_objects()
     is_text = list(table) in ([0], [""]) and table.dtypes.iloc[0] == "str"
     return table.set_axis(["text"], axis=1) if is_text else table

@@ -135,8 +135,10 @@ def _trial_check(run: StoredRun, trial: pd.Series, recipe_json: str) -> Check:
         evaluator.run(Assignment(Fit(recipe, split.train, shortcut=shortcut), [split.score]))[0]
         for split in origin.final_splits[: trial["inner_folds"]]
     ]
-    what = f"trial {trial['number']} (search value)"
-    stored = trial["value"] if trial["state"] == "complete" else trial["partial_value"]
+    what, stored = f"trial {trial['number']} (search value)", trial["value"]
+    if trial["state"] != "complete":
+        what = f"trial {trial['number']} (dropped at inner fold {trial['inner_folds']})"
+        stored = trial["partial_value"]
     if any(outcome.error for outcome in outcomes):
         return Check(what, stored, np.nan, np.inf)
     curve = objective.values([outcome.evidence for outcome in outcomes])

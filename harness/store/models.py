@@ -13,6 +13,7 @@ from zipfile import ZIP_DEFLATED
 import pandas as pd
 from platformdirs import user_data_path
 from sklearn.base import BaseEstimator
+from sklearn.feature_extraction.text import CountVectorizer
 
 from harness.base.calls import given_in, paths_in
 from harness.base.digest import digest
@@ -129,12 +130,24 @@ def _keep(model: BaseEstimator, path: Path) -> None:
     import skops.io
 
     try:
+        _make_vocabularies_plain(model)
         content = skops.io.dumps(model, compression=ZIP_DEFLATED, compresslevel=1)
         _write(path, content)
         _write(_receipt(content), b"")
     except (OSError, TypeError, RecursionError) as error:
         message = f"The model cannot be kept, so each use may need the training data: {error}"
         warnings.warn(message, stacklevel=1)
+
+
+def _make_vocabularies_plain(part: object) -> None:
+    """skops makes a file of each NumPy integer, in a time that grows with their number squared."""
+    if isinstance(part, CountVectorizer) and hasattr(part, "vocabulary_"):
+        part.vocabulary_ = {term: int(column) for term, column in part.vocabulary_.items()}
+    elif isinstance(part, BaseEstimator):
+        _make_vocabularies_plain(list(vars(part).values()))
+    elif isinstance(part, list | tuple):
+        for each in part:
+            _make_vocabularies_plain(each)
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -38,4 +38,4 @@ def unknown(kind: str, name: object, valid: Iterable[object]) -> str:
     by_folded = {str(each).casefold(): str(each) for each in valid}
     if nearest := get_close_matches(str(name).casefold(), by_folded, n=1):
         return f"Unknown {kind} {name!r}. Did you mean {by_folded[nearest[0]]!r}?"
-    return f"Unknown {kind} {name!r}. Choose from {quoted(by_folded.values())}."
+    return f"Unknown {kind} {name!r}. Choose from {quoted(by_folded.values(), 2 * NAMES_LISTED)}."

@@ -126,5 +126,6 @@ def mean_ranks(ranking: Ranking) -> Chart:
         firsts, lasts = np.transpose(groups)
         down, across = spans(firsts - 0.3, lasts + 0.3, 1 - step * np.arange(1, len(groups) + 1))
         series.append(Series("line", across, down, ORANGE, JOINED))
-    axis = Axis("mean rank (1 is best)", (1 - step * (len(groups) + 1), len(ranks)), is_whole=True)
+    limits = 1 - step * (len(groups) + 1), len(ranks) + step
+    axis = Axis("mean rank (1 is best)", limits, is_whole=True)
     return Chart("Mean rank", axis, categories(ranks.index), series)

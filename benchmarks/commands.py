@@ -60,6 +60,17 @@ def by_python(name, data, home):
     return seconds
 
 
+def other_commands(home):
+    """Those that read no table, and a comparison of three runs."""
+    names = ["iris", "wine", "breast_cancer"]
+    timed(*HARNESS, "run", *names, "--trials=1", "--out", home)
+    commands = [["compare", *names, "--out", home], ["cache", "--out", home], ["list"], ["check"]]
+    seconds = {arguments[0]: timed(*HARNESS, *arguments).seconds for arguments in commands}
+    start = time.perf_counter()
+    harness.compare(*names, out=home).format()
+    return seconds | {"compare, in Python": time.perf_counter() - start}
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # that the scored rows were trained on
     columns = {}
@@ -74,5 +85,7 @@ if __name__ == "__main__":
         for name in sys.argv[1:] or CASES:
             columns[f"{name}: command"] = measured(name, by_command)
             columns[f"{name}: Python"] = measured(name, by_python)
+        others = other_commands(Path(tempfile.mkdtemp(dir=scratch)))
+    print_table({"Command": name, "Time": f"{each:.2f} s"} for name, each in others.items())
     cells = pd.DataFrame(columns).map("{:.2f} s".format, na_action="ignore")
     print_table(cells.rename_axis("Command").reset_index().to_dict("records"))

@@ -127,7 +127,9 @@ def _links_to_islands(search: Search, overview: Cell) -> Ints:
     farthest = pd.Series(squares).groupby(closest).max().reindex(range(anchors.size)).to_numpy()
     closest, squares = _closest(search.ruler, search.rows, anchors)
     is_close = squares <= WIDER**2 * farthest[closest]
-    return np.array([search.rows[is_close], anchors[closest[is_close]]])
+    nearest_anchors = anchors[closest]
+    links = np.array([search.rows, nearest_anchors])
+    return links[:, is_close]
 
 
 def _closest(ruler: Ruler, rows: Ints, anchors: Ints) -> tuple[Ints, Floats]:

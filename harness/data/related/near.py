@@ -138,7 +138,8 @@ class Search:
         ranks = np.linspace(0, kinds.size - 1, CELLS_SAMPLED).round().astype(int)
         cells = []
         for kind in kinds[np.argsort(counts, kind="stable")][ranks]:
-            anchor, rows = random.choice(self.rows[strata[self.rows] == kind]), self.rows
+            is_of_kind = strata[self.rows] == kind
+            anchor, rows = random.choice(self.rows[is_of_kind]), self.rows
             keys = self.ruler.sort_keys(random)
             while rows.size > CELL_ROWS:
                 rows = next(half for half in _halves(keys, rows, random) if anchor in half)

@@ -109,7 +109,9 @@ class Classes(Target):
         return np.eye(self.width)[y]
 
     def mistaken(self, y: Ints, proba: Floats, rows: Ints) -> Floats:
-        return np.asarray(proba[proba[:, y[rows[0]]].argmin()])
+        label = int(y[rows[0]])
+        least_like = int(proba[:, label].argmin())
+        return np.asarray(proba[least_like])
 
     def decide(self, proba: Floats, threshold: float | None = None) -> Ints:
         """The most probable class, or the positive one wherever it reaches the threshold."""

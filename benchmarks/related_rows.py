@@ -7,7 +7,7 @@ import sys
 import time
 
 import numpy as np
-from common import SHARED, TARGETS
+from common import LARGE, SHARED, TARGETS
 
 from harness import DataError
 from harness.config.options import Settings
@@ -31,7 +31,8 @@ def tables():
         for path in sorted((SHARED / "corpus" / folder).glob("*.parquet")):
             yield path, "target"
     for name, target in sorted((TARGETS | MORE_TARGETS).items()):
-        yield SHARED / "data" / f"{name}.parquet", target
+        if name not in LARGE:  # those are in the corpus
+            yield SHARED / "data" / f"{name}.parquet", target
 
 
 def timing(method, seconds):

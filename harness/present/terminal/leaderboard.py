@@ -11,6 +11,7 @@ from rich.text import Text
 from harness.base.calls import given_in
 from harness.config.options import DEFAULT_MARGIN
 from harness.present import advice, terms
+from harness.present.report.wording import counted
 from harness.present.standings import full_table, verdict
 from harness.present.terminal.commands import next_command
 from harness.present.terminal.console import WIDTH, plain, table
@@ -124,9 +125,7 @@ def footnotes(run: StoredRun) -> list[str]:
         )
     reached = run.metadata["trials_reached"]
     if settings.time_limit and (reached < settings.trials or settings.exhaustive):
-        notes.append(
-            f"The time limit allowed each search up to {reached} trial{'s' * (reached > 1)}."
-        )
+        notes.append(f"The time limit allowed each search up to {counted(reached, 'trial')}.")
     return notes + terms.notes_on_ranking(run) + troubles(run)
 
 

@@ -14,12 +14,11 @@ from harness.tasks.classification.measures import Counts, Probabilities
 from harness.tasks.classification.objective import ClassObjective
 from harness.tasks.estimators import Wrappings
 from harness.tasks.finisher import Finish, Finisher, InnerFit
-from harness.tasks.objective import Evidence, first_best
+from harness.tasks.objective import TIE, Evidence, first_best
 from harness.tasks.truth import Truth
 
 FREQUENCIES = call(DummyClassifier, strategy="prior")
 GUESSED_SHARES = np.linspace(0, 1, 101)
-TIE_DIGITS = 12  # under mcc every rule is worth 0, give or take rounding
 GUESSES = 8  # a random guess must beat the constant rules every time, or it may be luck
 
 
@@ -85,7 +84,8 @@ class ClassFinisher(Finisher):
             shares = [0, 1, *GUESSED_SHARES, min((objective.min_recall or 0) + 1e-9, 1)]
             rules[1:1] = [s * only[positive] + (1 - s) * only[1 - positive] for s in shares]
         merits = objective.merit(np.array([np.outer(frequencies, rule) for rule in rules]))
-        best = first_best(merits.round(TIE_DIGITS))
+        # Under mcc every rule is worth 0, where a tie cannot be judged as a share of the value.
+        best = first_best(np.where(np.abs(merits) < TIE, 0, merits))
         if best == 0:
             return Finish(model=FREQUENCIES)
         if positive is None:

@@ -10,6 +10,7 @@ from harness.config.studies import requests_for
 from harness.data.splits.rows import Rows
 from harness.evaluate.request import Evaluation, Fit, Outcome
 from harness.recipe.recipe import Recipe
+from harness.search import engine as engine_module
 from harness.search.engine import Engine, together
 from harness.search.execute import prepare
 from harness.search.sampler import Sampler
@@ -22,11 +23,14 @@ FIT, OTHER = Fit(Recipe("one"), C), Fit(Recipe("other"), C)
 class FakeWorkers:
     """Answers with the scored row's number, and fails a whole assignment that has a bad part."""
 
-    def __init__(self, bad=None):
-        self.bad, self.queue, self.done = bad, [], []
+    def __init__(self, bad=None, threads=0):
+        self.bad, self.threads, self.queue, self.done = bad, threads, [], []
 
     def add(self, assignment, priority):
         self.queue.append((priority, assignment))
+
+    def spare_threads(self):
+        return max(self.threads - len(self.queue), 0)
 
     def step(self):
         self.queue.sort(key=lambda item: item[0])
@@ -130,6 +134,31 @@ def test_work_left_at_a_deadline_serves_the_next_pass(engine_on, monkeypatch):
         assert products(engine.run(jobs(), deadline=1))[1] is None
     assert all(products(engine.run(jobs())).values())
     assert len(workers.done) == 2
+
+
+@pytest.mark.parametrize(
+    "threads, slow_seconds, fits", [(9, 0, 3), (2, 0, 2), (1, 0, 1), (9, 1000, 1)]
+)
+def test_guesses_take_spare_threads_of_slow_jobs_and_cost_them_nothing(
+    engine_on, monkeypatch, threads, slow_seconds, fits
+):
+    monkeypatch.setattr(engine_module, "SLOW_SECONDS", slow_seconds)
+    workers, guesses = FakeWorkers(threads=threads), [Evaluation(OTHER, A), Evaluation(OTHER, B)]
+    jobs = {0: asking([Evaluation(FIT, A)])}
+    states = engine_on(workers).run(jobs, guessers={0: lambda: iter(guesses)})
+    assert len(workers.done + workers.queue) == fits
+    assert states[0].costs == {"fit 1": 1.0}
+
+
+def test_a_guess_is_fitted_once_whether_it_is_right_or_fails(engine_on, monkeypatch):
+    monkeypatch.setattr(engine_module, "SLOW_SECONDS", 0)
+    workers, right = FakeWorkers(bad=C, threads=9), Evaluation(OTHER, A, keep=1)
+    failing = Evaluation(Fit(Recipe("third"), A), B, twin=C)
+    jobs = {0: asking([Evaluation(FIT, A)], [Evaluation(FIT, B)], [right], [Evaluation(FIT, C)])}
+    states = engine_on(workers).run(jobs, guessers={0: lambda: iter([right, failing])})
+    assert states[0].product[2].outputs.tolist() == [10]
+    fitted = [each.fit.recipe.family for each in workers.done]
+    assert (fitted, workers.queue) == (["one", "other", "third", "one", "one"], [])
 
 
 def proposals(params, count, seed=0, value=lambda picks: 0.0, more="", **options):

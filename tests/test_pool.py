@@ -94,6 +94,19 @@ def test_a_second_dataset_goes_to_the_workers_that_the_first_leaves_idle():
     assert (cluster.held("one"), cluster.held("two")) == (["a"], ["b"])
 
 
+def test_threads_are_spare_beyond_a_reserve_and_the_work_of_every_dataset():
+    cluster = FakeCluster(one=4, two=6)
+    cluster.add(*"ab")
+    cluster.step()
+    first = cluster.pool
+    assert first.spare_threads() == 4
+    cluster.pool = Pool(cluster, timeout=7, fellows=first.fellows)
+    cluster.add(*"cde")
+    assert first.spare_threads() == 1
+    cluster.add(*"fg")
+    assert first.spare_threads() == 0
+
+
 def test_the_last_assignment_waits_for_whichever_worker_is_free():
     cluster = FakeCluster(one=1, two=1)
     cluster.add(*"abc")

@@ -59,5 +59,8 @@ class OwnThread:
         except OSError as error:  # which callers would take for a full disk, and not show
             raise RuntimeError(f"A bug in harness raised {error!r}.") from error
 
+    def spare_threads(self) -> int:
+        return 0
+
     def close(self) -> None:
         self.backlog = Backlog()

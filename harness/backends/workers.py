@@ -25,6 +25,9 @@ class Workers(Protocol):
         A fault in a family's code is an outcome. Any other exception is raised, with its traceback.
         """
 
+    def spare_threads(self) -> int:
+        """How many more assignments would start at once, and hold up none that come soon."""
+
     def close(self) -> None: ...
 
 

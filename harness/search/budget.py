@@ -5,6 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from threadpoolctl import threadpool_limits
 
@@ -12,6 +13,7 @@ from harness.recipe.recipe import BASELINE
 from harness.search import references
 from harness.search.engine import Engine, Job, JobState
 from harness.search.experiment import Experiment
+from harness.search.foresight import foresee
 from harness.search.products import Failure, FinishedSearch, Tuned
 from harness.search.tuning import Tuning
 
@@ -95,6 +97,7 @@ def _one_pass(
     if trials > 1:  # fold by fold, which makes progress even and preprocessing shared
         places.sort(key=lambda place: place[1])
     shares = dict.fromkeys(places, 0.0)
+    tunings = {place: Tuning(experiment, *place) for place in places if place[0] != BASELINE}
 
     def job(place: Place) -> Job[Tuned]:
         def on_trial() -> None:
@@ -104,12 +107,13 @@ def _one_pass(
         if name == BASELINE:
             tuned = yield from references.baseline(experiment, experiment.plan.folds[number])
         else:
-            tuned = yield from Tuning(experiment, name, number).run(trials, on_trial)
+            tuned = yield from tunings[place].run(trials, on_trial)
         shares[place] = 1.0
         return tuned
 
     jobs = {place: job(place) for place in places}
-    return engine.run(jobs, deadline, lambda: progress(sum(shares.values()) / len(shares)))
+    guesses = {place: partial(foresee, tuning, trials) for place, tuning in tunings.items()}
+    return engine.run(jobs, deadline, lambda: progress(sum(shares.values()) / len(shares)), guesses)
 
 
 def _gathered(experiment: Experiment, done: Pass, trials: int) -> FinishedSearch:

@@ -1,10 +1,12 @@
 """Run many jobs side by side, answering their evaluations from the store or the workers."""
 
+import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Generator, Hashable, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
+from types import MappingProxyType
 from typing import Any
 
 from cachetools import LRUCache
@@ -16,8 +18,11 @@ from harness.store.evaluations import EvaluationStore
 
 # Yields the evaluations that it needs, is sent their outcomes, and in the end returns its product.
 type Job[T] = Generator[list[Evaluation], list[Outcome], T]
+# Gives what a waiting job may ask for later, the likeliest first.
+type Guesser = Callable[[], Iterator[Evaluation]]
 
 RECENT_BYTES = 200 * 2**20
+SLOW_SECONDS = 0.25  # over shorter waits, guessing costs the driver more than it saves
 
 
 @dataclass(eq=False)
@@ -26,6 +31,10 @@ class JobState[T]:
 
     job: Job[T]
     priority: int
+    guesser: Guesser | None = None
+    guesses: Iterator[Evaluation] | None = None  # what is left of those for its present wait
+    asked_at: float = math.inf
+    longest_wait: float = 0.0
     asked: list[Evaluation] = field(default_factory=list)
     answers: dict[str, Outcome] = field(default_factory=dict)
     costs: dict[str, float] = field(default_factory=dict)
@@ -46,6 +55,7 @@ class Engine:
         # A failure may be bad luck, so it is remembered for this run only.
         self._failures: dict[str, Outcome] = {}
         self._sent: set[str] = set()
+        self._guessed: set[str] = set()
         self._waiting: dict[str, list[tuple[JobState[Any], Evaluation]]] = defaultdict(list)
         self._ready: list[JobState[Any]] = []
 
@@ -54,15 +64,17 @@ class Engine:
         jobs: Mapping[K, Job[T]],
         deadline: float = float("inf"),
         tick: Callable[[], None] = lambda: None,
+        guessers: Mapping[K, Guesser] = MappingProxyType({}),
     ) -> dict[K, JobState[T]]:
         """Earlier jobs get the workers first. One unfinished at the deadline has no product."""
-        states = {key: JobState(job, priority) for priority, (key, job) in enumerate(jobs.items())}
+        states = {key: JobState(jobs[key], n, guessers.get(key)) for n, key in enumerate(jobs)}
         self._waiting.clear()
         self._ready = list(states.values())[::-1]
         while (self._ready or self._waiting) and time.monotonic() < deadline:
             if self._ready:
                 self._advance(self._ready.pop())
                 continue
+            self._work_ahead(states.values())
             for assignment, outcomes in self.workers.step():
                 self._receive(assignment, outcomes)
             tick()
@@ -71,6 +83,7 @@ class Engine:
     def _advance[T](self, state: JobState[T]) -> None:
         answers = [state.answers[each.key] for each in state.asked]
         state.costs.update({each.token: each.cpu_seconds for each in answers})
+        state.guesses = None
         try:
             state.asked = state.job.send(answers) if state.asked else next(state.job)
         except StopIteration as stop:
@@ -87,6 +100,29 @@ class Engine:
                 self._send(evaluation, state.priority)
         if state.is_answered:
             self._ready.append(state)
+        elif state.guesser:
+            state.guesses, state.asked_at = state.guesser(), time.monotonic()
+
+    def _work_ahead(self, states: Iterable[JobState[Any]]) -> None:
+        """Give spare threads the guesses of the slowest jobs, on which the run's end will wait."""
+        if (spare := self.workers.spare_threads()) <= 0:
+            return
+        now, waiting = time.monotonic(), [state for state in states if state.guesses]
+        for state in waiting:
+            state.longest_wait = max(state.longest_wait, now - state.asked_at)
+        for state in sorted(waiting, key=lambda state: -state.longest_wait):
+            if spare <= 0 or state.longest_wait < SLOW_SECONDS:
+                return
+            for guess in islice(filter(self._claim_guess, state.guesses or ()), spare):
+                self._send(guess, state.priority)
+                spare -= 1
+
+    def _claim_guess(self, guess: Evaluation) -> bool:
+        """Each is made once at most, since a shared fit that fails leaves no other trace."""
+        key = _part_key(guess.fit, guess.rows)
+        is_new = key not in self._guessed and self._is_new(key)
+        self._guessed.add(key)
+        return is_new
 
     def _known(self, evaluation: Evaluation) -> Outcome | None:
         if stored := self.store.get(evaluation.key):

@@ -1,7 +1,8 @@
 """Which candidate to try next: the openings, then what Optuna draws."""
 
+import copy
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -81,21 +82,31 @@ class Sampler:
         openings = space.openings.in_order(space.opening)
         self._openings = iter(openings if self._is_default else openings[:1])
         self._in_a_row = OPENINGS_IN_A_ROW + space.openings.count_additional(space.opening)
-        self._grid = space.grid()
+        # A list's iterator can be copied, to look ahead.
+        self._grid = iter(list(space.grid())) if space.is_exhaustive else space.grid()
         self._seen: set[str] = set()
         self._last: Source = "opening"
 
     def ask(self, best: Candidate | None) -> Proposal | None:
         """The next candidate, or None when the space is used up."""
-        if self._space.is_exhaustive:
-            return self._from_grid()
-        # After the first few, TPE takes every other turn, so that small budgets reach it too.
-        is_openings_turn = len(self._seen) < self._in_a_row or self._last != "opening"
-        proposal = self._from_openings(best) if is_openings_turn else None
-        proposal = proposal or self._from_optuna(best)
+        proposal = self._declared(best)
+        if not self._space.is_exhaustive:
+            proposal = proposal or self._from_optuna(best)
         if proposal:
             self._last = proposal.source
         return proposal
+
+    def foresee(self, best: Candidate, turns: int) -> Iterator[Proposal]:
+        """The next turns' proposals if `best` stays so, less those that Optuna has yet to draw."""
+        ahead = copy.copy(self)
+        ahead._seen, ahead._openings = set(self._seen), copy.copy(self._openings)
+        if self._space.is_exhaustive:
+            ahead._grid = copy.copy(self._grid)
+        for _ in range(turns):
+            proposal = ahead._declared(best)
+            ahead._last = proposal.source if proposal else "tpe"
+            if proposal:
+                yield proposal
 
     def tell(self, proposal: Proposal, value: float | None, position: int = 0) -> None:
         """`value` is None for a failure, and an estimate for a trial that was dropped early.
@@ -117,6 +128,13 @@ class Sampler:
                     state=state, value=value, params=params, distributions=ranges
                 )
             )
+
+    def _declared(self, best: Candidate | None) -> Proposal | None:
+        if self._space.is_exhaustive:
+            return self._from_grid()
+        # After the first few, TPE takes every other turn, so that small budgets reach it too.
+        is_openings_turn = len(self._seen) < self._in_a_row or self._last != "opening"
+        return self._from_openings(best) if is_openings_turn else None
 
     def _from_openings(self, best: Candidate | None) -> Proposal | None:
         so_far = best.picks if best else {}

@@ -16,7 +16,7 @@ from harness.search import racing
 from harness.search.engine import Job, together
 from harness.search.experiment import Experiment
 from harness.search.products import Failure, InnerPredictions, Pick, Trial, Tuned
-from harness.search.sampler import Sampler
+from harness.search.sampler import Proposal, Sampler
 from harness.search.shortcuts import SearchForm, exact_form, search_form
 from harness.space.traversal import NotApplicable
 from harness.tasks.finisher import InnerFit
@@ -33,7 +33,7 @@ ERROR_POINTS, CRASH_POINTS, TIMEOUT_POINTS = 1, 3, 9
 
 
 class Tuning:
-    """Nothing that it asks for or computes touches the fold's scored rows, but in `_scored`."""
+    """Nothing that it asks for or computes touches the fold's scored rows, but in `scored`."""
 
     def __init__(self, experiment: Experiment, family: str, number: int) -> None:
         self.experiment, self.objective = experiment, experiment.objective
@@ -50,6 +50,8 @@ class Tuning:
             self.settling_splits = self.fold.inner
         self.trials: list[Trial] = []
         self.best: Trial | None = None
+        self.race: tuple[Trial, Sequence[Split]] | None = None  # the latest, with its inner folds
+        self.sampler: Sampler | None = None  # while trials are proposed
 
     def __str__(self) -> str:
         fold = self.fold
@@ -68,8 +70,8 @@ class Tuning:
         if not self.fold.score:
             return Tuned(pick, self.trials, self.best)
         if pick.recipe.as_given or not self.experiment.settings.untuned:
-            return Tuned((yield from self._scored(pick)), self.trials, self.best)
-        scored, untuned = yield from together(self._scored(pick), self._untuned())
+            return Tuned((yield from self.scored(pick)), self.trials, self.best)
+        scored, untuned = yield from together(self.scored(pick), self.untuned())
         return Tuned(scored, self.trials, self.best, untuned)
 
     def _choose(self, budget: int, on_trial: Callable[[], None]) -> Job[Pick]:
@@ -78,7 +80,7 @@ class Tuning:
         best = yield from self._search(budget, on_trial)
         if self.sample:
             best = yield from self._at_full_size(best)
-        pick = yield from self._settle(best)
+        pick = yield from self.settle(best)
         for trial in self.trials:
             if trial is self.best:
                 trial.recipe = pick.recipe
@@ -93,23 +95,27 @@ class Tuning:
 
     def _search(self, budget: int, on_trial: Callable[[], None]) -> Job[Trial]:
         seed = seed_from(self.space.seed, self.fold.repeat, self.fold.fold)
-        sampler = Sampler(self.space, seed, self.experiment.sampler)
+        self.sampler = sampler = Sampler(self.space, seed, self.experiment.sampler)
         while len(self.trials) < budget and not self._has_given_up():
             proposal = sampler.ask(self.best.at_its_best if self.best else None)
             if proposal is None:
                 break
-            form = search_form(proposal.candidate, self.space, self.sample)
-            trial = Trial(proposal.candidate, proposal.source, form)
+            trial = self.trial_of(proposal)
             rival = None if self.space.is_exhaustive else self.best
             yield from self._race(trial, rival, self.racing_splits)
             sampler.tell(proposal, trial.estimate, 0 if trial.fault else trial.position)
             if self._take_in(trial, self.best):
                 self.best = trial
             on_trial()
+        self.sampler = None
         if self.best is None:
             _require_success([trial.fault for trial in self.trials if trial.fault])
         assert self.best
         return self.best
+
+    def trial_of(self, proposal: Proposal) -> Trial:
+        form = search_form(proposal.candidate, self.space, self.sample)
+        return Trial(proposal.candidate, proposal.source, form)
 
     def _has_given_up(self) -> bool:
         faults = [trial.fault for trial in self.trials if trial.fault]
@@ -126,12 +132,9 @@ class Tuning:
 
     def _race(self, trial: Trial, rival: Trial | None, inner: Sequence[Split]) -> Job[None]:
         """Score a trial fold by fold, and drop it once it fails or trails its rival."""
-        is_shared = trial.source == "opening" or self.space.is_exhaustive
-        for reached in racing.checkpoints(len(inner), is_shared, rival is not None):
-            splits = inner[len(trial.evidence) : reached]
-            if not is_shared or self._might_hang(trial):
-                splits = tuple(replace(split, twin=None) for split in splits)
-            outcomes = yield self._evaluations(trial.form, splits)
+        self.race = trial, inner
+        for reached in racing.checkpoints(len(inner), self._is_shared(trial), rival is not None):
+            outcomes = yield self.on_inner_folds(trial, inner[len(trial.evidence) : reached])
             trial.cpu_seconds += sum(outcome.cpu_seconds for outcome in outcomes)
             if fault := next((outcome for outcome in outcomes if outcome.error), None):
                 trial.state, trial.fault = "failed", fault
@@ -144,7 +147,15 @@ class Tuning:
                 return
         trial.estimate = trial.value
 
-    def _might_hang(self, trial: Trial) -> bool:
+    def on_inner_folds(self, trial: Trial, splits: Sequence[Split]) -> list[Evaluation]:
+        if not self._is_shared(trial) or self.might_hang(trial):
+            splits = [replace(split, twin=None) for split in splits]
+        return self._evaluations(trial.form, splits)
+
+    def _is_shared(self, trial: Trial) -> bool:
+        return trial.source == "opening" or self.space.is_exhaustive
+
+    def might_hang(self, trial: Trial) -> bool:
         """A shared fit that overruns is tried again alone, so an unproven family starts alone."""
         return self.space.family.pace is None and not self.trials and not trial.evidence
 
@@ -167,7 +178,7 @@ class Tuning:
                 self.best = leader = trial
         return leader
 
-    def _settle(self, best: Trial) -> Job[Pick]:
+    def settle(self, best: Trial) -> Job[Pick]:
         """The winner's recipe and finish, for which a rough model's predictions will not do."""
         form, position = best.form, best.position
         recipe = best.candidate.at(position)
@@ -224,7 +235,7 @@ class Tuning:
             return (yield from self._finished(recipe, trial.form, position, splits)).recipe
         return replace(recipe, **self.finisher.from_evidence(recipe, trial.evidence, position))
 
-    def _untuned(self) -> Job[Pick | Failure]:
+    def untuned(self) -> Job[Pick | Failure]:
         """The library's defaults, finished like the winner, so that the gap is the search's own."""
         try:
             recipe = self.space.untuned()
@@ -235,10 +246,10 @@ class Tuning:
                 pick = Pick(replace(recipe, **self.finisher.from_options()))
         except FamilyFault as fault:
             return Failure(fault.reason, fault.traceback)
-        pick = yield from self._scored(pick)
+        pick = yield from self.scored(pick)
         return pick.failure or pick
 
-    def _scored(self, pick: Pick) -> Job[Pick]:
+    def scored(self, pick: Pick) -> Job[Pick]:
         assert self.fold.score
         split, ordinary = Split(self.fold.train, self.fold.score), SearchForm(pick.recipe, None)
         (outcome,) = yield self._evaluations(ordinary, [split], keep=0)

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.25
 EAGER_POLL_SECONDS = 0.02  # while the first worker is expected at any moment
 QUIET_SECONDS = 10  # without a worker, before the user is told
+RESERVED_THREADS = 4  # are never spare, so that a trial's next inner folds can start at once
 
 
 class Link(Protocol):
@@ -96,6 +97,10 @@ class Pool:
                 self._receive(call, reply)
         finished, self.finished = self.finished, []
         return finished
+
+    def spare_threads(self) -> int:
+        taken = sum(len(pool.batches) + len(pool.backlog) for pool in list(self.fellows))
+        return max(sum(self.threads.values()) - taken - RESERVED_THREADS, 0)
 
     def close(self) -> None:
         self.fellows.remove(self)

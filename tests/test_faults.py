@@ -130,7 +130,7 @@ def test_killing_workers_and_the_driver_changes_nothing(run):
         ("raise ValueError('bad C')", "ValueError: bad C"),
         ("self.coef_ *= np.nan", "NaN"),
         ("np.ones(2**50)", "MemoryError"),
-        ("ctypes.string_at(0)", "crashed its worker"),
+        ("ctypes.string_at(0)", "crashed its process"),
     ],
 )
 def test_a_bad_trial_costs_that_trial_alone(run, fault, reason):
@@ -166,6 +166,36 @@ def test_a_hang_costs_one_timeout_for_each_assignment_and_no_worker(client):
     hangs = log.read_text().split()
     assert len(hangs) == len(set(hangs)) > 0
     assert client.nthreads() == workers
+
+
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_each_refit_of_a_trial_has_the_whole_timeout(run, is_wrapped):
+    file = declare_family("odd", "time.sleep(0.4)", '{"C": Float(0.01, 100, log=True)}')
+    if is_wrapped:  # so that each value makes a recipe of its own
+        file.write_text(file.read_text().partition("family =")[0] + WRAPPED)
+    table = TABLE.assign(part=["train"] * 60 + ["test"] * 20)
+    options = {"target": "y", "split_column": "part", "inner_folds": 2, "trials": 1}
+    board = run(table, families="odd", trial_timeout=2, on_dask=True, **options)
+    assert list(board.trials["state"]) == ["complete"]
+    assert board.table.set_index("family").loc["odd", "settings"] >= 6
+
+
+WRAPPED = """
+from sklearn.multiclass import OneVsRestClassifier
+from harness import Step
+
+inner = Step(Odd, C=Float(0.01, 100, log=True))
+family = Family(OneVsRestClassifier, {"estimator": inner}, ["impute", "encode"])
+"""
+
+
+def test_a_family_with_no_success_is_failed_for_its_gravest_fault(run):
+    declare_family("odd", "1 / 0 if self.C == 1 else os._exit(3)", '{"C": Choice(1.0, 2.0)}')
+    table = TABLE.assign(part=["train"] * 60 + ["test"] * 20)
+    options = {"target": "y", "split_column": "part", "inner_folds": 2}
+    board = run(table, families="odd,tree", on_dask=True, **options)
+    assert "ZeroDivisionError" in board.trials.query("family == 'odd'")["reason"].iloc[0]
+    assert "crashed" in board.table.set_index("family").loc["odd", "reason"]
 
 
 def test_a_journal_needs_no_symbolic_links(monkeypatch):

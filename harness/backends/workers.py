@@ -40,4 +40,4 @@ class Backend(AbstractContextManager["Backend", None], Protocol):
     def workers(
         self, context: Context, versions: dict[str, str], timeout: float, device: str
     ) -> Workers:
-        """`versions` are what every worker must have, and `timeout` is for one assignment."""
+        """`versions` are what every worker must have, and `timeout` is for one fit."""

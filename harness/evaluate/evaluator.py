@@ -33,9 +33,13 @@ CHUNK_MEGABYTES = 64  # of pairwise distances at a time
 
 
 class Evaluator:
-    """Runs the assignments of one dataset, keeping what they can share."""
+    """Runs the assignments of one dataset, keeping what they can share.
 
-    def __init__(self, context: Context) -> None:
+    `before_fit` is called wherever a search's assignment begins another of its fits.
+    """
+
+    def __init__(self, context: Context, before_fit: Callable[[], None] = lambda: None) -> None:
+        self.before_fit = before_fit
         self.context, self.registry, self.cache = context, context.catalog.registry, Cache()
         self.objective, self.target = context.objective, context.objective.target
         self.truth, self.estimators = context.truth, estimators_for(self.target)
@@ -142,6 +146,7 @@ class Evaluator:
         if not shortcut.variants:
             yield from self._sweep(recipe, shortcut.grid, shortcut.via, train, parts)
         for variant in shortcut.variants:
+            self.before_fit()
             yield from self._sweep(Recipe(**variant), [{}], None, train, parts)
 
     def _sweep(
@@ -165,7 +170,9 @@ class Evaluator:
             bare = self.estimators.bare_fit(recipe, build, features.train, truth.y, options)
             settings = [{name: build(value) for name, value in each.items()} for each in grid]
             sweep = self.registry[via] if via else sweeps.refit
-            data = sweeps.SweepData(bare.X, bare.y, features.scored, bare.options, memo)
+            data = sweeps.SweepData(
+                bare.X, bare.y, features.scored, bare.options, memo, self.before_fit
+            )
             for answers in sweep(build(recipe.estimator), settings, data):
                 paired = zip(parts, answers, strict=True)
                 yield [bare.restored(each) for _, each in paired]

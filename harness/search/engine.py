@@ -1,5 +1,6 @@
 """Run many jobs side by side, answering their evaluations from the store or the workers."""
 
+import logging
 import math
 import time
 from collections import defaultdict
@@ -15,6 +16,8 @@ from harness.backends.workers import Workers
 from harness.data.splits.rows import Rows
 from harness.evaluate.request import Assignment, Evaluation, Fit, Outcome
 from harness.store.evaluations import EvaluationStore
+
+log = logging.getLogger(__name__)
 
 # Yields the evaluations that it needs, is sent their outcomes, and in the end returns its product.
 type Job[T] = Generator[list[Evaluation], list[Outcome], T]
@@ -114,6 +117,7 @@ class Engine:
             if spare <= 0 or state.longest_wait < SLOW_SECONDS:
                 return
             for guess in islice(filter(self._claim_guess, state.guesses or ()), spare):
+                log.debug("Making a fit of %s ahead, on an idle worker", guess.fit.recipe.family)
                 self._send(guess, state.priority)
                 spare -= 1
 

@@ -109,7 +109,8 @@ class Tuning:
             on_trial()
         self.sampler = None
         if self.best is None:
-            _require_success([trial.fault for trial in self.trials if trial.fault])
+            faults = [trial.fault for trial in self.trials if trial.fault]
+            _require_success(sorted(faults, key=_points, reverse=True))  # the gravest ended it
         assert self.best
         return self.best
 

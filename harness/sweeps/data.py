@@ -41,6 +41,7 @@ class SweepData:
     scored: list[Matrix]
     fit_options: dict[str, Floats] = field(default_factory=dict)
     memo: Memo = forgetful
+    before_fit: Callable[[], None] = lambda: None
 
     @property
     def classes(self) -> int:
@@ -48,6 +49,8 @@ class SweepData:
         return 0 if self.y.dtype.kind == "f" else int(self.y.max()) + 1
 
     def fit(self, model: BaseEstimator) -> BaseEstimator:
+        """Each such fit has the whole timeout to itself."""
+        self.before_fit()
         return model.fit(self.X, self.y, **self.fit_options)
 
     def predict(self, model: BaseEstimator) -> list[Floats]:

@@ -34,5 +34,5 @@ class Blame:
         if stop.cause is Cause.TIMEOUT:
             reason = f"a fit timed out after {self.timeout:g} s"
             return Outcome(error=reason, traceback=stop.traceback, is_timeout=True)
-        reason = f"a fit crashed its worker or ran out of memory ({stop.detail})"
+        reason = f"a fit crashed its process or ran out of memory ({stop.detail})"
         return Outcome(error=reason, traceback=stop.traceback, is_fatal=True)

@@ -14,6 +14,7 @@ import signal
 import stat
 import threading
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -39,6 +40,7 @@ class Session:
     def __init__(self, pipe: Connection, last_words: IO[str], seat: int | None) -> None:
         self.pipe, self.last_words, self.seat = pipe, last_words, seat
         self.evaluators: dict[str, Evaluator] = {}
+        self.timeout = LONGEST_TIMER
 
     def answer(self, message: Load | Order) -> None:
         try:
@@ -64,22 +66,25 @@ class Session:
                 f"has {'; '.join(different)}. Scores would depend on which worker ran them: "
                 "install the same versions everywhere."
             )
-        self.evaluators[load.run] = _evaluator(data, terms.device)
+        self.evaluators[load.run] = _evaluator(data, terms.device, self._restart_timer)
         self.pipe.send(None)
 
     def _compute(self, order: Order) -> None:
-        evaluator, timeout = self.evaluators[order.run], min(order.timeout, LONGEST_TIMER)
+        evaluator, self.timeout = self.evaluators[order.run], min(order.timeout, LONGEST_TIMER)
         for assignment in pickle.loads(order.assignments):
-            # Nothing less than an exit stops a native call, and this timer needs no GIL.
-            faulthandler.dump_traceback_later(timeout, exit=True, file=self.last_words)
+            self._restart_timer()
             try:
                 outcomes = evaluator.run(assignment)
             finally:
                 faulthandler.cancel_dump_traceback_later()
             self.pipe.send(pickle.dumps(outcomes))
 
+    def _restart_timer(self) -> None:
+        # Nothing less than an exit stops a native call, and this timer needs no GIL.
+        faulthandler.dump_traceback_later(self.timeout, exit=True, file=self.last_words)
 
-def _evaluator(data: IO[bytes], device: str) -> Evaluator:
+
+def _evaluator(data: IO[bytes], device: str, before_fit: Callable[[], None]) -> Evaluator:
     try:
         from harness.evaluate.evaluator import Evaluator
 
@@ -88,7 +93,7 @@ def _evaluator(data: IO[bytes], device: str) -> Evaluator:
         raise Refusal(f"lacks a library ({error}). Install it on every worker.") from error
     if reason := why_not_on(device, context.catalog):
         raise Refusal(f"cannot use --device {device}: {reason} Drop that option.")
-    return Evaluator(context)
+    return Evaluator(context, before_fit)
 
 
 def serve(pipe: Connection, last_words: Path, seat: int | None) -> None:

@@ -94,7 +94,7 @@ def compared(client, scratch, case):
         "Time": f"{ahead.wall:.1f} s",
         "Busy, median": f"{ahead.median_asleep:.0f}",
         "Busy, mean": f"{ahead.seconds.sum() / ahead.wall:.0f}",
-        "Of them, on needed fits": f"{needed / ahead.wall:.0f}",
+        "Needed, mean": f"{needed / ahead.wall:.0f}",
         "Driver's CPU a fit": f"{1000 * ahead.driver_cpu / ahead.seconds.size:.1f} ms",
     }
 

@@ -19,7 +19,7 @@ TRIALS_AHEAD = 4
 def foresee(tuning: Tuning, budget: int) -> Iterator[Evaluation]:
     """The likeliest first, supposing that the best trial so far stays the best."""
     # A guess that hangs or crashes would hold a worker, or cost it its fitter.
-    if any(trial.fault for trial in tuning.trials) or not tuning.race:
+    if tuning.faults or not tuning.race:
         return
     trial, inner = tuning.race
     if tuning.might_hang(trial):

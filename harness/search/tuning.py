@@ -58,6 +58,10 @@ class Tuning:
         where = "final" if fold.fold is None else f"repeat {fold.repeat} fold {fold.fold}"
         return f"{self.space.name}, {where}"
 
+    @property
+    def faults(self) -> list[Outcome]:
+        return [trial.fault for trial in self.trials if trial.fault]
+
     def run(self, budget: int, on_trial: Callable[[], None]) -> Job[Tuned]:
         try:
             self.space.require_applicable()
@@ -109,8 +113,7 @@ class Tuning:
             on_trial()
         self.sampler = None
         if self.best is None:
-            faults = [trial.fault for trial in self.trials if trial.fault]
-            _require_success(sorted(faults, key=_points, reverse=True))  # the gravest ended it
+            _require_success(sorted(self.faults, key=_points, reverse=True))  # the gravest first
         assert self.best
         return self.best
 
@@ -119,8 +122,7 @@ class Tuning:
         return Trial(proposal.candidate, proposal.source, form)
 
     def _has_given_up(self) -> bool:
-        faults = [trial.fault for trial in self.trials if trial.fault]
-        return self.best is None and sum(map(_points, faults)) >= GIVE_UP_POINTS
+        return self.best is None and sum(map(_points, self.faults)) >= GIVE_UP_POINTS
 
     def _take_in(self, trial: Trial, best: Trial | None) -> bool:
         """Record a trial, and say whether it beats the best."""

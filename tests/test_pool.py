@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness.backends.dask.messages import Cause, Reply, Stop
+from harness.backends.dask.messages import Answer, Cause, Reply, Stop
 from harness.backends.dask.pool import Pool
 from harness.errors import ClusterError
 from harness.evaluate.request import Assignment, Outcome
@@ -15,6 +15,7 @@ from harness.evaluate.request import Assignment, Outcome
 
 class FakeCluster:
     patience = math.inf
+    seconds_a_fit = 0.02
 
     def __init__(self, **threads):
         self.threads, self.paused, self.now = threads, set(), 0.0
@@ -63,7 +64,8 @@ class FakeCluster:
         for each in self.calls[call][1]:
             if stop := (stops or {}).get(each.fit.key):
                 break
-            finished.append(pickle.dumps([Outcome(cpu_seconds=0.001)] * len(each.parts)))
+            outcomes = pickle.dumps([Outcome(cpu_seconds=0.001)] * len(each.parts))
+            finished.append(Answer(outcomes, self.seconds_a_fit))
         self.answered.append((call, Reply(finished, stop)))
         return self.step()
 
@@ -114,6 +116,25 @@ def test_the_last_assignment_waits_for_whichever_worker_is_free():
     cluster.answer("two")
     cluster.step()
     assert (cluster.held("one"), cluster.held("two")) == (["a"], ["c"])
+
+
+@pytest.mark.parametrize(
+    ("seconds_a_fit", "fits", "batches"),
+    [(0.02, 64, range(6, 20)), (0.02, 4, [4]), (0.2, 64, [64])],
+    ids=["many short", "few short", "many that are long by the clock alone"],
+)
+def test_a_large_cluster_gets_fits_together_only_where_the_driver_would_be_slower(
+    seconds_a_fit, fits, batches
+):
+    cluster = FakeCluster(**{f"worker{n}": 1 for n in range(64)})
+    cluster.seconds_a_fit = seconds_a_fit
+    cluster.add("first")
+    cluster.drain("worker0")
+    cluster.add(*map(str, range(fits)))
+    cluster.step()
+    sizes = [len(batch) for _, batch in cluster.calls.values()]
+    assert sum(sizes) == fits
+    assert len(sizes) in batches
 
 
 def test_assignments_of_one_fit_are_joined_unless_alone_or_gone():

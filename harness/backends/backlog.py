@@ -45,6 +45,10 @@ class Backlog:
         if not assignment.is_alone:
             self._joinable[key] = ticket
 
+    @property
+    def front(self) -> Ticket:
+        return self._heap[0]
+
     def take(self) -> Ticket:
         ticket = heapq.heappop(self._heap)
         key = ticket.assignment.fit.key

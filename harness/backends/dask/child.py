@@ -5,11 +5,12 @@ import multiprocessing
 import os
 import signal
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from harness.backends.dask import fitter
-from harness.backends.dask.messages import Cause, Load, Order, Reply, Stop
+from harness.backends.dask.messages import Answer, Cause, Load, Order, Reply, Stop
 
 WATCH_SECONDS = 0.1
 KILLED = -9
@@ -51,14 +52,15 @@ class Fitter:
         return None
 
     def compute(self, order: Order, watch: Watch) -> Reply:
-        finished: list[bytes] = []
+        finished: list[Answer] = []
         try:
             self._pipe.send(order)
             while len(finished) < order.count:
+                start = time.monotonic()
                 answer = self._receive(watch)
                 if not isinstance(answer, bytes):
                     return Reply(finished, answer)
-                finished.append(answer)
+                finished.append(Answer(answer, time.monotonic() - start))
         except EOFError, OSError:
             return Reply(finished, self._death())
         return Reply(finished)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,14 @@ class Stop:
     traceback: str | None = None
 
 
+class Answer(NamedTuple):
+    """An assignment's pickled outcomes, and the time by the clock for which it held a worker."""
+
+    outcomes: bytes
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Reply:
-    """The pickled outcomes of each assignment that finished."""
-
-    finished: list[bytes]
+    finished: list[Answer]
     stop: Stop | None = None

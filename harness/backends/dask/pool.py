@@ -99,12 +99,15 @@ class Pool:
         return finished
 
     def spare_threads(self) -> int:
-        taken = sum(len(pool.batches) + len(pool.backlog) for pool in list(self.fellows))
-        return max(sum(self.threads.values()) - taken - RESERVED_THREADS, 0)
+        return max(sum(self.threads.values()) - self._outstanding() - RESERVED_THREADS, 0)
 
     def close(self) -> None:
         self.fellows.remove(self)
         self.link.close()
+
+    def _outstanding(self) -> int:
+        """The batches under way and the assignments held back, of every dataset."""
+        return sum(len(pool.batches) + len(pool.backlog) for pool in list(self.fellows))
 
     def _poll(self) -> None:
         before, self.threads = self.threads, self.link.running()
@@ -170,16 +173,15 @@ class Pool:
                 self._send(address)
 
     def _send(self, address: str) -> None:
-        if tickets := self.pace.take_batch(self.backlog, len(self.threads)):
+        if tickets := self.pace.take_batch(self.backlog, len(self.threads), self._outstanding()):
             call = self.link.send(address, [ticket.assignment for ticket in tickets])
             self.batches[call] = _Batch(address, tickets)
 
     def _receive(self, call: int, reply: Reply) -> None:
         batch = self._drop(call)
-        for ticket, pickled in zip(batch.tickets, reply.finished, strict=False):
-            outcomes: list[Outcome] = pickle.loads(pickled)
-            self.pace.record(ticket.assignment, outcomes[0].cpu_seconds)
-            self._finish(ticket, outcomes)
+        for ticket, answer in zip(batch.tickets, reply.finished, strict=False):
+            self.pace.record(ticket.assignment, answer.seconds)
+            self._finish(ticket, pickle.loads(answer.outcomes))
         if reply.stop and not batch.is_copied:
             stopped, *unstarted = batch.tickets[len(reply.finished) :]
             self._settle(stopped, reply.stop, batch.address)

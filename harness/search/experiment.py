@@ -25,7 +25,7 @@ from harness.search.notes import notes_on
 from harness.search.own_models import notes_on_fitted_parts, require_its_columns
 from harness.search.samplers import require_sampler
 from harness.space.catalog import EVERY_FAMILY, Catalog
-from harness.space.facts import facts_by_fold
+from harness.space.facts import Facts, facts_by_fold
 from harness.space.metrics import OwnMetric
 from harness.space.nodes import Step
 from harness.space.overrides import flattened, overrides_by_family
@@ -70,6 +70,7 @@ class Experiment:
         remember_signatures()  # each candidate's model is asked for its parameters
         self.plan = make_plan(dataset, settings)
         self.facts = facts_by_fold(dataset, self.plan, settings.device)
+        self._spaces: dict[tuple[str, Facts], Space] = {}
         self.test, self._test_notes = read_test(dataset, settings, brought.test)
         if self.test:  # refuses one without the metric's columns
             truth_of(self.test, self.objective.metric.columns)
@@ -114,10 +115,15 @@ class Experiment:
         return notes_on(openings, self.objective) + notes_on_fitted_parts(self.catalog)
 
     def space(self, family: str, fold: int) -> Space:
-        """`fold` is a position among the plan's folds."""
+        """`fold` is a position among the plan's folds. Those with equal facts share a space."""
+        key = family, self.facts[fold]
+        if key not in self._spaces:
+            self._spaces[key] = self._space(*key)
+        return self._spaces[key]
+
+    def _space(self, family: str, facts: Facts) -> Space:
         seed, overrides = self.seed_of(family), self.overrides[family]
-        facts, is_exhaustive = self.facts[fold], self.settings.exhaustive
-        entry = self._entries.get(family)
+        is_exhaustive, entry = self.settings.exhaustive, self._entries.get(family)
         return Space(
             self.catalog, family, facts, self.estimators, seed, overrides, is_exhaustive, entry
         )

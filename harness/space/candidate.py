@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from harness.base.calls import Node, Plain, encode
 from harness.recipe.recipe import Recipe
@@ -29,12 +30,12 @@ class Candidate:
             for name, sweep in self.sweeps.items()
         )
 
-    @property
+    @cached_property
     def labelled_grid(self) -> list[dict[str, Plain]]:
         labels = itertools.product(*(sweep.labels for sweep in self.sweeps.values()))
         return [dict(zip(self.sweeps, each, strict=True)) for each in labels]
 
-    @property
+    @cached_property
     def grid(self) -> list[dict[str, Node]]:
         if self.has_deep_sweep:
             return [dict(point) for point in self.labelled_grid]

@@ -56,6 +56,16 @@ class Space(Ground):
 
     def at(self, params: Params) -> Candidate:
         """The candidate with these values where they are on offer, and defaults elsewhere."""
+        key = repr(sorted(params.items()))  # by `==`, 1 and 1.0 would be the same
+        if key not in self._candidates:
+            self._candidates[key] = self._at(params)
+        return self._candidates[key]
+
+    @cached_property
+    def _candidates(self) -> dict[str, Candidate]:
+        return {}
+
+    def _at(self, params: Params) -> Candidate:
         ranges = self.openings.middle.ranges
         beyond = {
             name: value

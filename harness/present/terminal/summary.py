@@ -78,7 +78,9 @@ def _columns(dataset: Dataset) -> Table:
     for role in dataset.schema.roles[:MOST_COLUMNS]:
         is_prepared = role.is_feature and role.kind not in ("date", "ordinal")
         column = (dataset.prepared if is_prepared else dataset.table)[role.name]
-        known = column[column.notna() & ~column.isin(["", "_blank_"])]
+        known = column.dropna()
+        if known.dtype.kind != "f":  # looking for words among numbers is slow
+            known = known[~known.isin(["", "_blank_"])]
         example = known.iloc[0] if len(known) else ""
         made.add_row(
             plain(role.name),

@@ -108,6 +108,26 @@ def plain_accuracy(model, table):
     return fitted.score(X[is_test], table["y"][is_test])
 
 
+def factors_among_noise(rows):
+    """The class is a product of two factors, each measured four times, beside 24 idle columns."""
+    random = np.random.default_rng(0)
+    factors = random.normal(size=(rows, 2))
+    measured = factors.repeat(4, axis=1) + random.normal(0, 1, (rows, 8))
+    X = np.hstack([measured, random.normal(size=(rows, 24))])
+    return pd.DataFrame(X).add_prefix("x").assign(y=factors.prod(axis=1) > 0)
+
+
+@pytest.mark.parametrize(("world", "best"), [(factors_among_noise, "pca"), (blobs, "none")])
+def test_knn_on_a_large_table_projects_only_where_that_helps(
+    world, best, monkeypatch, small_samples
+):
+    lower(monkeypatch, "knn", "MOST_EXACT_ROWS", 1000)
+    board = searched(world(4000), "knn", trials=1)
+    assert set(board.trials["params"].map(lambda p: json.loads(p)["project"])) == {"none", "pca"}
+    recipes = board.folds.query("family == 'knn'")["recipe"]
+    assert {json.loads(each)["params"]["project"] for each in recipes} == {best}
+
+
 def test_knn_on_a_large_table_is_as_good_as_an_exact_search(monkeypatch):
     lower(monkeypatch, "knn", "MOST_EXACT_ROWS", 1000)
     table, space = blobs(6000), {"knn": {"cell_rows": 50}}  # a tenth of the rows in a cell

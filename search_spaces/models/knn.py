@@ -3,6 +3,7 @@
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from harness import ByTask, Choice, Facts, Family, Step, Sweep, When, sweeps
+from harness.fidelity import AtFullSize
 from harness.portable.neighbors import (
     CellNeighborsClassifier,
     CellNeighborsRegressor,
@@ -48,7 +49,10 @@ family = Family(
         "weights": Sweep("distance", "uniform", via=sweeps.neighbors_by_products),
     },
     stages=[*USUAL_STAGES, "project"],
-    options={"scale": ["standard", "quantile", "minmax", "log"]},
+    options={
+        "scale": ["standard", "quantile", "minmax", "log"],
+        "project": When(is_too_large, ["none", "pca"], ["none"]),
+    },
     first=[
         {},
         {"metric": "manhattan"},
@@ -57,6 +61,9 @@ family = Family(
         {"encode": "target"},
         {"scale": "log"},
         {"metric": "cosine"},
+        # Whichever of these the samples did not choose.
+        AtFullSize(project="pca"),
+        AtFullSize(project="none"),
     ],
     sparse=True,
     pace="quick",

@@ -1,11 +1,9 @@
-"""What more trials buy, and how often each default stage option wins when it is tried.
+"""What more trials buy.
 
 python benchmarks/budget.py CACHE [WORKERS]
 """
 
-import json
 import sys
-from collections import Counter
 
 import pandas as pd
 from common import SHARED, TARGETS, print_table, table
@@ -19,22 +17,8 @@ SAMPLE = [
     *("heloc", "skillcraft"),
 ]
 OPTIONS = {"vowel": {"label_case": "keep"}}
-STAGES = ["impute", "encode", "scale", "select", "resample"]
 DEFAULT = 5
 BUDGETS = [1, DEFAULT, 40]
-
-
-def options_in(params):
-    return {f"{name}: {value}" for name, value in params.items() if name in STAGES}
-
-
-def count_wins(board, tried, won):
-    outer = board.trials.dropna(subset="fold")
-    for _, study in outer.groupby(["family", "fold"]):
-        options = [options_in(json.loads(params)) for params in study["params"]]
-        contested = set.union(*options) - set.intersection(*options)
-        tried.update(contested)
-        won.update(contested & options[study["chosen"].argmax()])
 
 
 def against_default(results, trials):
@@ -52,7 +36,7 @@ def against_default(results, trials):
 
 def main(cache, workers=None):
     options = {"out": cache, "workers": workers and int(workers), "quiet": True, "untuned": False}
-    results, tried, won = {}, Counter(), Counter()
+    results = {}
     for name in SAMPLE:
         path, given = (
             SHARED / "corpus" / "classification" / f"{name}.parquet",
@@ -61,14 +45,8 @@ def main(cache, workers=None):
         for trials in BUDGETS:
             board = harness.run(path, target="target", trials=trials, **options, **given)
             results[trials, name] = board.table.set_index("family").loc[board.ranked]
-            if trials == DEFAULT:
-                count_wins(board, tried, won)
         print(name, file=sys.stderr)
     print_table(against_default(pd.concat(results), each) for each in BUDGETS if each != DEFAULT)
-    print_table(
-        {"Option": option, "Won": won[option], "Contested": tried[option]}
-        for option in sorted(tried)
-    )
     clean = {"target": TARGETS["phoneme"], "families": "lightgbm"} | options
     boards = {trials: harness.run(table("phoneme"), trials=trials, **clean) for trials in BUDGETS}
     print_table(

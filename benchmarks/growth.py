@@ -3,6 +3,8 @@
 import argparse
 import tempfile
 import time
+from contextlib import contextmanager
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,11 @@ from common import HARNESS, TARGETS, print_table, saved, table, timed, timed_run
 
 import harness
 from harness.config.options import Settings
+from harness.config.studies import requests_for
 from harness.data.read import read_table
+from harness.search.engine import Engine
+from harness.search.execute import prepare
+from harness.store.evaluations import EvaluationStore
 
 BAYES = "gaussian_nb,multinomial_nb,bernoulli_nb"
 FAMILIES = "gaussian_nb,knn,logistic,tree,lightgbm"
@@ -91,7 +97,12 @@ def small(scratch):
         seconds = min(timed(*HARNESS, *command).seconds for _ in range(3))
         yield {"Case": f"harness {command[0]}", "Time": f"{seconds:.2f} s"}
     generated(1_000_000).round(4).to_csv(path := f"{scratch}/million.csv", index=False)
-    for name, read in (("pandas", pd.read_csv), ("harness", lambda p: read_table(p, Settings()))):
+    readers = {
+        "pandas": pd.read_csv,
+        "harness": lambda path: read_table(path, Settings()),
+        "with roles, checks and folds": lambda path: prepare(*requests_for(path, {"target": "y"})),
+    }
+    for name, read in readers.items():
         start = time.perf_counter()
         read(path)
         yield {
@@ -107,33 +118,41 @@ def workers(scratch):
         yield {"Case": f"phoneme with --workers {count}", "Time": f"{cost.seconds:.1f} s"}
 
 
+@contextmanager
+def cpu_seconds_of(owner, method):
+    """Collects this process's CPU seconds during each call."""
+    original, spent = getattr(owner, method), []
+
+    def counted(*arguments):
+        start = time.process_time()
+        result = original(*arguments)
+        spent.append(time.process_time() - start)
+        return result
+
+    with mock.patch.object(owner, method, counted):
+        yield spent
+
+
 def driver(scratch):
-    from harness.store.evaluations import EvaluationStore
-
-    put, spent = EvaluationStore.put, []
-
-    def timed_put(*arguments):
-        start = time.perf_counter()
-        put(*arguments)
-        spent.append(time.perf_counter() - start)
-
-    EvaluationStore.put = timed_put
+    phoneme = table("phoneme")
     with harness.local_cluster(2) as client:
-        harness.run("iris", families="tree", trials=1, scheduler=client, out=scratch, quiet=True)
-        spent.clear()
-        start, cpu = time.perf_counter(), time.process_time()
-        board = harness.run(
-            table("phoneme"), target="class", scheduler=client, out=scratch, quiet=True
-        )
-        wall, cpu = time.perf_counter() - start, time.process_time() - cpu
+        options = {"scheduler": client, "out": scratch, "quiet": True}
+        harness.run("iris", trials=1, **options)  # so that every process has its imports
+        with (
+            cpu_seconds_of(Engine, "run") as search,
+            cpu_seconds_of(EvaluationStore, "put") as puts,
+        ):
+            start, cpu = time.perf_counter(), time.process_time()
+            board = harness.run(phoneme, target="class", **options)
+            wall, cpu = time.perf_counter() - start, time.process_time() - cpu
     work = board.table["cpu_seconds"].sum()
     yield {"Case": "phoneme through Python, on a running cluster", "Time": f"{wall:.1f} s"}
-    yield {
-        "Case": f"its driver, for each of {len(spent)} evaluations",
-        "Time": f"{1000 * cpu / len(spent):.1f} ms",
-    }
-    yield {"Case": f"workers that the driver could keep busy: {work / cpu:.0f}"}
-    yield {"Case": f"storing evaluations: {sum(spent) / wall:.2%} of the run"}
+    for part, seconds in (("the whole run", cpu), ("the search", sum(search))):
+        yield {
+            "Case": f"the driver in {part}, which would feed {work / seconds:.0f} workers",
+            "Time": f"{1000 * seconds / len(puts):.1f} ms an evaluation",
+        }
+    yield {"Case": f"storing evaluations: {sum(puts) / wall:.2%} of the run"}
 
 
 if __name__ == "__main__":

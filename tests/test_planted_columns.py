@@ -506,6 +506,19 @@ def test_files_keep_their_declared_categories(tmp_path):
     assert kinds(understood("t.arff")) == {"a": "categorical", "b": "numeric"}
 
 
+@pytest.mark.parametrize("gap", ["", "NA", "null", "?"])
+def test_inspect_counts_the_gaps_of_every_kind_of_column(gap):
+    rows = np.arange(60)
+    days = pd.date_range("2024-01-01", periods=60).strftime("%Y-%m-%d")
+    levels = np.array([*"abc"])[rows % 3]
+    table = pd.DataFrame({"number": rows % 7 / 2, "level": levels, "day": days, "dropped": levels})
+    table[rows % 10 == 0] = None
+    table.assign(y=rows // 2 % 2).to_csv("t.csv", index=False, na_rep=gap)
+    shown = cli("inspect", "t.csv", "--target", "y", "--drop", "dropped").stdout
+    for name, cells in table.items():
+        assert re.search(rf"^{name} .* 6 +{cells.nunique()} ", shown, re.MULTILINE), shown
+
+
 def test_inspect_shows_each_reading():
     shown = cli("inspect", saved(EVERYTHING, "t.parquet"), "--target", "y").stdout
     for reading in ("in kg", "in seconds", "position", "since", "text: tags", "(vectors)"):

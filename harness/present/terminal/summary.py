@@ -3,8 +3,10 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
+import pandas as pd
 from rich.table import Table
 
+from harness.portable.cells import MISSING, NOT_A_NUMBER, by_cell
 from harness.portable.measures import SCALES
 from harness.present.terminal.console import console, plain, table
 
@@ -73,19 +75,27 @@ def _reading(role: Role, schema: Schema) -> str:
     return f"{role.kind}: {how}" if how else role.kind
 
 
+def _known_cells(dataset: Dataset, role: Role) -> pd.Series:
+    """As the models get them, or else as the file has them, less those that spell a gap."""
+    is_prepared = role.is_feature and role.kind not in ("date", "ordinal")
+    cells = (dataset.prepared if is_prepared else dataset.table)[role.name].dropna()
+    if cells.dtype.kind != "O":
+        return cells
+    if is_prepared:
+        return cells[~cells.isin(["", "_blank_"])]
+    gaps = NOT_A_NUMBER if role.kind == "date" else MISSING
+    return cells[~by_cell(cells, lambda text: text.str.lower().isin(gaps))]
+
+
 def _columns(dataset: Dataset) -> Table:
     made = table("Column", "Role", ">Missing", ">Distinct", "Example")
     for role in dataset.schema.roles[:MOST_COLUMNS]:
-        is_prepared = role.is_feature and role.kind not in ("date", "ordinal")
-        column = (dataset.prepared if is_prepared else dataset.table)[role.name]
-        known = column.dropna()
-        if known.dtype.kind != "f":  # looking for words among numbers is slow
-            known = known[~known.isin(["", "_blank_"])]
+        known = _known_cells(dataset, role)
         example = known.iloc[0] if len(known) else ""
         made.add_row(
             plain(role.name),
             plain(_reading(role, dataset.schema)),
-            f"{len(column) - len(known):,}",
+            f"{len(dataset.table) - len(known):,}",
             f"{known.nunique():,}",
             plain(f"{example:g}" if isinstance(example, float) else example)[:20],
         )

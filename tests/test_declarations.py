@@ -180,7 +180,7 @@ def test_a_small_space_is_used_up_without_repeats(run):
         ({"features": {"r": {"ratoi": ["a", "b"]}}}, "Did you mean 'ratio'"),
         ({"exhaustive": True, "families": "xgboost"}, "needs a list of values"),
         ({"space": {"knn": {"n_neighbors": harness.Int(1, 5)}}}, "give a value, a list"),
-        ({"space": {"gradient_boosting": {"max_iter": 5}}}, "which has no 'max_iter'"),
+        ({"space": {"gradient_boosting": {"max_iter": 5}}}, "no 'max_iter'.* own: .*n_estimators"),
         ({"trials": 0}, "trials: input should be greater"),
         ({"drop": "y"}, "is the target"),
     ],

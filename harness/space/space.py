@@ -37,13 +37,15 @@ class Space(Ground):
         nodes = branches(self.family.model, "")
         models = [node for name, node in nodes if not name and isinstance(node, Step)]
         accepted = [{*parameters(each.constructor), *each.params} for each in models]
-        particular = set(names) & set.union(*accepted) - set.intersection(*accepted)
+        common = set.intersection(*accepted)
+        particular = set(names) & set.union(*accepted) - common
         in_use = self.opening.recipe.estimator
         if particular and not particular & set(in_use["params"]):
+            own = sorted(parameters(self.catalog.registry[in_use["call"]]).keys() - common)
             raise SettingsError(
                 f"On this data {self.name} uses {in_use['call']}, which has no "
-                f"{quoted(sorted(particular))}. Set its own parameter instead, or as well: see "
-                f"`harness list {self.name}`."
+                f"{quoted(sorted(particular))}. Leave that out"
+                + (f", or also set one of this model's own: {quoted(own)}." if own else ".")
             )
 
     def resolve(self, pick: Picker) -> Candidate:

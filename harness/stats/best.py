@@ -167,7 +167,7 @@ def _at_best(gap: Estimate, chances: float) -> float:
     views = [gap]
     # Where folds are the only evidence, the rest could agree by chance and would seem sure.
     if gap.folds >= FEWEST_TO_TRIM and not math.isnan(gap.within):
-        views.append(gap.only(np.argsort(gap.values)[gap.repeats :]))
+        views.append(gap.only(np.argsort(gap.values, kind="stable")[gap.repeats :]))
     return min(view.mean + _reach(view, chances) for view in views)
 
 

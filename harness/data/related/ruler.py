@@ -23,6 +23,7 @@ BINS_A_SIDE = 5
 TEXT_READ = 300  # characters from the middle of a text, clear of headers and signatures
 WORD_BUCKETS = 256
 COMMON_WORD = 100  # occurrences
+TIED_WITHIN = 1e-8  # in squared distance
 FINGERPRINT = 0.25  # a column's variance among related rows, as a share of that among others
 
 
@@ -184,9 +185,14 @@ def _middle(text: str) -> str:
 
 
 def nearest(distances: Floats, count: int) -> tuple[Ints, Floats]:
-    """For each query, its nearest rows and their distances, the closest first."""
-    count = min(count, distances.shape[1] - 1)
-    rows = np.argpartition(distances, count, axis=1)[:, :count]
-    found = np.take_along_axis(distances, rows, axis=1)
-    order = np.argsort(found, axis=1, kind="stable")
-    return np.take_along_axis(rows, order, axis=1), np.take_along_axis(found, order, axis=1)
+    """For each query, its nearest rows and their distances, the closest first.
+
+    Fixed lots settle ties, which would otherwise follow the file or the processor's rounding.
+    """
+    width = distances.shape[1]
+    count = min(count, width - 1)
+    drawn = distances + np.random.default_rng(0).permutation(width) * (TIED_WITHIN / width)
+    rows = np.argpartition(drawn, count, axis=1)[:, :count]
+    order = np.argsort(np.take_along_axis(drawn, rows, axis=1), axis=1)
+    rows = np.take_along_axis(rows, order, axis=1)
+    return rows, np.sort(np.take_along_axis(distances, rows, axis=1))

@@ -51,7 +51,8 @@ class _Order:
         tried = own[1:][np.abs(own[1:] + start - middle) < within]
         parted = ((own < tried[:, None, None]) != (likes < tried[:, None, None])).sum(axis=(1, 2))
         rates = parted / (tried * (own.size - tried))  # or the outermost would win by chance alone
-        return int(start + tried[np.lexsort((-distances[tried - 1, tried], rates))[0]])
+        steps = distances[tried - 1, tried].round(8)  # so that equal ones tie on every processor
+        return int(start + tried[np.lexsort((-steps, rates))[0]])
 
     def _parts_relatives(self, start: int, cut: int, stop: int) -> bool:
         """Whether rows have more likes across the cut than among others of their stratum."""

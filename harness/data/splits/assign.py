@@ -66,7 +66,8 @@ def in_units(strata: Ints, units: Ints, count: int, seed: int | None) -> Ints:
     folds, filled = np.full(size, -1), np.zeros((count, shares.shape[1]))
     heavy = heaviest[:MOST_PLACED_SINGLY]
     for unit, own in zip(heavy, shares[heavy].toarray(), strict=True):
-        folds[unit] = np.argmin(filled @ own)
+        # Not `@`, whose rounding settles a tie otherwise on another processor.
+        folds[unit] = np.argmin((filled * own).sum(axis=1))
         filled[folds[unit]] += own
     if heavy.size == size:
         return swapped(folds, counts_in(units, strata, size), shares.toarray())[units]

@@ -43,8 +43,9 @@ def swapped(folds: Ints, counts: Floats, shares: Floats) -> Ints:
         pulls = (products @ members.T)[:, folds]  # of each unit, by the fold of each other one
         reliefs = pulls.diagonal()[:, None] - pulls
         gains = reliefs + reliefs.T - distances  # half the fall in the folds' sums of squares
+        gains = gains.round(12)  # so that equal ones tie on every processor
         one, other = np.unravel_index(gains.argmax(), gains.shape)
-        if gains[one, other] < 1e-12:
+        if gains[one, other] <= 0:
             break
         folds[[one, other]] = folds[[other, one]]
         folds[-count:] = np.arange(count)

@@ -113,7 +113,7 @@ class Reliance(ABC):
             return {}
         counter = CountVectorizer(token_pattern=TERMS, binary=True)
         strength = chi2(counter.fit_transform(texts.iloc[train]), self._strata(train))[0]
-        tried = np.argsort(-strength)[:WORDS_TRIED]
+        tried = np.argsort(-strength, kind="stable")[:WORDS_TRIED]
         holds = counter.transform(texts.iloc[self.refit.scored])[:, tried].tocsc()
         words = enumerate(counter.get_feature_names_out()[tried])
         return {word: holds[:, n].indices for n, word in words if holds[:, n].nnz}

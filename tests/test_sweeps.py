@@ -260,7 +260,10 @@ def test_neighbors_are_exact_without_ties_and_close_with_them(sweep, model, no_r
     def found(is_tied):
         return list(gaps(sweep, model, NEIGHBORS, suited(problem(3, is_tied), model)))
 
-    assert np.max(found(False)) < 1e-9
+    new, trained_on = np.split(np.array(found(False)), [100], axis=1)
+    assert new.max() < 1e-9
+    # By products, a row's distance to itself is the root of a rounding error on some processors.
+    assert trained_on.max() < (1e-9 if sweep is sweeps.neighbors else 1e-6)
     *smaller, largest = found(True)
     assert largest.max() < 1e-9 if sweep is sweeps.neighbors else largest.mean() < 0.1
     # Tied rows are interchangeable, and a plain fit picks others.

@@ -14,6 +14,7 @@ import pytest
 
 from harness.config.options import Settings
 from harness.data.dataset import load_dataset
+from harness.data.splits.plan import make_plan
 
 ROOT = Path(__file__).resolve().parents[1]
 FAMILIES = [
@@ -75,6 +76,10 @@ def noise_table(rows, columns, seed=0, share=0.5):
 
 def understood(data, **options):
     return load_dataset(data, Settings.parse({"target": "y"} | options))
+
+
+def planned(table, **options):
+    return make_plan(understood(table, **options), Settings.parse(options))
 
 
 def kinds(dataset):

@@ -9,13 +9,11 @@ import sys
 import numpy as np
 import planted
 import pytest
-from helpers import understood
+from helpers import planned
 from numpy.lib.introspect import opt_func_info
 
 from harness.base.digest import digest
-from harness.config.options import Settings
 from harness.data.related.ruler import nearest
-from harness.data.splits.plan import make_plan
 
 
 def tables(seed):
@@ -34,7 +32,7 @@ def dealt():
     found = {}
     for seed in range(4):
         for name, table, options in tables(seed):
-            plan = make_plan(understood(table, **options), Settings.parse(options))
+            plan = planned(table, **options)
             splits = [*plan.outer, *(split for fold in plan.folds for split in fold.inner)]
             found[f"{name} {seed}"] = digest([split.score.index.tolist() for split in splits])
     return found

@@ -2,17 +2,11 @@ import numpy as np
 import pandas as pd
 import planted
 import pytest
-from helpers import noise_table, shared, understood
+from helpers import noise_table, planned, shared
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from harness import DataError
-from harness.config.options import Settings
-from harness.data.splits.plan import make_plan
-
-
-def planned(table, **options):
-    return make_plan(understood(table, **options), Settings.parse(options))
 
 
 def every_split(plan):

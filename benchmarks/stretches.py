@@ -14,8 +14,8 @@ from harness.config.options import Settings
 from harness.data.dataset import load_dataset
 from harness.data.splits.plan import make_plan
 
-CLASSES = ["noaa_rain", "vowel", "wall_robot", "dengue", "kc1"]
-QUANTITIES = ["bike_hourly", "airfoil", "california_houses"]
+CLASSES = ["noaa_rain", "vowel", "wall_robot", "dengue", "kc1", "spambase"]
+QUANTITIES = ["bike_hourly", "airfoil", "california_houses", "wine_quality"]
 BOOSTING = {"n_estimators": 60, "n_jobs": 1, "verbosity": -1}
 
 

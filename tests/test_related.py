@@ -414,7 +414,7 @@ def test_a_copy_is_no_further_evidence_of_a_relation():
         original, schema = np.tile(np.arange(90), times), dataset.schema
         ruler = Ruler(dataset.prepared, schema.blocks)
         probe = Probe(ruler, dataset.y, [original], copies=original)
-        return probe.ask(Relation(original // 3, is_feature=True)).noise
+        return probe.ask(Relation(original // 3, is_feature=True), margin=-np.inf).noise
 
     assert noise(6) > 0.7 * noise(1)
 
@@ -466,9 +466,45 @@ def test_a_file_whose_order_flatters_a_little_is_split_in_stretches():
     assert nearest_neighbour_auc(table) < nearest_neighbour_auc(table, rows="independent") - 0.03
 
 
+def spells(luck, seed, rows=3000):
+    """Runs of 15 rows look alike in three columns, and share some luck in their labels."""
+    random = np.random.default_rng(seed)
+    spell = np.arange(rows) // 15
+    own = random.normal(size=(rows, 2))
+    alike = random.normal(size=(rows // 15, 3))[spell] + random.normal(0, 0.2, (rows, 3))
+    merit = (
+        own.sum(axis=1) + luck * random.normal(size=rows // 15)[spell] + random.normal(size=rows)
+    )
+    return planted.features(np.c_[own, alike]).assign(y=(merit > 0).astype(int))
+
+
+def test_flattery_that_a_small_sample_leaves_in_doubt_is_settled_on_a_larger_one():
+    def found(luck):
+        return sum(understood(spells(luck, seed)).is_in_stretches for seed in range(5))
+
+    table = spells(1.2, 1)
+    assert nearest_neighbour_auc(table) < nearest_neighbour_auc(table, rows="independent") - 0.02
+    assert found(1.2) >= 4
+    assert found(0) == 0
+
+
 def test_a_public_table_laid_out_by_experiment_is_split_in_stretches():
     table = pd.read_parquet(shared("../corpus/regression/airfoil.parquet"))
     assert planned(table, target="target")[1].description.endswith("of the file together")
+
+
+def test_a_measurement_named_like_a_time_does_not_hide_the_order_of_the_file():
+    table = pd.read_parquet(shared("../corpus/classification/jm1.parquet"))  # t is an effort
+    assert "stretches of the file" in planned(table, target="target")[1].description
+
+
+def test_a_time_that_flatters_beside_the_order_of_the_file_stops_the_run():
+    by_file = spells(2, 0, rows=1200).assign(day=np.random.default_rng(0).random(1200))
+    by_day = spells(9, 1, rows=900).assign(day=np.sort(np.random.default_rng(1).random(900)))
+    table = pd.concat([by_file, shuffled(by_day)], ignore_index=True)
+    assert understood(table.drop(columns="day")).is_in_stretches
+    with pytest.raises(DataError, match="--time 'day'"):
+        understood(table)
 
 
 def speakers(count=15, words=12, takes=5):

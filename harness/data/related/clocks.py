@@ -42,7 +42,7 @@ class Clock:
     """Columns that may hold time, and what to ask: each relation with the flattery that counts.
 
     It takes `stops_at` to stop the run, and `is_pieced` says that --time cannot take it as it is.
-    The flattery of `cycle` is only noted.
+    The flattery of `cycle` is only noted. One that `may_be_measured` has only its name to show.
     """
 
     names: list[str]
@@ -50,6 +50,7 @@ class Clock:
     stops_at: float = 0.0
     is_pieced: bool = False
     cycle: Relation | None = None
+    may_be_measured: bool = False
 
 
 def possible_clocks(table: pd.DataFrame, schema: Schema, date_order: str | None) -> Iterator[Clock]:
@@ -125,9 +126,10 @@ def _about_numbers(role: Role, moments: pd.Series) -> Clock:
     wide, (narrow, _) = _about_dates(moments, [role.name], role.is_feature)
     if role.is_feature and _ticks_evenly(moments):
         return Clock([role.name], [wide, (narrow, CLEAR)], stops_at=GLARING)
-    if not (role.is_feature and moments.is_monotonic_increasing):
-        narrow = replace(narrow, is_feature=False, ignoring=[role.name])
-    return Clock([role.name], [(narrow, CLEAR)], stops_at=GLARING)
+    if role.is_feature and moments.is_monotonic_increasing:
+        return Clock([role.name], [(narrow, CLEAR)], stops_at=GLARING)
+    narrow = replace(narrow, is_feature=False, ignoring=[role.name])
+    return Clock([role.name], [(narrow, CLEAR)], stops_at=GLARING, may_be_measured=role.is_feature)
 
 
 def _is_unix_time(column: pd.Series) -> bool:

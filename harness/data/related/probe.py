@@ -14,7 +14,8 @@ from harness.data.copies import firsts
 from harness.data.related import quick
 from harness.data.related.ruler import Ruler, nearest
 
-SCORED_ROWS = 600
+# The larger sample costs ten times as much, so it is drawn only where the first leaves a doubt.
+SCORED_ROWS = (600, 2400)
 OTHER_ROWS = 1500
 FEWEST_OF_A_STRATUM = 8
 NEIGHBOURS = 20
@@ -52,10 +53,14 @@ class Effect:
     is_correlation: bool = False
 
     @property
+    def difference(self) -> float:
+        chance = 0 if self.is_correlation else quick.CHANCE
+        return self.mixed - max(self.apart, chance)
+
+    @property
     def flattery(self) -> float:
         """The part of the difference that noise cannot explain."""
-        chance = 0 if self.is_correlation else quick.CHANCE
-        return self.mixed - max(self.apart, chance) - self.noise
+        return self.difference - self.noise
 
     def __str__(self) -> str:
         score = "rank correlation" if self.is_correlation else "AUC"
@@ -76,20 +81,35 @@ class Probe:
     copies: Ints | None = None
     is_quantity: bool = False
 
-    def ask(self, relation: Relation, among: Ints | None = None) -> Effect:
-        """Measure on a bounded sample. `among` limits the rows that are scored."""
-        return next(self.ask_at([relation.reach], relation, among))
+    def ask(
+        self,
+        relation: Relation,
+        margin: float,
+        among: Ints | None = None,
+        reaches: Sequence[int] = (),
+    ) -> Effect | None:
+        """The effect, if it flatters by more than `margin`.
 
-    def ask_at(
-        self, reaches: Sequence[int], relation: Relation, among: Ints | None = None
+        `among` limits the rows that are scored. Of several `reaches`, the most flattering counts.
+        """
+        rows = self._scorable(among)
+        for count in SCORED_ROWS:
+            effects = list(self._effects(relation, reaches or [relation.reach], rows, count))
+            if flattering := [each for each in effects if each.flattery > margin]:
+                return max(flattering, key=lambda each: each.flattery)
+            if rows.size <= count or all(each.difference <= margin for each in effects):
+                break
+        return None
+
+    def _effects(
+        self, relation: Relation, reaches: Sequence[int], rows: Ints, count: int
     ) -> Iterator[Effect]:
-        """The effect at each of several reaches, which share most of the work."""
+        """The effect on `count` of the rows at each reach. The reaches share most of the work."""
         random = np.random.default_rng(0)
-        scored = self._drawn(self._scorable(among), SCORED_ROWS, random)
+        scored = self._drawn(rows, count, random)
         if np.unique(self.y[scored]).size < 2:
-            yield Effect(quick.CHANCE, quick.CHANCE, 0.0)
             return
-        pool = self._pool(scored, relation.keys, random)
+        pool = self._pool(scored, count, relation.keys, random)
         keys = relation.keys.astype(np.int32)
         gaps, unseen = np.abs(keys[scored, None] - keys[pool]), self._unseen(scored, pool)
         sections = 0 if relation.sections is None else relation.sections[pool]
@@ -97,8 +117,7 @@ class Probe:
         views = [self._distances(scored, pool, relation.ignoring)]
         if relation.is_feature:  # one time is like the next, but one subject is not
             views.append(np.asarray(gaps if relation.reach else np.where(gaps == 0, 0, np.inf)))
-        ties = random.random(pool.size, dtype=np.float32) * 1e-5  # so that none follows the file
-        views = [view.astype(np.float32) + ties for view in views]
+        views = [view.astype(np.float32) for view in views]
         for reach in reaches:
             related = gaps <= reach
             stand_ins = (related & ~unseen)[:, moved]
@@ -126,10 +145,10 @@ class Probe:
         luck = random.random(rows.size) * np.bincount(self.y)[self.y[rows]]
         return np.sort(rows[np.argpartition(luck, count)[:count]])
 
-    def _pool(self, scored: Ints, keys: Ints, random: np.random.Generator) -> Ints:
+    def _pool(self, scored: Ints, count: int, keys: Ints, random: np.random.Generator) -> Ints:
         """The rows to learn from: each scored row's closest relatives, and others at random."""
         everything = np.arange(keys.size)
-        if keys.size <= OTHER_ROWS + 2 * SCORED_ROWS:
+        if keys.size <= OTHER_ROWS + 2 * count:
             return everything
         order = np.argsort(keys, kind="stable")
         places = np.flatnonzero(np.isin(order, scored))

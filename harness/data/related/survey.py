@@ -136,7 +136,9 @@ class Survey:
             self._note_near_copies(ruler, equal)
             return
         if self.stretches is None:
-            self._ask_times(self._probe(ruler), self._clocks)
+            likely = [clock for clock in self._clocks if not clock.may_be_measured]
+            self._ask_times(self._probe(ruler), likely)
+        is_time_open = self.stretches is None
         if settings.copies != "split" and equal.are_few_possible:
             self._refuse_synthetic(ruler, [])
         elif settings.copies != "split":
@@ -147,6 +149,9 @@ class Survey:
         if self.stretches is None and self.groups is None and not is_counted:
             self._ask_file_order(self._probe(ruler))
         # Last, as copies and subjects also lie side by side in the order of any measurement.
+        if is_time_open:
+            doubtful = [clock for clock in self._clocks if clock.may_be_measured]
+            self._ask_times(self._probe(ruler), doubtful)
         if self.stretches is None and settings.copies != "split":
             self._ask_times(self._probe(ruler), unnamed_clocks(ruler))
 
@@ -160,7 +165,7 @@ class Survey:
             keys = subjects.relation.keys
             if any(_is_fixed_within(keys, each) for each in fair):  # as a car's power by its model
                 continue
-            if (effect := probe.ask(subjects.relation)).flattery <= subjects.margin:
+            if not (effect := probe.ask(subjects.relation, subjects.margin)):
                 continue
             if subjects.name in self.settings.keep:
                 fair.append(keys)
@@ -198,19 +203,20 @@ class Survey:
     def _ask_times(self, probe: Probe, clocks: Iterable[Clock]) -> None:
         for clock in clocks:
             for relation, least in clock.questions:
-                if (effect := probe.ask(relation)).flattery > least:
+                if effect := probe.ask(relation, least):
                     self._object_to_time(clock, effect)
                     self._keep_stretches(probe, relation, quoted(clock.names), effect)
                     return
-            if clock.cycle and (effect := probe.ask(clock.cycle)).flattery > MATERIAL:
+            if clock.cycle and (effect := probe.ask(clock.cycle, MATERIAL)):
                 self.notes.append(
                     f"Rows close in {quoted(clock.names)} are alike: {effect}. The scores hold for "
                     "more rows of these days. For other days, add a full date and use --time."
                 )
 
     def _object_to_time(self, clock: Clock, effect: Effect) -> None:
-        """Stop, unless stretches will do. They cannot stay together if groups must."""
-        if self.groups is None and (clock.is_pieced or effect.flattery <= clock.stops_at):
+        """Stop, unless stretches will do. They cannot stay together if groups or others must."""
+        is_free = self.groups is None and self.stretches is None
+        if is_free and (clock.is_pieced or effect.flattery <= clock.stops_at):
             return
         names = quoted(clock.names)
         remedy = "give --time a column of full dates" if clock.is_pieced else f"use --time {names}"
@@ -255,8 +261,7 @@ class Survey:
         if not search.look_copied(cells, self._labels) or search.is_a_grid(cells):
             return None
         sets = search.sets(search.all_links(cells), self.copies)
-        effect = self._probe(search.ruler).ask(Relation(sets))
-        return effect if effect.flattery > MATERIAL else None
+        return self._probe(search.ruler).ask(Relation(sets), MATERIAL)
 
     def _keep_near_copies(self, probe: Probe, search: near.Search, cells: list[near.Cell]) -> None:
         islands = find_islands(search, cells, self.copies)
@@ -267,7 +272,7 @@ class Survey:
             return
         sets = search.sets(np.hstack([cell.links for cell in cells]), self.copies)
         sampled = np.unique(np.hstack([cell.rows for cell in cells]))
-        if probe.ask(Relation(sets), sampled).flattery > MATERIAL:  # so worth a whole search
+        if probe.ask(Relation(sets), MATERIAL, sampled):  # so worth a whole search
             self._keep_if_flattering(probe, search.sets(search.all_links(cells), self.copies))
 
     def _ask_islands(self, probe: Probe, islands: Islands) -> bool:
@@ -287,7 +292,7 @@ class Survey:
             return False
         if not self._is_quantity and are_the_classes(sets, self.y):
             return False
-        if (effect := probe.ask(Relation(sets))).flattery <= GLARING:
+        if not (effect := probe.ask(Relation(sets), GLARING)):
             return False
         found = f"The rows form {islands.count:,} large sets of close relatives: {effect}."
         if self.settings.copies != "together":
@@ -303,7 +308,7 @@ class Survey:
     def _keep_if_flattering(self, probe: Probe, sets: Ints) -> bool:
         if not self._is_quantity and make_up_classes(sets, self.y):
             return False
-        if (effect := probe.ask(Relation(sets))).flattery <= MATERIAL:
+        if not (effect := probe.ask(Relation(sets), MATERIAL)):
             return False
         self.copies = sets
         self.notes = [note for note in self.notes if not note.startswith(NEAR_COPIES)]
@@ -325,9 +330,8 @@ class Survey:
 
     def _ask_file_order(self, probe: Probe) -> None:
         relation, reaches = order.file_relation(probe.ruler, self.y, self._labels)
-        if not reaches:
+        if not reaches or not (effect := probe.ask(relation, MATERIAL, reaches=reaches)):
             return
-        effect = max(probe.ask_at(reaches, relation), key=lambda each: each.flattery)
         if effect.flattery > GLARING:
             raise DataError(
                 f"Rows close in the file are related, like readings in time order: {effect}. "
@@ -335,5 +339,4 @@ class Survey:
                 "other subjects, use --group or, if no column names them, --rows ordered. If it "
                 f"is for more rows of the same ones, use {INDEPENDENT}."
             )
-        if effect.flattery > MATERIAL:
-            self._keep_stretches(probe, relation, "the file", effect)
+        self._keep_stretches(probe, relation, "the file", effect)

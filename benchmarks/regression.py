@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from common import SHARED, geometric_mean, print_table, saved, timed_run
 from joblib import Parallel, delayed
+from joblib.externals.loky import get_reusable_executor
 from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import KFold
 
@@ -81,6 +82,8 @@ def flaml(names, budget, kept):
         )
         spent = pd.DataFrame(found).groupby("table")["cpu"].sum()
         names = [name for name in names if spent[name] < budget]
+    # A child's CPU time is counted when it ends, so idle workers would later be charged to harness.
+    get_reusable_executor(reuse=True).shutdown(wait=True)
     return pd.DataFrame(found)
 
 

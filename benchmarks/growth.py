@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from unittest import mock
 
@@ -113,9 +114,17 @@ def small(scratch):
 
 def workers(scratch):
     path = saved(table("phoneme"), scratch, "phoneme")
-    for count in (1, 2, 1, 2):
-        _, cost = timed_run(path, scratch, "--target=class", f"--workers={count}")
-        yield {"Case": f"phoneme with --workers {count}", "Time": f"{cost.seconds:.1f} s"}
+
+    def seconds_with(count):
+        return timed_run(path, scratch, "--target=class", f"--workers={count}")[1].seconds
+
+    for _ in range(2):
+        for count in (1, 2):
+            yield {"Case": f"phoneme, --workers {count}", "Time": f"{seconds_with(count):.1f} s"}
+    # Two runs that share nothing show how much the machine itself gains from its second core.
+    with ThreadPoolExecutor(2) as pool:
+        seconds = max(pool.map(seconds_with, (1, 1)))
+    yield {"Case": "two runs with --workers 1 at once", "Time": f"{seconds:.1f} s"}
 
 
 @contextmanager

@@ -58,6 +58,17 @@ def test_a_faster_family_is_named_only_within_the_margin():
     assert "faster" not in said(rows.assign(fit_seconds=[9, 8, 1, 1, 1]), 0.01)
 
 
+@pytest.mark.parametrize("calibrate", [False, True])
+def test_a_recipe_is_called_calibrated_wherever_its_threshold_needs_that(calibrate):
+    options = QUICK | {"families": "tree", "metric": "f1", "calibrate": calibrate}
+    board = harness.run(mixed_table(1200, text=False), **options)
+    assert ("Recalibrated" in repr(board.best.pipeline()[-1])) == calibrate
+    assert ("calibrated, threshold" in board.verdict) == calibrate
+    assert ("calibrated" in output("show", "--details").split("Final recipes")[1]) == calibrate
+    output("report", str(board.folder), "-o", "report.html")
+    assert (">calibrated<" in Path("report.html").read_text()) == calibrate
+
+
 def test_the_verdict_says_when_the_data_cannot_decide():
     assert "cannot tell the 2 families apart" in said(rows_of([0, -0.1], 2, 1), 0.01)
     assert "shares the best score" in said(rows_of([0, 0], 2, 1).replace({"rank": {2: 1}}), 0.01)

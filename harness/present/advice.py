@@ -82,9 +82,16 @@ def _settings(row: pd.Series) -> str:
     own = (recipe.get("model") or {}).get("params", {})
     chosen = sorted(recipe["params"], key=lambda name: (name in own, "." not in name))[::-1]
     words = [f"{name}={recipe['params'][name]}" for name in chosen[:MOST_SETTINGS]]
-    if pd.notna(row["threshold"]) and row["threshold"] != 0.5:
-        words.append(f"threshold {row['threshold']:.3g}")
+    words += finishing_steps(row)
     return f" ({', '.join(words)})" if words else ""
+
+
+def finishing_steps(row: pd.Series) -> list[str]:
+    """What follows the model. The threshold is one of calibrated probabilities, if they are."""
+    steps = ["calibrated"] if json.loads(row["recipe"]).get("calibration") else []
+    if pd.notna(row["threshold"]) and row["threshold"] != 0.5:
+        steps.append(f"threshold {row['threshold']:.3g}")
+    return steps
 
 
 def _others(ranked: pd.DataFrame) -> str:

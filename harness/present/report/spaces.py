@@ -78,6 +78,8 @@ def _settings(recipe_json: str, family: str) -> dict[str, str]:
     found = {} if recipe["family"] == family else {"family": recipe["family"]}
     prefix = "weight of " if recipe.get("members") else ""
     found |= {prefix + name: setting(value) for name, value in recipe["params"].items()}
+    if recipe.get("calibration"):
+        found["calibrated"] = "yes"
     if recipe.get("threshold") is not None:
         found["threshold"] = setting(recipe["threshold"])
     return found

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 from rich.console import Group
 
-from harness.present import standings, terms
+from harness.present import advice, standings, terms
 from harness.present.terminal.console import titled_table
 from harness.present.terminal.leaderboard import number
 from harness.stats.digits import Digits
@@ -88,8 +88,10 @@ def _metrics(run: StoredRun, rows: pd.DataFrame) -> Iterator[Group]:
 
 
 def _recipes(rows: pd.DataFrame) -> Group:
-    params = (json.loads(recipe)["params"].items() for recipe in rows["recipe"])
-    words = (", ".join(f"{name}={value}" for name, value in each) for each in params)
-    return titled_table(
-        "Final recipes", ["Family", "Choices"], zip(rows["family"], words, strict=True)
-    )
+    cells = ((row["family"], _choices(row)) for _, row in rows.iterrows())
+    return titled_table("Final recipes", ["Family", "Choices"], cells)
+
+
+def _choices(row: pd.Series) -> str:
+    params = [f"{name}={value}" for name, value in json.loads(row["recipe"])["params"].items()]
+    return ", ".join([*params, *advice.finishing_steps(row)])

@@ -208,6 +208,14 @@ def test_a_journal_needs_no_symbolic_links(monkeypatch):
     assert "tree final" in path.read_text()
 
 
+def test_a_journal_that_fails_halfway_leaves_no_file():
+    board = harness.run(TABLE, target="y", families="tree", trials=1, workers=0, quiet=True)
+    damaged = board.trials.assign(params=[*board.trials["params"][:-1], "{"])
+    with pytest.raises(ValueError, match="Expecting"):
+        write_journal(Path("trials.log"), board.name, board.run.metric, damaged)
+    assert not Path("trials.log").exists()
+
+
 def test_a_family_that_always_fails_is_given_up_early(run):
     log = Path("fits").resolve()
     declare_family("odd", f"open({str(log)!r}, 'a').write('.'); 1 / 0", '{"C": Float(1, 9)}')

@@ -17,6 +17,7 @@ from sklearn.svm import SVC
 import harness
 from harness import fidelity
 from harness.search import tuning
+from harness.search.journal import rebuild_study
 from harness.space.catalog import Catalog
 from harness.space.openings import Openings
 
@@ -179,6 +180,26 @@ def test_a_users_family_tries_its_librarys_defaults_though_they_are_out_of_range
     assert {"C": 1.0} in [point["params"] for point in json.loads(board.trials["sweep"][0])]
     assert params_of(board, "own")[0]["gamma"] == board.best.params["gamma"] == "scale"
     assert board.best.score > board.table["untuned_score"][0] - 0.03 > 0.6
+
+
+@pytest.mark.parametrize(
+    ("model", "ranges", "default"),
+    [
+        ("svm.SVC", '{"gamma": Float(50, 1000)}', {"gamma": "scale"}),
+        ("svm.SVC", '{"C": Float(5, 100, log=True)}', {"C": 1.0}),
+        ("tree.DecisionTreeClassifier", '{"max_depth": Int(1, 2)}', {"max_depth": None}),
+    ],
+)
+def test_a_default_out_of_range_reaches_the_study_and_the_report(model, ranges, default):
+    imports = "from sklearn import svm, tree\nfrom harness import Family, Float, Int"
+    declare("own", f"{imports}\nfamily = Family({model}, {ranges})")
+    table = noise_table(200, 2).eval("y = x0 * x1 > 0").astype({"y": int})
+    board = searched(table, "own", metric="accuracy", trials=10)
+    rows = board.trials.head(1).assign(params=json.dumps(default))  # whichever value won its sweep
+    [trial] = rebuild_study("own", board.run.metric, rows).trials
+    assert (trial.params, trial.user_attrs["outside_range"]) == ({}, default)
+    assert len(board.study("own").trials) == len(board.trials)
+    assert "How its search went" in harness.write_report([board], "report.html").read_text()
 
 
 def test_a_studys_range_is_never_left():

@@ -6,6 +6,7 @@ from pathlib import Path
 import optuna
 import pandas as pd
 from optuna.distributions import (
+    BaseDistribution,
     CategoricalChoiceType,
     CategoricalDistribution,
     json_to_distribution,
@@ -21,24 +22,32 @@ from harness.tasks.metric import AnyMetric
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 
+def _is_within(value: object, declared: BaseDistribution) -> bool:
+    """Optuna's own judgement, which it offers only by refusing a trial."""
+    try:
+        optuna.trial.create_trial(value=0, params={"": value}, distributions={"": declared})
+    except ValueError:
+        return False
+    return True
+
+
 def _frozen(row: pd.Series, swept: dict[str, list[CategoricalChoiceType]]) -> FrozenTrial:
     params = json.loads(row.params)
     ranges = {
         name: json_to_distribution(text) for name, text in json.loads(row.distributions).items()
     }
     ranges = {name: CategoricalDistribution(values) for name, values in swept.items()} | ranges
-    # A stage that another ruled out was replaced by an option outside its range.
-    ranges = {
-        name: each
-        for name, each in ranges.items()
-        if name in params and params[name] in getattr(each, "choices", [params[name]])
-    }
+    ranges = {name: each for name, each in ranges.items() if name in params}
+    # Such as a library's default, or what replaced a stage that another ruled out.
+    outside = {name: params[name] for name in ranges if not _is_within(params[name], ranges[name])}
+    ranges = {name: each for name, each in ranges.items() if name not in outside}
     return optuna.trial.create_trial(
         state=STATES[row.state],
         value={"complete": row.value, "pruned": row.partial_value}.get(row.state),
         params={name: params[name] for name in ranges},
         distributions=ranges,
         user_attrs={"inner_folds": int(row.inner_folds)}
+        | ({"outside_range": outside} if outside else {})
         | ({"reason": row.reason} if row.state == "failed" else {}),
     )
 
@@ -66,10 +75,14 @@ def rebuild_study(
 
 def write_journal(path: Path, dataset: str, metric: AnyMetric, trials: pd.DataFrame) -> Path:
     if path.exists():
-        raise RunError(f"{path} exists already, and a journal is only ever added to. Remove it.")
+        raise RunError(f"{path} exists already. Remove it, or name another file.")
     file = str(path.resolve())
     # The default lock is a symbolic link, which SMB shares and Windows refuse.
     storage = JournalStorage(JournalFileBackend(file, JournalFileOpenLock(file)))
-    for _, own in trials.groupby(["family", "repeat", "fold"], dropna=False, sort=False):
-        rebuild_study(dataset, metric, own, storage)
+    try:
+        for _, own in trials.groupby(["family", "repeat", "fold"], dropna=False, sort=False):
+            rebuild_study(dataset, metric, own, storage)
+    except BaseException:
+        path.unlink()  # half a journal would pass for a whole one
+        raise
     return path

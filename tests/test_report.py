@@ -243,6 +243,17 @@ def test_plots_show_what_scikit_learn_computes(marked_up):
     assert words and all(word.get_text().startswith("w") for word in words)
 
 
+def test_an_empty_text_is_no_word():
+    pool = np.array([f"word{letter}{other}" for letter in "ab" for other in "uvw"])
+    texts = [" ".join(each) for each in np.random.default_rng(0).choice(pool, (150, 5))]
+    table = noise_table(150, 2).assign(note=texts, y=["wordau" in text for text in texts])
+    table.loc[::10, ["note", "y"]] = "", True
+    options = {"families": "logistic", "trials": 1, "workers": 0, "quiet": True}
+    board = harness.run(table, target="y", text="note", **options)
+    shown = examiner_for(board.run).reliance("logistic").words().y.names
+    assert shown and {name.split()[0] for name in shown} <= set(pool)
+
+
 def test_a_plot_shows_in_a_fresh_notebook_kernel(marked_up):
     from jupyter_client.manager import run_kernel
 

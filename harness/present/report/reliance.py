@@ -107,7 +107,7 @@ class Reliance(ABC):
         """The words most related to the target, each with the scored rows that have it."""
         train, texts = (
             self.refit.sample(self.refit.train, MOST_TEXTS),
-            self.dataset.prepared[column],
+            self.dataset.prepared[column].replace("_blank_", ""),
         )
         if not any(re.search(TERMS, text) for text in texts.iloc[train]):
             return {}

@@ -26,7 +26,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import harness
-from harness.cli.contract import checks_for
+from harness.cli.contract import NEEDS_DATA, checks_for
 from harness.config.studies import requests_for
 from harness.search.execute import prepare
 
@@ -57,6 +57,16 @@ def test_the_contract_reaches_a_stage_on_codes():
         """
     ((_, faults),) = checks_for(declare("binned", source, "preprocessing"))
     assert len(faults) == len(TASKS) and "n_bins" in faults[0]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "outcome"),
+    [("pos_label='yes'", NEEDS_DATA), ("labels=['a'], average='macro'", NEEDS_DATA), ("", [])],
+)
+def test_a_scorer_of_the_users_own_labels_is_not_failed_on_the_samples(keywords, outcome):
+    imports = "from sklearn.metrics import fbeta_score, make_scorer"
+    source = f"{imports}\nmetric = make_scorer(fbeta_score, beta=2, {keywords})"
+    assert list(checks_for(declare("f2", source, "metrics"))) == [("metrics/f2.py", outcome)]
 
 
 def test_a_users_files_add_and_replace_families_and_stages(run):

@@ -37,11 +37,13 @@ from harness.space.nodes import Choice, branches
 from harness.space.overrides import parameter_names
 from harness.space.space import Space
 from harness.space.traversal import NotApplicable, Picker
-from harness.tasks.adopting import adopt, columns_read_by, task_implied_by
+from harness.tasks.adopting import adopt, columns_read_by, names_classes, task_implied_by
 from harness.tasks.classification.target import Classes
 
 ROWS = 150
-NEEDS_DATA = "it reads your own columns: try it with `harness run --trials 1 --workers 0`"
+NEEDS_DATA = (
+    "it names your own columns or classes: try it with `harness run --trials 1 --workers 0`"
+)
 # A sweep may differ from a refit by ties and by the order of random draws, but not by much.
 SWEEP_TOLERANCE = 0.08
 PICKERS: dict[str, Picker] = {
@@ -209,7 +211,8 @@ def stage_faults(own: list[Declaration], name: str) -> list[str]:
 def metric_faults(own: list[Declaration], name: str) -> list[str]:
     metric = own_metric(name, None, own)
     assert metric
-    if columns_read_by(given := metric.source.load(), ["any"]):
+    given = metric.source.load()
+    if columns_read_by(given, ["any"]) or names_classes(given):
         raise Unchecked(NEEDS_DATA)
     dataset = sample("text", task_implied_by(given) or "classification")
     target = dataset.schema.target

@@ -107,6 +107,12 @@ def columns_read_by(given: Any, features: Sequence[str]) -> list[str]:
     return [] if hasattr(given, "_score_func") else list(features)
 
 
+def names_classes(given: Any) -> bool:
+    """Whether a scorer was made for particular labels."""
+    keywords = getattr(given, "_kwargs", {})
+    return keywords.get("labels") is not None or keywords.get("pos_label") not in (None, 0, 1)
+
+
 def adopt(given: Any, name: str, code: str, target: Target, truth: Truth) -> Adopted:
     """`truth` has the columns that it reads. Only what the metric is, not its value, is learned."""
     own.require_scorer(given)

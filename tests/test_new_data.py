@@ -97,6 +97,21 @@ def test_trainings_options_do_not_misread_a_file_saved_another_way(german, saved
     assert assert_read_rightly(german, save(members(), **saved), members()) == script
 
 
+@pytest.mark.parametrize("blank_line", ["", "\n", ",,,\n"])
+def test_a_note_below_the_table_is_no_record(plain, blank_line):
+    Path("noted.csv").write_text(
+        Path(save(members())).read_text("utf-8") + f"{blank_line}Source: the club\n", "utf-8"
+    )
+    assert plain.predict("noted.csv").equals(plain.predict("new.csv"))
+    with pytest.warns(UserWarning, match="in the training data"):
+        assert plain.score("noted.csv") == plain.score("new.csv")
+
+
+def test_a_last_record_of_one_cell_gets_its_prediction(plain):
+    Path("short.csv").write_text(Path(save(members())).read_text("utf-8") + "2.5,,,\n", "utf-8")
+    assert len(plain.predict("short.csv")) == len(members()) + 1
+
+
 def test_a_short_file_in_trainings_code_page(train):
     table = members().replace(dict(zip(CITIES, ["Tromsø", "Århus", "Malmö"], strict=True)))
     model = train(save(table, "t.csv", encoding="cp1252"), encoding="cp1252")

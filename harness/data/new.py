@@ -19,7 +19,7 @@ from harness.portable.checks import check_order
 from harness.portable.columns import named, without_missing
 from harness.portable.inputs import packed, packed_name, require_width
 from harness.portable.letters import require_known_letters
-from harness.portable.readers import numbered
+from harness.portable.readers import above_notes, numbered
 
 type Data = str | Path | pd.DataFrame
 
@@ -40,6 +40,18 @@ class NewData:
             table, source = self.read(data, options)
         else:
             table, source = named(self._with_index(self._in_shape(as_frame(data)))), None
+        try:
+            return self._typed(table, source, given)
+        except DataError:
+            # A last row of one cell gets its prediction, unless it cannot be read as a record.
+            is_sheet = source and source.format in ("csv", "excel")
+            if not is_sheet or len(above := above_notes(table)) in (0, len(table)):
+                raise
+        return self._typed(above, source, given)
+
+    def _typed(
+        self, table: pd.DataFrame, source: Source | None, given: ReadOptions
+    ) -> pd.DataFrame:
         table = without_missing(table, [*self.schema.missing, *given.missing])
         mark = given.decimal or self._mark_read(table, source)
         table = conform(table, self.schema, mark, given.date_order, self._is_alike(source))

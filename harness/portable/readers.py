@@ -221,11 +221,15 @@ def read_newsgroups(subset: str) -> pd.DataFrame:
     return pd.DataFrame({"text": bunch.data, "newsgroup": names})
 
 
+def above_notes(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop notes of one cell under a table of three columns or more."""
+    is_data = table.notna().sum(axis=1) > (1 if table.shape[1] > 2 else 0)
+    return table[is_data[::-1].cummax()[::-1]]
+
+
 def without_filler(table: pd.DataFrame) -> pd.DataFrame:
-    """Drop empty rows, and notes of one cell under a table of three columns or more."""
-    filled = table.notna().sum(axis=1)
-    is_data = filled > (1 if table.shape[1] > 2 else 0)
-    return table[(filled > 0) & is_data[::-1].cummax()[::-1]].reset_index(drop=True)
+    """Drop empty rows and notes."""
+    return above_notes(table).dropna(how="all").reset_index(drop=True)
 
 
 def numbered(table: pd.DataFrame, width: int, target: int) -> pd.DataFrame:

@@ -131,6 +131,7 @@ INDEPENDENT = {
     ),
     "dates of birth": planted.births,
     "seasons and hours in columns of their own": lambda: seasons(calendar_parts),
+    "seasons of several years, by date": lambda: seasons(lambda when: {"day": when.normalize()}),
     "times of day over many days": lambda: seasons(lambda when: {"at": when.strftime("%H:%M:%S")}),
     "every combination, written out": lambda: combinations(),
     "whole numbers, drawn until the classes are even": lambda: drawn_until_even(),
@@ -319,6 +320,44 @@ def test_time_stops_the_run_and_either_answer_settles_it(name, is_dropped):
         understood(table, drop=[name] if is_dropped else [])
     assert "each trained on its past" in planned(table, time=name)[1].description
     assert planned(table, rows="independent")[1].units is None
+
+
+def wandering(spell, seed=0, rows=600):
+    """A daily quantity that follows one feature and a random walk."""
+    random, days = np.random.default_rng(seed), pd.date_range("2022-01-01", periods=rows)
+    table = planted.features(random.normal(size=(rows, 3)))
+    y = 2 * table["x0"] + random.normal(0, 0.5, rows).cumsum()
+    return shuffled(table.assign(**spell(days), y=y))
+
+
+@pytest.mark.parametrize("seed", [0, 1, 3, 4])
+@pytest.mark.parametrize("as_cells", [pd.Index, lambda days: days.as_unit("s").astype("int64")])
+def test_a_slow_swing_with_a_date_stops_the_run(as_cells, seed):
+    table = wandering(lambda days: {"when": as_cells(days)}, seed)
+    with pytest.raises(DataError, match="--time 'when'"):
+        understood(table)
+    assert "each trained on its past" in planned(table, time="when")[1].description
+
+
+def test_a_time_that_shows_in_the_parts_of_a_date_goes_by_the_dates_name(monkeypatch):
+    table = wandering(lambda days: {"when": days}, 1)
+    assert planned(table, keep=["when"])[1].units is None
+    monkeypatch.setattr("harness.data.related.survey.possible_clocks", lambda *_: [])
+    with pytest.raises(DataError, match=r"use --time 'when'\."):
+        understood(table)
+
+
+def test_a_slow_swing_over_a_year_month_and_day_is_held_out_in_stretches():
+    assert understood(wandering(calendar_parts, 3)).is_in_stretches
+
+
+def test_a_swing_with_a_date_of_birth_can_be_called_fair():
+    table = planted.births(2000).drop(columns="x0")
+    noise = np.random.default_rng(1).normal(0, 0.5, len(table))
+    table["y"] = 30 * (table["born"].rank(pct=True) - 0.5) ** 2 + noise
+    with pytest.raises(DataError, match="--keep 'born'"):
+        understood(table)
+    assert planned(table, keep=["born"])[1].units is None
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,8 @@ class Clock:
     """Columns that may hold time, and what to ask: each relation with the flattery that counts.
 
     It takes `stops_at` to stop the run, and `is_pieced` says that --time cannot take it as it is.
-    The flattery of `cycle` is only noted. One that `may_be_measured` has only its name to show.
+    The flattery of `cycle` is only noted, and the user may call that of `swings` fair. One that
+    `may_be_measured` has only its name to show.
     """
 
     names: list[str]
@@ -50,6 +51,7 @@ class Clock:
     stops_at: float = 0.0
     is_pieced: bool = False
     cycle: Relation | None = None
+    swings: Relation | None = None
     may_be_measured: bool = False
 
 
@@ -69,7 +71,7 @@ def possible_clocks(table: pd.DataFrame, schema: Schema, date_order: str | None)
             dates[role.name] = moments
             if moments.nunique() >= FEWEST_DATES:
                 parts = schema.prepared_from(role.name)
-                yield Clock([role.name], _about_dates(moments, parts, role.is_feature))
+                yield _dated([role.name], moments, parts, role.is_feature)
         elif moments.nunique() >= FEWEST_TICKS:
             numbers.append((role, moments))
     pieces = calendar.pieces_of_time(table, dates, times_of_day)
@@ -93,14 +95,23 @@ def _about_dates(
     return [(wide, CLEAR), (replace(narrow, is_feature=is_feature), MATERIAL)]
 
 
+def _dated(names: list[str], moments: pd.Series, parts: list[str], is_feature: bool) -> Clock:
+    """A model that reads full dates can also trace a slow swing, which later rows will not follow.
+
+    A season that the table holds several times is no swing: it is learned from the other years.
+    """
+    swings = replace(within(moments, WIDE), is_feature=True) if is_feature else None
+    return Clock(names, _about_dates(moments, parts, is_feature), swings=swings)
+
+
 def _pieced(pieces: list[calendar.Piece], schema: Schema) -> Clock | None:
     names, moments = [piece.name for piece in pieces], calendar.joined(pieces)
     parts = [part for name in names for part in schema.prepared_from(name)]
     is_feature = all(each.name in schema.inputs or each.seconds.std() == 0 for each in pieces)
     if pieces[0].is_dated and moments.nunique() >= FEWEST_DATES:
-        wide, (narrow, least) = _about_dates(moments, parts, is_feature)
         if pieces[0].start == calendar.YEAR or not is_feature:
-            return Clock(names, [wide, (narrow, least)], is_pieced=True)
+            return replace(_dated(names, moments, parts, is_feature), is_pieced=True)
+        wide, (narrow, least) = _about_dates(moments, parts, is_feature)
         # Without a year a day comes round again, as a holiday does, so its own effect may be fair.
         by_others = replace(narrow, is_feature=False, ignoring=parts)
         return Clock(names, [wide, (by_others, least)], is_pieced=True, cycle=narrow)
@@ -122,7 +133,7 @@ def _ticks_evenly(moments: pd.Series) -> bool:
 def _about_numbers(role: Role, moments: pd.Series) -> Clock:
     """Out of order, a day or a step may be one of a cycle, and then its own effect is fair."""
     if STAMP_NAME.fullmatch(words_of(role.name)) or _is_unix_time(moments):
-        return Clock([role.name], _about_dates(moments, [role.name], role.is_feature))
+        return _dated([role.name], moments, [role.name], role.is_feature)
     wide, (narrow, _) = _about_dates(moments, [role.name], role.is_feature)
     if role.is_feature and _ticks_evenly(moments):
         return Clock([role.name], [wide, (narrow, CLEAR)], stops_at=GLARING)

@@ -1,7 +1,7 @@
 """Ask about each way in which rows may be related, and split honestly or stop."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -24,7 +24,7 @@ from harness.data.related.islands import (
     find_islands,
     make_up_classes,
 )
-from harness.data.related.probe import GLARING, MATERIAL, Effect, Probe, Relation
+from harness.data.related.probe import CLEAR, GLARING, MATERIAL, Effect, Probe, Relation
 from harness.data.related.ruler import Ruler
 from harness.data.related.stretches import stretches
 from harness.data.related.subjects import Subjects, possible_subjects
@@ -153,7 +153,15 @@ class Survey:
             doubtful = [clock for clock in self._clocks if clock.may_be_measured]
             self._ask_times(self._probe(ruler), doubtful)
         if self.stretches is None and settings.copies != "split":
-            self._ask_times(self._probe(ruler), unnamed_clocks(ruler))
+            self._ask_times(self._probe(ruler), self._clocks_by_drift(ruler))
+
+    def _clocks_by_drift(self, ruler: Ruler) -> Iterator[Clock]:
+        """A part of a date goes by the date's own name, which is what the options take."""
+        schema = self.schema
+        dates = {part: name for name in schema.names("date") for part in schema.prepared_from(name)}
+        for clock in unnamed_clocks(ruler):
+            if (date := dates.get(clock.names[0])) not in self.settings.keep:
+                yield replace(clock, names=[date]) if date else clock
 
     def _ask_subjects(self, probe: Probe, found: Iterable[Subjects]) -> bool:
         """True if rows are related by a column that the user has called fair."""
@@ -202,9 +210,11 @@ class Survey:
 
     def _ask_times(self, probe: Probe, clocks: Iterable[Clock]) -> None:
         for clock in clocks:
-            for relation, least in clock.questions:
+            is_fair = any(name in self.settings.keep for name in clock.names)
+            swings = [(clock.swings, CLEAR)] if clock.swings and not is_fair else []
+            for relation, least in [*clock.questions, *swings]:
                 if effect := probe.ask(relation, least):
-                    self._object_to_time(clock, effect)
+                    self._object_to_time(clock, effect, may_be_fair=relation is clock.swings)
                     self._keep_stretches(probe, relation, quoted(clock.names), effect)
                     return
             if clock.cycle and (effect := probe.ask(clock.cycle, MATERIAL)):
@@ -213,16 +223,17 @@ class Survey:
                     "more rows of these days. For other days, add a full date and use --time."
                 )
 
-    def _object_to_time(self, clock: Clock, effect: Effect) -> None:
+    def _object_to_time(self, clock: Clock, effect: Effect, may_be_fair: bool) -> None:
         """Stop, unless stretches will do. They cannot stay together if groups or others must."""
         is_free = self.groups is None and self.stretches is None
         if is_free and (clock.is_pieced or effect.flattery <= clock.stops_at):
             return
         names = quoted(clock.names)
         remedy = "give --time a column of full dates" if clock.is_pieced else f"use --time {names}"
+        fair = f" For a date such as one of birth, use --keep {clock.names[0]!r}." * may_be_fair
         raise DataError(
             f"Rows close in {names} are related: {effect}. If the model is for later rows, "
-            f"{remedy}. If it is for more rows of the same period, use {INDEPENDENT}."
+            f"{remedy}. If it is for more rows of the same period, use {INDEPENDENT}.{fair}"
         )
 
     def _keep_stretches(self, probe: Probe, relation: Relation, along: str, effect: Effect) -> None:

@@ -197,7 +197,7 @@ def test_a_default_out_of_range_reaches_the_study_and_the_report(model, ranges, 
     board = searched(table, "own", metric="accuracy", trials=10)
     rows = board.trials.head(1).assign(params=json.dumps(default))  # whichever value won its sweep
     [trial] = rebuild_study("own", board.run.metric, rows).trials
-    assert (trial.params, trial.user_attrs["outside_range"]) == ({}, default)
+    assert (trial.params, trial.user_attrs["settings"]) == ({}, default)
     assert len(board.study("own").trials) == len(board.trials)
     assert "How its search went" in harness.write_report([board], "report.html").read_text()
 

@@ -37,17 +37,18 @@ def _frozen(row: pd.Series, swept: dict[str, list[CategoricalChoiceType]]) -> Fr
         name: json_to_distribution(text) for name, text in json.loads(row.distributions).items()
     }
     ranges = {name: CategoricalDistribution(values) for name, values in swept.items()} | ranges
-    ranges = {name: each for name, each in ranges.items() if name in params}
-    # Such as a library's default, or what replaced a stage that another ruled out.
-    outside = {name: params[name] for name in ranges if not _is_within(params[name], ranges[name])}
-    ranges = {name: each for name, each in ranges.items() if name not in outside}
+    # A library's default can lie outside, as can what replaced a stage that another ruled out.
+    ranges = {
+        name: each
+        for name, each in ranges.items()
+        if name in params and _is_within(params[name], each)
+    }
     return optuna.trial.create_trial(
         state=STATES[row.state],
         value={"complete": row.value, "pruned": row.partial_value}.get(row.state),
         params={name: params[name] for name in ranges},
         distributions=ranges,
-        user_attrs={"inner_folds": int(row.inner_folds)}
-        | ({"outside_range": outside} if outside else {})
+        user_attrs={"inner_folds": int(row.inner_folds), "settings": params}
         | ({"reason": row.reason} if row.state == "failed" else {}),
     )
 

@@ -124,7 +124,7 @@ def footnotes(run: StoredRun) -> list[str]:
             f"it, and the ranking is by {terms.ranked_by(run)}."
         )
     reached = run.metadata["trials_reached"]
-    if settings.time_limit and (reached < settings.trials or settings.exhaustive):
+    if run.ranked and settings.time_limit and (reached < settings.trials or settings.exhaustive):
         notes.append(f"The time limit allowed each search up to {counted(reached, 'trial')}.")
     return notes + terms.notes_on_ranking(run) + troubles(run)
 

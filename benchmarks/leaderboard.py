@@ -26,6 +26,13 @@ SIMPLE = {
 }
 BANDS = {"Under 1,000 rows": 0, "1,000 to 4,999": 1000, "5,000 and more": 5000}
 CLOSE = 0.005
+SMALL_ROWS = 6000
+
+
+def small_checking_tables():
+    """Tables that taught no opening, and are quick enough to run again after a change."""
+    rows = pd.read_csv(SCORES).groupby("dataset")["rows"].first()
+    return [name for name in CHECKING if rows[name] < SMALL_ROWS]
 
 
 def scores_of(board):

@@ -1,4 +1,4 @@
-"""How often each preprocessing option wins when it is tried, in the stored runs of a folder.
+"""How often each preprocessing option wins when it is tried, on the small checking tables.
 
 harness run benchmarks/corpus.toml
 python benchmarks/options.py leaderboards/corpus
@@ -6,10 +6,10 @@ python benchmarks/options.py leaderboards/corpus
 
 import json
 import sys
-from pathlib import Path
 
 import pandas as pd
 from common import print_table
+from leaderboard import small_checking_tables
 
 import harness
 from harness.space.catalog import Catalog
@@ -30,7 +30,7 @@ def challenges(board, stages):
 
 if __name__ == "__main__":
     stages = Catalog.load().stages
-    boards = (harness.load(each) for each in sorted(Path(sys.argv[1]).glob("[!.]*/")))
+    boards = (harness.load(name, out=sys.argv[1]) for name in small_checking_tables())
     found = pd.DataFrame([record for board in boards for record in challenges(board, stages)])
     print_table(
         {

@@ -1,4 +1,4 @@
-"""Each family's scores in docs/leaderboard.csv, beside the released version's on the same folds.
+"""Published scores on the small checking tables, beside the released version's on the same folds.
 
 python benchmarks/release_scores.py CACHE [OPTIONS OF run]
 """
@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import HARNESS, ROOT, print_table
-from leaderboard import STUDY
+from candidates import STUDY
+from common import HARNESS, print_table
+from leaderboard import SCORES, small_checking_tables
 from release import unpacked
 
 import harness
-from harness.config.studies import requests_for
 from harness.data.dataset import load_dataset
 from harness.data.splits.plan import make_plan
 
@@ -42,7 +42,7 @@ def entry(request, cache):
 
 
 def released_scores(cache, options):
-    entries = {request.name: entry(request, cache) for request in requests_for(STUDY, {})}
+    entries = {name: entry(STUDY[name], cache) for name in small_checking_tables()}
     lines = ",\n".join(line for line, _ in entries.values())
     (cache / "study.toml").write_text(f'target = "target"\ndatasets = [\n{lines}\n]\n')
     with tempfile.TemporaryDirectory() as scratch:
@@ -62,7 +62,7 @@ def mean_and_error(gains):
 if __name__ == "__main__":
     (cache := Path(sys.argv[1]).resolve()).mkdir(exist_ok=True)
     then = released_scores(cache, sys.argv[2:])
-    now = pd.read_csv(ROOT / "docs" / "leaderboard.csv").dropna(subset="rank")
+    now = pd.read_csv(SCORES).dropna(subset="rank")
     both = now.merge(then, on=["dataset", "family"], suffixes=("", "_then"))
     both["gain"] = both["score"] - both["score_then"]
     print_table(

@@ -4,13 +4,14 @@ import errno
 import signal
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
+from click.testing import CliRunner
 from helpers import (
     HARNESS,
     assert_same_results,
-    cli,
     declare_counting_family,
     declare_family,
     noise_table,
@@ -18,6 +19,7 @@ from helpers import (
 )
 
 import harness
+import harness.cli
 from harness.search.journal import write_journal
 from harness.store import evaluations
 
@@ -224,12 +226,20 @@ def test_a_family_that_always_fails_is_given_up_early(run):
     assert log.stat().st_size < 9 * 6 * 5
 
 
-def test_a_time_limit_gives_a_run_that_trials_alone_would_give(run):
-    declare_counting_family(pause=0.02)
+def set_the_searchs_clock(monkeypatch, clock):
+    """So that a limit comes at the same point of the work on a machine of any speed."""
+    for module in ("api", "search.lanes", "search.execute", "search.budget", "search.engine"):
+        monkeypatch.setattr(f"harness.{module}.time", SimpleNamespace(monotonic=clock))
+
+
+def test_a_time_limit_gives_a_run_that_trials_alone_would_give(run, monkeypatch):
+    fits = declare_counting_family()
+    set_the_searchs_clock(monkeypatch, lambda: 0.03 * fits())
     options = {"target": "y", "families": "counted,tree", "workers": 0}
     limited = run(TABLE, trials=10_000, time_limit=6, **options)
     reached = limited.metadata["trials_reached"]
-    assert 1 <= reached < 10_000
+    assert 1 < reached < 10_000
+    assert 0.03 * fits() <= 6
     assert f"up to {reached} trial" in " ".join(limited.format().split())
     assert_same_results(limited, run(TABLE, trials=reached, **options))
 
@@ -241,11 +251,13 @@ def test_a_time_limit_is_not_blamed_where_the_space_ran_out(run):
     assert "time limit" not in board.format()
 
 
-def test_a_time_limit_too_short_for_a_family_skips_it():
-    declare_family("unending", "time.sleep(600)")
+def test_a_time_limit_too_short_for_a_family_skips_it(monkeypatch):
+    began = Path("began").resolve()
+    declare_family("unending", f"open({str(began)!r}, 'w'); time.sleep(600)")
+    set_the_searchs_clock(monkeypatch, lambda: 10 if began.exists() else 0)
     TABLE.to_csv("t.csv", index=False)
-    done = cli(
-        "run", "t.csv", "--target=y", "--families=tree,unending", "--time-limit=10", "--trials=1"
-    )
-    assert done.returncode == 0
+    options = ["--target=y", "--families=tree,unending", "--time-limit=10", "--trials=1"]
+    done = CliRunner().invoke(harness.cli.cli, ["run", "t.csv", *options], catch_exceptions=False)
+    assert done.exit_code == 0
     assert "unending skipped: the time limit" in done.stdout
+    assert harness.load("t").ranked == ["tree"]

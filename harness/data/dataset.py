@@ -131,7 +131,7 @@ def _with_whole_cells(dataset: Dataset, given: pd.DataFrame) -> Dataset:
 def _target_column(
     table: pd.DataFrame, name: str, source: Source | None, settings: Settings
 ) -> TargetColumn:
-    is_typed = source is None or source.format not in ("csv", "excel", "folder")
+    is_typed = source is None or not (source.is_sheet or source.format == "folder")
     weights = None if settings.weight is None else table[settings.weight]
     return TargetColumn(
         table[name], is_typed, lambda: decimal_hint(table, source, settings), weights
@@ -146,7 +146,7 @@ def _target_name(table: pd.DataFrame, source: Source | None, settings: Settings)
     if name is None:
         raise SettingsError(f"Name the column to predict with --target: {quoted(table.columns)}.")
     if name not in table:
-        is_file = source is not None and source.format in ("csv", "excel") and settings.header
+        is_file = source is not None and source.is_sheet and settings.header
         message = unknown("target column", name, table.columns)
         if is_file and "Did you mean" not in message:
             message += " If the file has no header, add --no-header."

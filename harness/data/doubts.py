@@ -6,6 +6,7 @@ import pandas as pd
 
 from harness.data.schema import Schema
 from harness.errors import quoted
+from harness.portable.columns import BLANK_WORD
 from harness.portable.letters import letters_in
 
 type Levels = Mapping[str, list[str]]
@@ -25,7 +26,7 @@ def with_levels(schema: Schema) -> list[str]:
 def _levels(prepared: pd.DataFrame, schema: Schema) -> dict[str, pd.Series]:
     found = {name: prepared[name] for name in with_levels(schema)}
     for name in set(found).intersection(schema.names("text")):
-        found[name] = found[name].replace("_blank_", "").str.split(" ").explode()
+        found[name] = found[name].replace(BLANK_WORD, "").str.split(" ").explode()
     return found
 
 
@@ -77,6 +78,6 @@ def _blanks(prepared: pd.DataFrame, schema: Schema) -> pd.DataFrame:
         prepared[schema.names("numeric", "ordinal")].isna(),
         dates.isna().set_axis(schema.names("date"), axis=1),
         prepared[schema.names("categorical")] == "",
-        prepared[schema.names("text")] == "_blank_",
+        prepared[schema.names("text")] == BLANK_WORD,
     ]
     return pd.concat(parts, axis=1)

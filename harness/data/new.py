@@ -44,7 +44,7 @@ class NewData:
             return self._typed(table, source, given)
         except DataError:
             # A last row of one cell gets its prediction, unless it cannot be read as a record.
-            is_sheet = source and source.format in ("csv", "excel")
+            is_sheet = source and source.is_sheet
             if not is_sheet or len(above := above_notes(table)) in (0, len(table)):
                 raise
         return self._typed(above, source, given)

@@ -42,7 +42,7 @@ def blanked_by(entry: Call) -> list[str]:
 
 def entry_step(dataset: Dataset, named: Collection[str], form: str, missing: list[str]) -> Call:
     """A sheet's cells are typed as pandas would by itself. `named` identifiers stay as they are."""
-    is_sheet = bool(dataset.source and dataset.source.format in ("csv", "excel"))
+    is_sheet = bool(dataset.source and dataset.source.is_sheet)
     spellings = sorted({*missing, *(STR_NA_VALUES if is_sheet else ())})
     kinds = {}
     for role in raw_roles(dataset):

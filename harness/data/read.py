@@ -54,6 +54,11 @@ class Source:
     location: str
     options: Arguments = field(default_factory=dict)
 
+    @property
+    def is_sheet(self) -> bool:
+        """Its cells are as someone typed them, and its columns have no stored type."""
+        return self.format in ("csv", "excel")
+
     def read(self, **extra: object) -> pd.DataFrame:
         location = self.location if self.format in NAMED_SOURCES else Path(self.location)
         return named(READERS[self.format](location, **self.options | extra))

@@ -31,7 +31,7 @@ def open_table(
 def tidied(table: pd.DataFrame, source: Source | None, settings: Settings) -> pd.DataFrame:
     """The rows of data, numbered from 0."""
     table = table.reset_index(drop=True)
-    if source and source.format in ("csv", "excel"):
+    if source and source.is_sheet:
         return without_filler(table)
     return without_missing(table, settings.missing)
 

@@ -25,6 +25,8 @@ from harness.portable.nested import read_records, read_series, read_tags, read_v
 # One that lists none comes first, and gives back the whole table with a column made plainer.
 type Conversion = tuple[Callable[..., pd.DataFrame | None], list[str], Mapping[str, object]]
 
+BLANK_WORD = "_blank_"
+
 
 def named(table: pd.DataFrame) -> pd.DataFrame:
     """Give every column a distinct text name."""
@@ -73,7 +75,7 @@ def as_ranks(table: pd.DataFrame, order: Sequence[str]) -> pd.DataFrame:
 def as_texts(table: pd.DataFrame) -> pd.DataFrame:
     """Free text; a blank becomes a word of its own, so no vocabulary is ever empty."""
     return pd.DataFrame(
-        {name: by_cell(table[name], lambda text: text.replace("", "_blank_")) for name in table}
+        {name: by_cell(table[name], lambda text: text.replace("", BLANK_WORD)) for name in table}
     )
 
 

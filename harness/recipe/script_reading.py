@@ -69,7 +69,7 @@ class Reading:
 def full_reading(writer: SourceWriter, schema: Schema, source: Source) -> Reading:
     writer.names.name_of(columns.named)
     table = "read_table(path).reset_index(drop=True)"
-    if source.format in ("csv", "excel"):
+    if source.is_sheet:
         table = f"{writer.names.name_of(readers.without_filler)}(read_table(path))"
     read_labels, arguments = estimators_for(schema.target).reading
     name = writer.names.name_of(read_labels)
@@ -158,7 +158,7 @@ def _reading(writer: SourceWriter, schema: Schema, source: Source, depth: int) -
 
 def _reader_options(writer: SourceWriter, schema: Schema, source: Source) -> dict[str, Node]:
     options = {name: encode(value) for name, value in source.options.items()}
-    if source.format in ("csv", "excel"):
+    if source.is_sheet:
         options["dtype"] = encode(dict.fromkeys(schema.verbatim, "str"))
     if code_page := code_page_of(source.options):  # it would decode any bytes, rightly or not
         content = readers.folder_content if source.format == "folder" else readers.unpacked

@@ -71,7 +71,7 @@ class Origin:
 
     @property
     def _is_sheet(self) -> bool:
-        return bool(self._stored_source and self._stored_source.format in ("csv", "excel"))
+        return bool(self._stored_source and self._stored_source.is_sheet)
 
     @property
     def holds_out(self) -> bool:

@@ -157,8 +157,7 @@ class Survey:
 
     def _clocks_by_drift(self, ruler: Ruler) -> Iterator[Clock]:
         """A part of a date goes by the date's own name, which is what the options take."""
-        schema = self.schema
-        dates = {part: name for name in schema.names("date") for part in schema.prepared_from(name)}
+        dates = {part: sources[0] for part, sources in self.schema.from_dates.items()}
         for clock in unnamed_clocks(ruler):
             if (date := dates.get(clock.names[0])) not in self.settings.keep:
                 yield replace(clock, names=[date]) if date else clock

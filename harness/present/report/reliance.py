@@ -13,6 +13,7 @@ from sklearn.feature_selection import chi2, f_classif
 from harness.base.arrays import Floats, Ints, Ys
 from harness.data.roles import UNSPACED
 from harness.data.schema import Schema
+from harness.portable.columns import BLANK_WORD
 from harness.present.report.charts import Chart, bars
 from harness.present.report.refit import Refit
 from harness.present.report.wording import counted, quote, sentences
@@ -107,7 +108,7 @@ class Reliance(ABC):
         """The words most related to the target, each with the scored rows that have it."""
         train, texts = (
             self.refit.sample(self.refit.train, MOST_TEXTS),
-            self.dataset.prepared[column].replace("_blank_", ""),
+            self.dataset.prepared[column].replace(BLANK_WORD, ""),
         )
         if not any(re.search(TERMS, text) for text in texts.iloc[train]):
             return {}

@@ -23,9 +23,9 @@ from harness.data.splits.plan import make_plan
 
 
 def entry(request, cache):
-    """A table's line in the release's study, and whether the release then trains on more rows."""
+    """A table's line in the release's study."""
     settings, frame = request.settings, pd.read_parquet(request.data)
-    options, trains_on_copies = {"label_case": settings.label_case, "time": settings.time}, False
+    options = {"label_case": settings.label_case, "time": settings.time}
     dataset = load_dataset(request.data, settings)
     # The release stops at a bound such as >20, unless it may count those as missing.
     options["numeric"] = [role.name for role in dataset.schema.roles if role.form == "amount"]
@@ -33,26 +33,24 @@ def entry(request, cache):
         folds, options["fold_column"] = np.zeros(len(frame), dtype=int), "given_fold"
         for fold in make_plan(dataset, settings).outer:
             folds[fold.score.index] = fold.fold
-            trains_on_copies |= fold.train.index.size + fold.score.index.size < len(frame)
+            if fold.train.index.size + fold.score.index.size < len(frame):
+                sys.exit(f"The release would train on copies that {request.name} leaves out.")
         frame["given_fold"] = folds
     frame.to_parquet(path := cache / f"{request.name}.parquet")
     given = {"data": path.name} | {key: value for key, value in options.items() if value}
     line = ", ".join(f"{key} = {json.dumps(value)}" for key, value in given.items())
-    return f"{{ {line} }}", trains_on_copies
+    return f"{{ {line} }}"
 
 
 def released_scores(cache, options):
-    entries = {name: entry(STUDY[name], cache) for name in small_checking_tables()}
-    lines = ",\n".join(line for line, _ in entries.values())
+    names = small_checking_tables()
+    lines = ",\n".join(entry(STUDY[name], cache) for name in names)
     (cache / "study.toml").write_text(f'target = "target"\ndatasets = [\n{lines}\n]\n')
     with tempfile.TemporaryDirectory() as scratch:
         command = [*HARNESS, "run", "study.toml", "--out", "runs", "--no-untuned", *options]
         environment = os.environ | {"PYTHONPATH": str(unpacked(scratch))}
         subprocess.run(command, cwd=cache, env=environment, stdout=sys.stderr, check=True)
-    return pd.concat(
-        harness.load(name, out=cache / "runs").table.assign(trains_on_copies=trains_on_copies)
-        for name, (_, trains_on_copies) in entries.items()
-    )
+    return pd.concat(harness.load(name, out=cache / "runs").table for name in names)
 
 
 def mean_and_error(gains):
@@ -66,10 +64,6 @@ if __name__ == "__main__":
     both = now.merge(then, on=["dataset", "family"], suffixes=("", "_then"))
     both["gain"] = both["score"] - both["score_then"]
     print_table(
-        {
-            "Family": family,
-            "Mean AUC gain": mean_and_error(own["gain"]),
-            "Where neither trains on copies": mean_and_error(own["gain"][~own["trains_on_copies"]]),
-        }
+        {"Family": family, "Mean AUC gain": mean_and_error(own["gain"])}
         for family, own in both.groupby("family")
     )

@@ -114,6 +114,12 @@ def test_every_trial_can_be_reproduced_and_exported(binary):
         binary["lightgbm"].trial(3)
 
 
+def test_the_baselines_script_claims_no_tuning(binary):
+    for family in ("baseline", "knn"):
+        binary[family].export(f"{family}.py")
+        assert ("Tuned this way" in Path(f"{family}.py").read_text()) == (family == "knn")
+
+
 def test_a_pipeline_takes_the_users_own_frame(binary):
     table = pd.read_csv(binary.metadata["source"]["location"])
     rows, stored = proba_of(binary, "xgboost", 0)

@@ -311,3 +311,9 @@ def test_the_list_says_what_runs_when_and_has_declared_metrics():
     assert "only when named" in said["svm"] and "only when named" not in said["tree"]
     assert "pip install no_such_library" in said["far"]
     assert "Interest on the loans" in said["profit"] and "ZeroDivisionError" in said["broken"]
+
+
+def test_a_family_with_nothing_to_search_is_listed_without_empty_tables():
+    declare("own", 'from harness import Family\nfamily = Family("sklearn.svm.SVC", raw=True)')
+    assert output("list", "own").strip() == "own has nothing to search, and is fitted as it is."
+    assert "n_neighbors" in output("list", "knn")

@@ -22,7 +22,8 @@ CLASS_OPTIONS = (
     *("positive", "label_case", "threshold", "min_recall"),
     *("beta", "cost_fp", "cost_fn", "calibrate"),
 )
-REFERENCE_ROWS = ("auto", "blend", "baseline")
+BASELINE = "baseline"
+REFERENCE_ROWS = ("auto", "blend", BASELINE)
 
 # What other libraries call our options.
 SYNONYMS = {

@@ -4,6 +4,7 @@ import json
 
 import pandas as pd
 
+from harness.config.options import BASELINE
 from harness.stats.digits import Digits
 
 MOST_SETTINGS = 4
@@ -19,7 +20,7 @@ def sentences(rows: pd.DataFrame, margin: float, digits: Digits) -> str:
         return "No family has a score."
     leader = ranked.iloc[0]
     if not beats_baseline(rows):
-        is_behind = (rows.loc[rows["family"] == "baseline", "difference"] > 0).any()
+        is_behind = (rows.loc[rows["family"] == BASELINE, "difference"] > 0).any()
         return (
             f"{leader['family']} leads the families, but "
             f"{'scores worse than' if is_behind else 'is not shown to beat'} the baseline, which "
@@ -37,7 +38,7 @@ def sentences(rows: pd.DataFrame, margin: float, digits: Digits) -> str:
 
 
 def beats_baseline(rows: pd.DataFrame) -> bool:
-    baseline = rows[rows["family"] == "baseline"]
+    baseline = rows[rows["family"] == BASELINE]
     return bool(rows["rank"].notna().any() and not (baseline["difference_high"] >= 0).any())
 
 

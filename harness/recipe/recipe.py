@@ -11,13 +11,12 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from harness.base.calls import Call, Node, call, encode, local, tuples
+from harness.config.options import BASELINE
 from harness.data.schema import Schema
 from harness.portable.entry import Prepare
 from harness.portable.frames import Categories, Framed, as_array, with_frames
 from harness.portable.weights import WeightedPipeline
 from harness.tasks.fitting import estimators_for
-
-BASELINE = "baseline"
 
 
 class Member(TypedDict):

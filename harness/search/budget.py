@@ -9,7 +9,7 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from harness.recipe.recipe import BASELINE
+from harness.config.options import BASELINE
 from harness.search import references
 from harness.search.engine import Engine, Job, JobState
 from harness.search.experiment import Experiment

@@ -8,9 +8,10 @@ import numpy as np
 from scipy.optimize import nnls
 
 from harness.base.arrays import Floats
+from harness.config.options import BASELINE
 from harness.data.splits.rows import Fold
 from harness.evaluate.request import Evaluation, Fit, Outcome
-from harness.recipe.recipe import BASELINE, Member, Recipe
+from harness.recipe.recipe import Member, Recipe
 from harness.search.engine import Job
 from harness.search.experiment import Experiment
 from harness.search.products import Failure, InnerPredictions, Pick, Tuned, first_failure

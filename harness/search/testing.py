@@ -6,12 +6,13 @@ import numpy as np
 
 from harness.base.arrays import Floats
 from harness.base.digest import digest
+from harness.config.options import BASELINE
 from harness.data.dataset import Dataset
 from harness.data.labelled import truth_of
 from harness.data.raw import raw_hash
 from harness.data.splits.rows import Rows
 from harness.evaluate.request import Context, Evaluation, Fit
-from harness.recipe.recipe import BASELINE, Recipe
+from harness.recipe.recipe import Recipe
 from harness.search.engine import Engine, Job
 from harness.search.experiment import Experiment
 from harness.search.products import Failure, FinishedSearch, Pick, first_failure

@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.special import ndtr, stdtr, stdtrit
 
 from harness.base.arrays import Floats
+from harness.config.options import BASELINE
 from harness.stats.estimates import ALPHA, Estimate
 from harness.stats.inflation import Inflation
 from harness.tasks.metric import AnyMetric
@@ -109,8 +110,8 @@ def estimates_of(
     found = {name: Estimate.of(by_family.get_group(name)) for name in names}
     gaps = (found[one] - found[other] for one, other in combinations(ranked, 2))
     lead = 0.0
-    if ranked and "baseline" in found:
-        over = _gap(found[ranked[0]], found["baseline"], metric)
+    if ranked and BASELINE in found:
+        over = _gap(found[ranked[0]], found[BASELINE], metric)
         lead = over.mean / max(math.sqrt(over.within / over.folds), ROUNDING)
     inflation = Inflation.pooled([(gap.within, gap.between) for gap in gaps], lead)
     return {name: replace(estimate, inflation=inflation) for name, estimate in found.items()}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from harness.config.brought import Brought
-from harness.config.options import Settings
+from harness.config.options import BASELINE, Settings
 from harness.errors import RunError, unknown
 from harness.store import runs
 from harness.tasks.choose import objective_for, stored_target
@@ -137,9 +137,12 @@ class StoredRun:
     def description(self, family: str) -> str:
         """A final recipe in words, to head its script."""
         digits = ".5g" if self.metric.has_units else ".4f"
+        score = f"{self.metric.name} {self.row(family)['score']:{digits}}"
+        if family == BASELINE:
+            return f"{family} on {self.name}.\nIt ignores the features, and scored {score}."
         return (
-            f"{family} on {self.name}.\nTuned this way, it scored {self.metric.name} "
-            f"{self.row(family)['score']:{digits}} on rows that its tuning never saw."
+            f"{family} on {self.name}.\n"
+            f"Tuned this way, it scored {score} on rows that its tuning never saw."
         )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from harness.config.options import BASELINE
 from harness.present import standings, terms
 from harness.present.report.blocks import Block, Charts, Foldout, Table, Text
 from harness.present.report.charts import BLUE, GREY, ORANGE, Axis, Chart, Series, categories, spans
@@ -11,7 +12,6 @@ from harness.present.report.examiner import Examiner
 from harness.present.report.methods import inputs
 from harness.present.report.wording import counted, for_others, quote, sentences
 from harness.present.terminal import leaderboard
-from harness.recipe.recipe import BASELINE
 from harness.store.stored import StoredRun
 from harness.tasks.metrics import METRICS
 

@@ -9,7 +9,7 @@ from rich.console import Group
 from rich.text import Text
 
 from harness.base.calls import given_in
-from harness.config.options import DEFAULT_MARGIN
+from harness.config.options import BASELINE, DEFAULT_MARGIN
 from harness.present import advice, terms
 from harness.present.report.wording import counted
 from harness.present.standings import full_table, verdict
@@ -22,7 +22,7 @@ from harness.tasks.classification.measures import Decisions
 MEANINGS = {
     "auto": "each fold's own pick",
     "blend": "an average",
-    "baseline": "ignores the features",
+    BASELINE: "ignores the features",
 }
 # Dropped in this order, to fit the screen.
 OPTIONAL = ("Settings", "Trials", "Threshold", "CPU s", "Untuned", "Behind by")
@@ -56,7 +56,7 @@ def number(value: float, spec: str) -> str:
 
 def _behind(row: pd.Series, digits: Digits) -> str:
     """How far behind the best a row is. The range starts above zero only if it has no star."""
-    is_compared = pd.notna(row["rank"]) or row["family"] == "baseline"
+    is_compared = pd.notna(row["rank"]) or row["family"] == BASELINE
     if not is_compared or not -math.inf < row["difference_low"] < 0:
         return ""
     most = digits.gap(-row["difference_low"])

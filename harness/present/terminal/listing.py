@@ -84,13 +84,22 @@ def _print_metrics(catalog: Catalog) -> None:
     console().print("--metric also takes the name of any of scikit-learn's scorers.")
 
 
+def _print_search(catalog: Catalog, family: str) -> None:
+    sections = {
+        (family, "Range"): searched_parameters(catalog, family, False),
+        ("Stage", "Searched by default"): default_options(catalog, family),
+        ("Stage parameter", "Range"): searched_parameters(catalog, family, True),
+    }
+    for headers, rows in sections.items():
+        if rows:
+            _section(list(headers), list(rows.items()))
+    if not any(sections.values()):
+        console().print(plain(f"{family} has nothing to search, and is fitted as it is."))
+
+
 def print_listing(catalog: Catalog, family: str | None) -> None:
     if family in catalog.families:
-        _section([family, "Range"], list(searched_parameters(catalog, family, False).items()))
-        _section(["Stage", "Searched by default"], list(default_options(catalog, family).items()))
-        _section(
-            ["Stage parameter", "Range"], [*searched_parameters(catalog, family, True).items()]
-        )
+        _print_search(catalog, family)
         return
     _print_families(catalog)
     stages = [

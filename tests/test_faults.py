@@ -8,7 +8,6 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from click.testing import CliRunner
 from helpers import (
     HARNESS,
     assert_same_results,
@@ -17,9 +16,9 @@ from helpers import (
     noise_table,
     wait_until,
 )
+from test_cli import output
 
 import harness
-import harness.cli
 from harness.search.journal import write_journal
 from harness.store import evaluations
 
@@ -257,7 +256,5 @@ def test_a_time_limit_too_short_for_a_family_skips_it(monkeypatch):
     set_the_searchs_clock(monkeypatch, lambda: 10 if began.exists() else 0)
     TABLE.to_csv("t.csv", index=False)
     options = ["--target=y", "--families=tree,unending", "--time-limit=10", "--trials=1"]
-    done = CliRunner().invoke(harness.cli.cli, ["run", "t.csv", *options], catch_exceptions=False)
-    assert done.exit_code == 0
-    assert "unending skipped: the time limit" in done.stdout
+    assert "unending skipped: the time limit" in output("run", "t.csv", *options)
     assert harness.load("t").ranked == ["tree"]

@@ -26,6 +26,7 @@ from harness.portable.nested import read_records, read_series, read_tags, read_v
 type Conversion = tuple[Callable[..., pd.DataFrame | None], list[str], Mapping[str, object]]
 
 BLANK_WORD = "_blank_"
+BLANKS = ("", BLANK_WORD)  # of a prepared category, and of a prepared text
 
 
 def named(table: pd.DataFrame) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from harness.data.copies import MOST_RANK_DISAGREEMENT, disagreement
 from harness.data.related.probe import MATERIAL, Relation
 from harness.data.related.ruler import FINGERPRINT, Ruler, count_fingerprints
 from harness.data.roles import Role
-from harness.portable.columns import BLANK_WORD
+from harness.portable.columns import BLANKS
 
 SUBJECT_NAME = re.compile(
     r"(\w+ )?(subject|subj|patient|participant|person|individual|respondent|user|customer|client"
@@ -116,7 +116,7 @@ def _codes(column: pd.Series) -> Ints:
     """Numbers keep their order. Blanks are -1."""
     if pd.api.types.is_numeric_dtype(column):
         return np.asarray(pd.factorize(column, sort=True)[0])
-    return np.asarray(pd.factorize(column.mask(column.isin(["", BLANK_WORD])))[0])
+    return np.asarray(pd.factorize(column.mask(column.isin(BLANKS)))[0])
 
 
 @dataclass(frozen=True)

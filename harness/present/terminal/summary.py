@@ -7,7 +7,7 @@ import pandas as pd
 from rich.table import Table
 
 from harness.portable.cells import MISSING, NOT_A_NUMBER, by_cell
-from harness.portable.columns import BLANK_WORD
+from harness.portable.columns import BLANKS
 from harness.portable.measures import SCALES
 from harness.present.terminal.console import console, plain, table
 
@@ -83,7 +83,7 @@ def _known_cells(dataset: Dataset, role: Role) -> pd.Series:
     if cells.dtype.kind != "O":
         return cells
     if is_prepared:
-        return cells[~cells.isin(["", BLANK_WORD])]
+        return cells[~cells.isin(BLANKS)]
     gaps = NOT_A_NUMBER if role.kind == "date" else MISSING
     return cells[~by_cell(cells, lambda text: text.str.lower().isin(gaps))]
 

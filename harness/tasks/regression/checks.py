@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 
 from harness.base.arrays import Floats
-from harness.portable.columns import BLANK_WORD
+from harness.portable.columns import BLANKS
 
 ROWS_READ = 5000
 FEWEST_VALUES = 10
 MOST_REVERSALS = 0.02  # of the steps from one value to the next
 SAME = 0.9999
 FEWEST_IN_A_BIN = 3
-BLANKS = ("", BLANK_WORD)
 
 
 def strength(column: pd.Series, y: Floats) -> float:
